@@ -1,0 +1,57 @@
+# Settings and target helpers shared by the whole project and by core/ built alone.
+include_guard(GLOBAL)
+
+get_filename_component(HACK_ROOT "${CMAKE_CURRENT_LIST_DIR}" DIRECTORY)
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/bin")
+option(HACK_BUILD_TESTS "Build the tests" ON)
+
+add_library(hack_settings INTERFACE)
+target_include_directories(hack_settings INTERFACE "${HACK_ROOT}")
+target_compile_options(hack_settings INTERFACE
+  $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wno-missing-field-initializers>)
+
+# hack_library(NAME SOURCES ... [PUBLIC ...] [PRIVATE ...]): one folder's target, hack_NAME.
+function(hack_library name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
+  add_library(hack_${name} STATIC ${ARG_SOURCES})
+  target_link_libraries(hack_${name} PUBLIC hack_settings ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+endfunction()
+
+# hack_test(NAME LABEL label SOURCES ... LIBRARIES ...): a GoogleTest program, NAME_test.
+function(hack_test name)
+  cmake_parse_arguments(ARG "" "LABEL" "SOURCES;LIBRARIES" ${ARGN})
+  add_executable(${name}_test ${ARG_SOURCES})
+  target_link_libraries(${name}_test PRIVATE hack_settings ${ARG_LIBRARIES} GTest::gmock GTest::gtest_main)
+  # Tests spend their time in the libraries, and compile twice as fast unoptimised.
+  target_compile_options(${name}_test PRIVATE -O0)
+  set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/tests/bin")
+  gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120
+    PROPERTIES LABELS ${ARG_LABEL})
+endfunction()
+
+# hack_embed(TARGET FILE): lets TARGET's sources write `#include "FILE.inc"` for FILE as a string literal.
+function(hack_embed target file)
+  file(READ "${file}" text)
+  file(CONFIGURE OUTPUT "${CMAKE_CURRENT_BINARY_DIR}/embedded/${file}.inc" CONTENT "R\"hack(@text@)hack\"" @ONLY)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
+  target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/embedded")
+endfunction()
+
+# Finds PACKAGE, unless the cache variable FOLDER names its source, for hosts with no packages.
+macro(hack_find_or_build package folder)
+  set(${folder} "" CACHE PATH "Source folder to build ${package} from, in place of an installed copy")
+  if(${folder})
+    add_subdirectory("${${folder}}" "${CMAKE_BINARY_DIR}/${package}" EXCLUDE_FROM_ALL SYSTEM)
+  else()
+    find_package(${package} CONFIG REQUIRED GLOBAL)
+  endif()
+endmacro()
+
+if(HACK_BUILD_TESTS)
+  enable_testing()
+  include(GoogleTest)
+  hack_find_or_build(GTest HACK_GTEST_SOURCE)
+endif()

@@ -1,0 +1,53 @@
+# Builds alone too (`cmake -S core`), without imaging/, against LibTorch, Highway and GoogleTest only.
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  cmake_minimum_required(VERSION 3.25)
+  project(hack_core LANGUAGES CXX)
+  include(../cmake/Targets.cmake)
+  set(HACK_CORE_ALONE ON)
+endif()
+
+find_package(Torch CONFIG REQUIRED GLOBAL)
+set(HWY_ENABLE_CONTRIB OFF CACHE BOOL "")
+set(HWY_ENABLE_EXAMPLES OFF CACHE BOOL "")
+set(HWY_ENABLE_TESTS OFF CACHE BOOL "")
+hack_find_or_build(hwy HACK_HIGHWAY_SOURCE)
+if(NOT TARGET hwy::hwy)
+  add_library(hwy::hwy ALIAS hwy)
+endif()
+# Vector code is compiled for the baseline, AVX2 and AVX-512; the variants between add only build time.
+add_library(hack_vectors INTERFACE)
+target_link_libraries(hack_vectors INTERFACE hwy::hwy)
+target_compile_definitions(hack_vectors INTERFACE
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)")
+
+hack_library(random SOURCES random/generator.cc)
+hack_library(device SOURCES device/device.cc PRIVATE torch)
+hack_library(geometry SOURCES geometry/disk.cc geometry/packing.cc PUBLIC hack_random)
+hack_library(matching SOURCES matching/assignment.cc)
+hack_library(features SOURCES features/features.cc features/spoil.cc PUBLIC hack_random)
+hack_library(neighbours
+  SOURCES neighbours/anchors.cc neighbours/class_means.cc neighbours/distances.cc neighbours/neighbours.cc
+  PUBLIC hack_features
+  PRIVATE hack_vectors)
+hack_library(encoders
+  SOURCES encoders/class_encoder.cc encoders/encoder_spec.cc encoders/network.cc encoders/safetensors.cc
+          encoders/trunks.cc encoders/weights.cc
+  PUBLIC hack_device hack_geometry hack_neighbours
+  PRIVATE torch)
+hack_library(analysis SOURCES analysis/ranking.cc analysis/threshold.cc)
+hack_library(training
+  SOURCES training/anchored_recipe.cc training/fit.cc training/optimiser.cc training/options.cc
+          training/paper_recipe.cc training/targets.cc training/warm_start.cc
+  PUBLIC hack_encoders
+  PRIVATE hack_analysis hack_matching torch)
+hack_library(scoring SOURCES scoring/bank.cc scoring/scorer.cc PUBLIC hack_encoders)
+
+if(NOT HACK_CORE_ALONE)
+  find_package(OpenCV CONFIG REQUIRED COMPONENTS core imgcodecs imgproc GLOBAL)
+  hack_library(imaging
+    SOURCES imaging/decode.cc imaging/header.cc imaging/tiff_tags.cc
+    PUBLIC hack_features
+    PRIVATE opencv_core opencv_imgcodecs opencv_imgproc)
+elseif(HACK_BUILD_TESTS)
+  add_subdirectory(../tests/core tests)
+endif()

@@ -1,0 +1,57 @@
+#include "core/device/device.h"
+
+#include <ATen/Context.h>
+#include <ATen/Parallel.h>
+
+#include <charconv>
+
+#include "core/errors/error.h"
+
+namespace hack {
+namespace {
+
+int GpuIndex(std::string_view request) {
+  if (request == "cuda") return 0;
+  constexpr std::string_view kPrefix = "cuda:";
+  if (request.starts_with(kPrefix)) {
+    int index = -1;
+    const auto [end, error] = std::from_chars(request.begin() + kPrefix.size(), request.end(), index);
+    if (error == std::errc() && end == request.end() && index >= 0) return index;
+  }
+  throw Error(ErrorKind::kInvalid,
+              "unknown device '" + std::string(request) + "'; use auto, cpu, cuda or cuda:N");
+}
+
+}  // namespace
+
+std::string Device::Name() const { return cuda ? "cuda:" + std::to_string(index) : "cpu"; }
+
+std::string WhyNoGpu() {
+  if (!at::detail::getCUDAHooks().isBuilt()) return "this build has no CUDA support (./run build cuda has)";
+  if (!at::hasCUDA()) return "no GPU is visible (check the NVIDIA driver and CUDA_VISIBLE_DEVICES)";
+  return "";
+}
+
+Device ChooseDevice(std::string_view request) {
+  if (request == "cpu") return {};
+  if (request == "auto") return {.cuda = WhyNoGpu().empty()};
+  const int index = GpuIndex(request);
+  const std::string refusal = "cannot use --device " + std::string(request) + ": ";
+  if (const std::string cause = WhyNoGpu(); !cause.empty()) {
+    throw Error(ErrorKind::kConflict, refusal + cause + "; --device cpu works anywhere");
+  }
+  if (const auto count = static_cast<int>(at::getNumGPUs()); index >= count) {
+    throw Error(ErrorKind::kConflict, refusal + "the visible GPUs are 0 to " + std::to_string(count - 1));
+  }
+  return {.cuda = true, .index = index};
+}
+
+void ConfigureCompute(int threads) {
+  at::set_num_threads(threads);
+  at::Context& context = at::globalContext();
+  context.setAllowTF32CuDNN(false);
+  context.setDeterministicCuDNN(true);
+  context.setBenchmarkCuDNN(false);
+}
+
+}  // namespace hack

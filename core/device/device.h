@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace hack {
+
+struct Device {
+  bool cuda = false;
+  int index = 0;
+
+  std::string Name() const;  // "cpu" or "cuda:N"
+};
+
+// Takes "auto", "cpu", "cuda" or "cuda:N". Throws Error, with the cause, for a GPU that is not there.
+Device ChooseDevice(std::string_view request);
+
+// Why no GPU can be used, or empty if one can.
+std::string WhyNoGpu();
+
+// Sets LibTorch's process-wide state: its threads, and arithmetic that is repeatable and full float32.
+void ConfigureCompute(int threads);
+
+}  // namespace hack

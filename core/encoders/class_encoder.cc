@@ -1,0 +1,35 @@
+#include "core/encoders/class_encoder.h"
+
+#include <ATen/Parallel.h>
+#include <c10/core/InferenceMode.h>
+
+#include "core/encoders/network.h"
+
+namespace hack {
+
+ClassEncoder::ClassEncoder(const EncoderSpec& spec, std::string_view safetensors, const Device& device)
+    : device_(device) {
+  Weights weights(safetensors, device);
+  network_ = std::make_unique<Network>(spec, weights);
+}
+
+ClassEncoder::~ClassEncoder() = default;
+
+std::vector<Placement> ClassEncoder::Place(const Features& images, std::span<const Anchors> anchors) const {
+  constexpr std::int64_t kRowsAtOnce = 128;
+  if (images.empty()) return {};
+  at::internal::lazy_init_num_threads();  // OpenMP's thread count is set for each calling thread
+  const c10::InferenceMode no_gradients;
+  const Batch all = Batch::Of(images, anchors, TorchDevice(device_));
+  std::vector<Placement> placements;
+  placements.reserve(images.size());
+  for (std::int64_t begin = 0; begin < all.size(); begin += kRowsAtOnce) {
+    const at::Tensor tangents =
+        network_->Tangents(all.Slice(begin, begin + kRowsAtOnce), Mode::kInference).cpu();
+    const auto rows = tangents.accessor<double, 2>();
+    for (std::int64_t i = 0; i < rows.size(0); ++i) placements.push_back(ExpMap({rows[i][0], rows[i][1]}));
+  }
+  return placements;
+}
+
+}  // namespace hack

@@ -1,0 +1,47 @@
+#include "core/features/features.h"
+
+#include <algorithm>
+#include <string>
+
+#include "core/errors/error.h"
+
+namespace hack {
+
+void Features::Append(const InputHash& hash, std::span<const std::uint8_t> row) {
+  if (row.size() != shape_.RowBytes()) {
+    throw Error(ErrorKind::kInvalid, "a row of features has " + std::to_string(row.size()) + " bytes, not " +
+                                         std::to_string(shape_.RowBytes()));
+  }
+  hashes_.push_back(hash);
+  bytes_.insert(bytes_.end(), row.begin(), row.end());
+}
+
+void Features::AppendPacked(std::span<const std::uint8_t> hashes, std::span<const std::uint8_t> rows) {
+  const std::size_t count = hashes.size() / sizeof(InputHash);
+  if (rows.size() != count * shape_.RowBytes())
+    throw Error(ErrorKind::kCorrupt, "the features do not fit their shape");
+  for (std::size_t i = 0; i < count; ++i) {
+    std::ranges::copy(hashes.subspan(i * sizeof(InputHash), sizeof(InputHash)),
+                      hashes_.emplace_back().begin());
+  }
+  bytes_.insert(bytes_.end(), rows.begin(), rows.end());
+}
+
+Features Features::Head(std::size_t count) const {
+  Features head(shape_);
+  for (std::size_t i = 0; i < std::min(count, size()); ++i) head.Append(*this, i);
+  return head;
+}
+
+std::vector<float> Features::Mean() const {
+  std::vector<double> sums(shape_.RowBytes());
+  for (std::size_t i = 0; i < size(); ++i) {
+    std::ranges::transform(sums, row(i), sums.begin(), std::plus());
+  }
+  std::vector<float> mean(sums.size());
+  const double divisor = 255.0 * static_cast<double>(size());
+  std::ranges::transform(sums, mean.begin(), [&](double sum) { return static_cast<float>(sum / divisor); });
+  return mean;
+}
+
+}  // namespace hack

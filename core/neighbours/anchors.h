@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "core/features/features.h"
+#include "core/neighbours/neighbours.h"
+
+namespace hack {
+
+// A class's bank is its first rows in hash order: a random sample that no seed changes.
+inline constexpr std::size_t kBankSize = 512;
+
+// What ties an image's radius to the data, before it is standardised over the class.
+struct Anchors {
+  float remoteness = 0;  // log of the mean distance to the nearest images of the class
+  float contrast = 0;    // that, minus the same for the rival classes; zero with no rivals
+
+  bool operator==(const Anchors&) const = default;
+};
+
+Anchors AnchorsFrom(const Neighbourhood& own, const Neighbourhood& rivals);
+
+std::vector<Anchors> MeasureAnchors(const Features& queries, const Features& bank,
+                                    std::span<const Features> rival_banks);
+
+// The centre and spread that standardise one class's anchors.
+struct AnchorScale {
+  Anchors mean;
+  Anchors deviation;
+};
+
+AnchorScale ScaleOf(std::span<const Anchors> members);
+
+}  // namespace hack

@@ -1,0 +1,45 @@
+#include "core/neighbours/neighbours.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/errors/error.h"
+#include "core/neighbours/distances.h"
+
+namespace hack {
+
+void Neighbourhood::Offer(double distance) {
+  if (count_ == kNeighbours && distance >= nearest_.back()) return;
+  count_ = std::min(count_ + 1, kNeighbours);
+  std::size_t place = count_ - 1;
+  for (; place > 0 && nearest_[place - 1] > distance; --place) nearest_[place] = nearest_[place - 1];
+  nearest_[place] = distance;
+}
+
+void Neighbourhood::Merge(const Neighbourhood& other) {
+  searched_ += other.searched_;
+  for (const double distance : other.distances()) Offer(distance);
+}
+
+double Neighbourhood::MeanDistance() const {
+  if (count_ == 0) return 0;
+  const std::span<const double> used =
+      distances().first(std::min(count_, std::max<std::size_t>(searched_, 2) - 1));
+  return std::accumulate(used.begin(), used.end(), 0.0) / static_cast<double>(used.size());
+}
+
+std::vector<Neighbourhood> FindNeighbours(const Features& queries, const Features& bank) {
+  if (queries.shape() != bank.shape()) throw Error(ErrorKind::kInvalid, "the features differ in shape");
+  std::vector<Neighbourhood> found(queries.size(), Neighbourhood(bank.size()));
+  std::vector<double> squares(bank.size());
+  for (std::size_t query = 0; query < queries.size(); ++query) {
+    SquaredDistances(queries.row(query), bank.bytes(), squares);
+    for (std::size_t row = 0; row < bank.size(); ++row) {
+      if (bank.hash(row) != queries.hash(query)) found[query].Offer(std::sqrt(squares[row]) / 255);
+    }
+  }
+  return found;
+}
+
+}  // namespace hack

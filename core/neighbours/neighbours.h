@@ -1,0 +1,39 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "core/features/features.h"
+
+namespace hack {
+
+inline constexpr std::size_t kNeighbours = 10;
+
+// The distances from one image to its nearest in some banks.
+class Neighbourhood {
+ public:
+  Neighbourhood() = default;
+  // `searched` is the number of rows in the banks, the image's own copy included.
+  explicit Neighbourhood(std::size_t searched) : searched_(searched) {}
+
+  void Offer(double distance);
+  void Merge(const Neighbourhood& other);
+
+  // Over min(10, rows - 1) neighbours, but at least one: the same number for an image that is in the bank
+  // and for one that is not. Zero when there is no neighbour.
+  double MeanDistance() const;
+
+  std::span<const double> distances() const { return std::span(nearest_).first(count_); }  // ascending
+
+ private:
+  std::array<double, kNeighbours> nearest_{};
+  std::size_t count_ = 0;
+  std::size_t searched_ = 0;
+};
+
+// Euclidean, with pixels scaled to [0, 1]. A row with the query's input hash is not its neighbour.
+std::vector<Neighbourhood> FindNeighbours(const Features& queries, const Features& bank);
+
+}  // namespace hack

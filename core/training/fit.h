@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/device/device.h"
+#include "core/features/features.h"
+#include "core/geometry/packing.h"
+#include "core/training/options.h"
+
+namespace hack {
+
+// One class to train. Every set of rows is in hash order and holds no copies, so the result does not
+// depend on the order or the names of the files.
+struct FitProblem {
+  TrainingOptions options;
+  std::string class_name;
+  Features members;
+  std::vector<Features> rivals;  // the first RivalSampleSize() rows of each; unused by the paper recipe
+  Packing particles;             // one for each member
+};
+
+struct FittedClass {
+  std::string weights;  // safetensors, for ClassEncoder
+  std::vector<Placement> placements;
+  std::optional<double> outlier_threshold;  // none for the paper recipe
+};
+
+// Called after each step with the share done. It may throw to stop the training.
+using FitProgress = std::function<void(double)>;
+
+// Throws Error if the problem is inconsistent or the training diverges.
+FittedClass FitClass(const FitProblem& problem, const Device& device, const FitProgress& progress);
+
+}  // namespace hack

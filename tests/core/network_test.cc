@@ -1,0 +1,100 @@
+#include "core/encoders/network.h"
+
+#include <ATen/ops/tensor.h>
+
+#include "core/training/disk_tensors.h"
+#include "core/training/optimiser.h"
+#include "core/training/warm_start.h"
+#include "tests/core/devices.h"
+#include "tests/core/pictures.h"
+#include "tests/core/throws.h"
+
+namespace hack {
+namespace {
+
+using Networks = OnEachDevice;
+HACK_ON_EACH_DEVICE(Networks);
+
+std::int64_t ParameterCount(Recipe recipe, Architecture architecture) {
+  Generator generator(0, "");
+  Weights weights(generator, {});
+  MakeTrunk({recipe, architecture, InputShape(architecture, 0)}, weights);
+  std::int64_t count = 0;
+  for (const at::Tensor& tensor : weights.Trainable()) count += tensor.numel();
+  return count;
+}
+
+// The published networks' sizes, less their last layer of ten classes.
+TEST(Trunks, HaveThePublishedSizes) {
+  EXPECT_EQ(ParameterCount(Recipe::kAnchored, Architecture::kLeNet), 61706 - 850);
+  EXPECT_EQ(ParameterCount(Recipe::kAnchored, Architecture::kResNet20), 269722 - 650);
+  EXPECT_EQ(ParameterCount(Recipe::kPaper, Architecture::kLeNet), 520 + 25050 + 80100 + 10100 + 6464);
+}
+
+TEST(Weights, OfAnotherNetworkAreRefused) {
+  const FeatureShape shape = InputShape(Architecture::kLeNet, 0);
+  Generator generator(0, "");
+  Weights weights(generator, {});
+  const Network paper({Recipe::kPaper, Architecture::kLeNet, shape}, weights);
+  const std::string saved = weights.Save();
+  Weights loaded(saved, {});
+  EXPECT_THAT([&] { Network({Recipe::kAnchored, Architecture::kLeNet, shape}, loaded); },
+              ThrowsError("conv1.weight"));
+}
+
+TEST_P(Networks, TakeEverySizeAndRiseWithBothAnchors) {
+  for (const Architecture architecture : {Architecture::kLeNet, Architecture::kResNet20}) {
+    for (const int size : {16, 37}) {
+      const FeatureShape shape = InputShape(architecture, size);
+      Generator generator(0, "");
+      Weights weights(generator, device());
+      const Network network({Recipe::kAnchored, architecture, shape}, weights);
+      const Features image = NoiseRows(shape, 1, 0);
+      const auto length = [&](Anchors anchors) {
+        return Lengths(network.Tangents(Batch::Of(image, {&anchors, 1}, weights.device()), Mode::kInference))
+            .item<double>();
+      };
+      EXPECT_GT(length({1, 0}), length({0, 0}));
+      EXPECT_GT(length({0, 1}), length({0, 0}));
+      EXPECT_GT(length({20, 0}), 5);
+    }
+  }
+}
+
+TEST_P(Networks, TensorGeometryMatchesTheScalarOne) {
+  const std::vector<Point> tangents{{0.3, -0.2}, {0, 0}, {-1.5, 0.7}};
+  const std::vector<Point> others{{0.1, 0.1}, {0.5, 0}, {0, -0.7}};
+  const at::Tensor points = ExpMap(ToTensor(tangents, TorchDevice(device())));
+  const at::Tensor distances = Distances(points, ToTensor(others, TorchDevice(device())));
+  for (int i = 0; i < 3; ++i)
+    EXPECT_NEAR(distances[i].item<double>(), Distance(ExpMap(tangents[i]).point, others[i]), 1e-5);
+}
+
+// Under a constant gradient, each of Adam's steps is as long as the rate.
+TEST_P(Networks, AdamMatchesItsClosedForm) {
+  const at::Tensor parameter = at::tensor({1.0F, 1.0F}).to(TorchDevice(device())).requires_grad_();
+  Adam adam({parameter});
+  for (int step = 0; step < 5; ++step) {
+    (30 * parameter[0] - 0.01 * parameter[1]).backward();
+    adam.Step(0.1);
+  }
+  EXPECT_NEAR(parameter[0].item<double>(), 0.5, 1e-5);
+  EXPECT_NEAR(parameter[1].item<double>(), 1.5, 1e-5);
+}
+
+TEST_P(Networks, PrincipalComponentsFindThePlantedAxes) {
+  Generator generator(7, "");
+  std::vector<float> values;
+  for (int i = 0; i < 2000 * 20; ++i) {
+    const double spread = i % 20 == 3 ? 5 : 0.1;
+    values.push_back(static_cast<float>(9 + (i % 20 == 11 ? 2 : spread) * generator.Normal()));
+  }
+  const auto found =
+      FindPrincipalComponents(at::tensor(values).view({2000, 20}).to(TorchDevice(device())), 2, generator);
+  EXPECT_GT(found.axes[3][0].abs().item<double>(), 0.999);
+  EXPECT_GT(found.axes[11][1].abs().item<double>(), 0.999);
+  EXPECT_NEAR(found.variances[0].item<double>(), 25, 2);
+}
+
+}  // namespace
+}  // namespace hack

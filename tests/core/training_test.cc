@@ -1,0 +1,177 @@
+#include <numbers>
+
+#include "core/scoring/bank.h"
+#include "core/scoring/scorer.h"
+#include "core/training/fit.h"
+#include "core/training/targets.h"
+#include "tests/core/devices.h"
+#include "tests/core/pictures.h"
+#include "tests/core/throws.h"
+
+namespace hack {
+namespace {
+
+constexpr double kLevel = 0;
+constexpr double kUpright = std::numbers::pi / 2;
+
+class Fitting : public OnEachDevice {
+ protected:
+  // Level bars, against upright ones.
+  static FitProblem Problem(int count, Recipe recipe = Recipe::kAnchored,
+                            Architecture architecture = Architecture::kLeNet) {
+    const FeatureShape shape = InputShape(architecture, 16);
+    return {.options = {.encoder = {recipe, architecture, shape}, .schedule = ScheduleFor(recipe, {})},
+            .class_name = "level",
+            .members = Bars(shape, kLevel, count, 0),
+            .rivals = {Bars(shape, kUpright, 60, 1000)},
+            .particles = Pack(count)};
+  }
+
+  static FittedClass Fit(const FitProblem& problem) {
+    return FitClass(problem, device(), [](double) {});
+  }
+
+  static ScoringClass Loaded(const FitProblem& problem, const FittedClass& fitted, std::size_t rival) {
+    const EncoderSpec& spec = problem.options.encoder;
+    return {std::make_unique<ClassEncoder>(spec, fitted.weights, device()),
+            LoadBank(SaveBank(problem.members.Head(kBankSize)), spec.shape),
+            problem.members.Mean(),
+            {rival}};
+  }
+
+  static Scorer ScorerOf(const FitProblem& problem, const FittedClass& fitted) {
+    std::vector<ScoringClass> classes;
+    classes.push_back(Loaded(problem, fitted, 1));
+    classes.push_back({.bank = problem.rivals[0]});
+    return Scorer(std::move(classes));
+  }
+
+  static std::vector<Verdict> Judge(const Scorer& scorer, const Features& images) {
+    return scorer.Judge(images, std::vector<std::optional<std::size_t>>(images.size()));
+  }
+};
+HACK_ON_EACH_DEVICE(Fitting);
+
+TEST_P(Fitting, PutsWhatDoesNotBelongPastTheThreshold) {
+  FitProblem problem = Problem(150);
+  const FeatureShape shape = problem.members.shape();
+  problem.members.Append(Bars(shape, kUpright, 1, 500), 0);
+  problem.particles = Pack(151);
+  const FittedClass fitted = Fit(problem);
+  const double threshold = fitted.outlier_threshold.value_or(NAN);
+  EXPECT_GT(fitted.placements.back().norm, threshold);
+
+  const Scorer scorer = ScorerOf(problem, fitted);
+  const auto flagged = [&](const Features& images) {
+    return std::ranges::count_if(Judge(scorer, images),
+                                 [&](const Verdict& verdict) { return verdict.placement.norm > threshold; });
+  };
+  EXPECT_LE(flagged(Bars(shape, kLevel, 100, 2000)), 8);
+  EXPECT_EQ(flagged(Bars(shape, kUpright, 100, 3000)), 100);
+  EXPECT_EQ(flagged(Bars(shape, kUpright / 2, 100, 4000)), 100);
+  EXPECT_EQ(flagged(NoiseRows(shape, 100, 5000)), 100);
+}
+
+TEST_P(Fitting, AnImageHasOneNormInTheRankingAloneAndInABatch) {
+  for (const Architecture architecture : {Architecture::kLeNet, Architecture::kResNet20}) {
+    FitProblem problem = Problem(530, Recipe::kAnchored, architecture);  // more than the bank holds
+    problem.options.schedule = ScheduleFor(Recipe::kAnchored, {.epochs = 1});
+    const FittedClass fitted = Fit(problem);
+    const Scorer scorer = ScorerOf(problem, fitted);
+    const std::vector<Verdict> together = Judge(scorer, problem.members);
+    for (std::size_t i = 0; i < problem.members.size(); i += 23) {
+      Features alone(problem.members.shape());
+      alone.Append(problem.members, i);
+      EXPECT_NEAR(together[i].placement.norm, fitted.placements[i].norm, 1e-5);
+      EXPECT_NEAR(Judge(scorer, alone)[0].placement.norm, fitted.placements[i].norm, 1e-5);
+    }
+  }
+}
+
+TEST_P(Fitting, TheSeedAndTheNameDecideTheResult) {
+  FitProblem problem = Problem(40);
+  problem.options.schedule = ScheduleFor(Recipe::kAnchored, {.epochs = 6});
+  const std::string first = Fit(problem).weights;
+  FitProblem reseeded = problem;
+  reseeded.options.seed = 1;
+  FitProblem renamed = problem;
+  renamed.class_name = "flat";
+  EXPECT_NE(Fit(reseeded).weights, first);
+  EXPECT_NE(Fit(renamed).weights, first);
+  EXPECT_EQ(Fit(problem).weights, first);
+}
+
+TEST_P(Fitting, TinyClassesWithNoRivalsGetFiniteNorms) {
+  for (const Recipe recipe : {Recipe::kAnchored, Recipe::kPaper}) {
+    for (const int count : {1, 2, 3}) {
+      FitProblem problem = Problem(count, recipe);
+      problem.rivals.clear();
+      const FittedClass fitted = Fit(problem);
+      ASSERT_EQ(fitted.placements.size(), count);
+      for (const Placement& placement : fitted.placements) EXPECT_LT(placement.norm, 2.6);
+    }
+  }
+}
+
+TEST_P(Fitting, ThePaperRecipeSpreadsImagesOverTheParticles) {
+  FitProblem problem = Problem(64, Recipe::kPaper);
+  problem.options.schedule =
+      ScheduleFor(Recipe::kPaper, {.epochs = 150, .batch_size = 32, .learning_rate = 0.5});
+  const FittedClass fitted = Fit(problem);
+  EXPECT_FALSE(fitted.outlier_threshold);
+  double gaps = 0;
+  for (const Point particle : problem.particles) {
+    double nearest = INFINITY;
+    for (const Placement& placed : fitted.placements)
+      nearest = std::min(nearest, Distance(particle, placed.point));
+    gaps += nearest;
+  }
+  EXPECT_LT(gaps / 64, 0.9);  // 1.5 if all stayed at the centre
+}
+
+TEST_P(Fitting, TheBestClassIsTheOneThatAnImageBelongsTo) {
+  const FitProblem level = Problem(60);
+  FitProblem upright = level;
+  std::swap(upright.members, upright.rivals[0]);
+  std::vector<ScoringClass> classes;
+  classes.push_back(Loaded(level, Fit(level), 1));
+  classes.push_back(Loaded(upright, Fit(upright), 0));
+  const Scorer scorer(std::move(classes));
+  const Features images = Bars(level.members.shape(), kUpright, 20, 2000);
+  for (const Verdict& verdict : Judge(scorer, images)) EXPECT_EQ(verdict.class_index, 1);
+  for (const Verdict& verdict : scorer.Judge(images, std::vector<std::optional<std::size_t>>(20, 0))) {
+    EXPECT_EQ(verdict.class_index, 0);
+  }
+}
+
+TEST(Targets, ReassignmentIsOneToOneWithinTheBatch) {
+  Targets targets({{0.1, 0}, {0.5, 0}, {-0.5, 0}}, 0);
+  targets.Reassign(std::vector<std::int64_t>{2, 0}, std::vector<Point>{{0.5, 0}, {0.05, 0}});
+  EXPECT_THAT(targets.Of(std::vector<std::int64_t>{0, 1, 2}),
+              testing::ElementsAre(Point{-0.5, 0}, Point{0.5, 0}, Point{0.1, 0}));
+}
+
+TEST(Targets, LoyaltyKeepsTheStartingRadius) {
+  const std::vector<std::int64_t> rows{0, 1};
+  const std::vector<Point> particles{{0.1, 0}, {0.7, 0}};
+  Targets targets(particles, 2);
+  targets.Reassign(rows, std::vector<Point>{{0.45, 0}, {0.35, 0}});
+  EXPECT_EQ(targets.Of(rows), particles);
+  EXPECT_THAT([&] { targets.Reassign(rows, std::vector<Point>{{NAN, 0}, {0, 0}}); }, ThrowsError("diverged"));
+}
+
+TEST(Schedule, SmallClassesGetMoreEpochsUnlessTheyAreChosen) {
+  EXPECT_EQ(ScheduleFor(Recipe::kAnchored, {}).EpochsFor(6000), 30);
+  EXPECT_EQ(ScheduleFor(Recipe::kAnchored, {}).EpochsFor(300), 60);
+  EXPECT_EQ(ScheduleFor(Recipe::kAnchored, {.epochs = 2}).EpochsFor(300), 2);
+  EXPECT_THAT([] { ScheduleFor(Recipe::kPaper, {.learning_rate = NAN}); }, ThrowsError("learning rate"));
+}
+
+TEST(Device, UnknownAndAbsentOnesAreRefused) {
+  EXPECT_EQ(ChooseDevice("cpu").Name(), "cpu");
+  EXPECT_THAT([] { ChooseDevice("cuda:x"); }, ThrowsError("unknown device"));
+  EXPECT_THAT([] { ChooseDevice("cuda:99"); }, ThrowsError("cannot use --device cuda:99"));
+}
+
+}  // namespace
+}  // namespace hack
