@@ -1,0 +1,23 @@
+find_package(indicators CONFIG REQUIRED)
+find_package(ZLIB REQUIRED GLOBAL)
+
+hack_library(output
+  SOURCES output/console.cc output/documents.cc output/printer.cc output/progress.cc output/rows.cc
+  PUBLIC hack_api nlohmann_json::nlohmann_json
+  PRIVATE hack_wire fmt::fmt indicators::indicators)
+hack_library(connection
+  SOURCES connection/channel.cc connection/connection.cc connection/local_daemon.cc
+  PUBLIC hack_api
+  PRIVATE hack_wire fmt::fmt)
+hack_library(sources
+  SOURCES sources/folder_source.cc sources/idx_source.cc sources/image_file.cc sources/layout.cc sources/source.cc
+  PUBLIC hack_api
+  PRIVATE hack_output hack_wire fmt::fmt ZLIB::ZLIB)
+hack_library(commands
+  SOURCES commands/datasets.cc commands/jobs.cc commands/models.cc commands/rank.cc commands/score.cc
+          commands/status.cc commands/upload.cc
+  PUBLIC hack_connection hack_output
+  PRIVATE hack_sources hack_wire fmt::fmt)
+
+add_executable(hackctl command_line.cc main.cc)
+target_link_libraries(hackctl PRIVATE hack_commands hack_wire CLI11::CLI11)

@@ -1,0 +1,268 @@
+#include "client/command_line.h"
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <memory>
+
+#include "client/failure.h"
+#include "proto/wire/resource_name.h"
+#include "proto/wire/text.h"
+
+namespace hack {
+namespace {
+
+constexpr const char* kSourceHelp = "A folder of images or of class folders, or IDX files";
+constexpr const char* kModelHelp = "NAME for its newest version, or NAME@VERSION";
+
+template <typename Number>
+CLI::Validator Between(Number least, Number most, const std::string& expected) {
+  const auto check = [=](const std::string& text) {
+    Number value{};
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    const bool valid =
+        error == std::errc() && end == text.data() + text.size() && value >= least && value <= most;
+    return valid ? std::string() : "expected " + expected + ", not '" + text + "'";
+  };
+  return {check, ""};
+}
+
+CLI::Validator ValidName() {
+  return {[](const std::string& name) { return std::string(IsValidName(name) ? "" : kNameRule); }, ""};
+}
+
+void AddSourceFlags(CLI::App& command, SourceFlags& flags) {
+  command.add_option("--split", flags.split, "Of a source with train and test parts, the one to use [train]")
+      ->type_name("NAME");
+}
+
+void AddTrainingFlags(CLI::App& command, TrainingFlags& flags) {
+  const auto add = [&](const char* flag, auto& value, const char* type, const char* help) {
+    return command.add_option(flag, value, help)->group("Training")->type_name(type);
+  };
+  add("--recipe", flags.recipe, "", "paper is the published method, which cannot flag outliers [anchored]")
+      ->check(CLI::IsMember({"anchored", "paper"}));
+  add("--encoder", flags.encoder, "", "auto is lenet for small grey images, and otherwise resnet20 [auto]")
+      ->check(CLI::IsMember({"auto", "lenet", "resnet20"}));
+  add("--epochs", flags.epochs, "N", "[30, and more for a small class; paper: 200]")
+      ->check(Between(1, 1'000'000, "1 to 1000000"));
+  add("--batch-size", flags.batch_size, "N", "[256; paper: 1024]")->check(Between(1, 8192, "1 to 8192"));
+  add("--learning-rate", flags.learning_rate, "R", "[0.002; paper: 0.1]")
+      ->check(Between(1e-12, 1000.0, "a number above 0, up to 1000"));
+  add("--seed", flags.seed, "N", "One seed gives one result [0]")
+      ->check(Between<std::uint64_t>(0, UINT64_MAX, "a whole number from 0"));
+  add("--size", flags.size, "PIXELS", "The side that images are resized to [lenet: 28; resnet20: 32]")
+      ->check(Between(16, 128, "16 to 128"));
+  add("--class", flags.classes, "C", "Train only this class; repeatable. The others still serve as rivals")
+      ->allow_extra_args(false);
+  command.add_flag("--strict", flags.strict, "Fail if any file would be skipped")->group("Training");
+}
+
+// Returns --class.
+CLI::Option* AddRowFlags(CLI::App& command, RowFlags& flags, const char* class_help) {
+  command
+      .add_option("--threshold", flags.threshold,
+                  "Flag outliers past this norm, not past each class's own threshold")
+      ->type_name("NORM")
+      ->check(Between(0.0, 1e300, "a number from 0"));
+  command.add_option("--format", flags.format, "[table; jsonl with --json]")
+      ->type_name("")
+      ->check(CLI::IsMember({"table", "csv", "jsonl"}));
+  return command.add_option("--class", flags.class_name, class_help)->type_name("C");
+}
+
+// Declares the commands. Parsing sets `chosen` to the one that was typed.
+class Commands {
+ public:
+  Commands(CLI::App& app, std::function<void(const Context&)>& chosen) : app_(app), chosen_(chosen) {
+    AddRank();
+    AddDataset();
+    AddTrain();
+    AddJob();
+    AddModel();
+    AddRanking();
+    AddScore();
+    Add(app_, "status", "Show the daemon's device, cores, memory and queue",
+        "hackctl --server gpu-node:50051 status", Status);
+  }
+
+ private:
+  CLI::App& Add(CLI::App& parent, const char* name, const char* help, const std::string& examples,
+                const std::function<void(const Context&)>& run) {
+    CLI::App& command = *parent.add_subcommand(name, help);
+    command.footer("Examples:\n  " + CLI::detail::find_and_replace(examples, "\n", "\n  "));
+    command.callback([&chosen = chosen_, run] { chosen = run; });
+    return command;
+  }
+
+  // A command with flags of its own, which live as long as it does.
+  template <typename Flags>
+  std::pair<CLI::App&, Flags&> Add(CLI::App& parent, const char* name, const char* help,
+                                   const std::string& examples, void (*run)(const Context&, const Flags&)) {
+    const auto flags = std::make_shared<Flags>();
+    return {Add(parent, name, help, examples, [run, flags](const Context& context) { run(context, *flags); }),
+            *flags};
+  }
+
+  CLI::App& AddGroup(const char* name, const char* help) {
+    return *app_.add_subcommand(name, help)
+                ->require_subcommand(1)
+                ->footer(std::string("`hackctl ") + name + " COMMAND --help` gives examples.");
+  }
+
+  void AddWithName(CLI::App& parent, const char* name, const char* help, const std::string& examples,
+                   const char* argument, void (*run)(const Context&, const std::string&)) {
+    const auto [command, typed] = Add(parent, name, help, examples, run);
+    command.add_option(argument, typed)->type_name("")->required();
+  }
+
+  void AddDelete(CLI::App& parent, const char* help, const char* argument,
+                 void (*run)(const Context&, const std::string&, bool)) {
+    const auto flags = std::make_shared<std::pair<std::string, bool>>();
+    const std::string start = "hackctl " + parent.get_name() + " delete photos";
+    CLI::App& command =
+        Add(parent, "delete", help, start + "@2\n" + start + " --all",
+            [run, flags](const Context& context) { run(context, flags->first, flags->second); });
+    command.add_option(argument, flags->first, "NAME@VERSION, or NAME if it has one version")
+        ->type_name("")
+        ->required();
+    command.add_flag("--all", flags->second, "Delete every version");
+  }
+
+  void AddRank() {
+    const auto [command, flags] = Add(app_, "rank", "Submit images, train, wait, and write their ranking",
+                                      "hackctl rank photos --out results\n"
+                                      "hackctl rank mnist --out results --class 3 --recipe paper",
+                                      Rank);
+    command.add_option("SOURCE", flags.submit.source, kSourceHelp)->type_name("")->required();
+    command.add_option("--out", flags.out, "The folder for ranking.csv and skipped.csv")
+        ->type_name("DIR")
+        ->required();
+    command.add_option("--name", flags.submit.name, "Of the data set and the model [the source's]")
+        ->type_name("NAME")
+        ->check(ValidName());
+    AddSourceFlags(command, flags.submit.source_flags);
+    AddTrainingFlags(command, flags.training);
+  }
+
+  void AddDataset() {
+    CLI::App& group = AddGroup("dataset", "Submit, list, show or delete data sets");
+    const auto [submit, flags] = Add(group, "submit", "Store images as the next version of a data set",
+                                     "hackctl dataset submit ~/shop/photos --name products", SubmitDataset);
+    submit.add_option("SOURCE", flags.source, kSourceHelp)->type_name("")->required();
+    submit.add_option("--name", flags.name, "Of the data set [the source's]")
+        ->type_name("DATASET")
+        ->check(ValidName());
+    AddSourceFlags(submit, flags.source_flags);
+    Add(group, "list", "List every version of every data set", "hackctl --project shop dataset list",
+        ListDatasets);
+    AddWithName(group, "show", "Show a data set's classes and skipped files",
+                "hackctl dataset show products@2", "DATASET", ShowDataset);
+    AddDelete(group, "Delete a data set; its models stay", "DATASET", DeleteDataset);
+  }
+
+  void AddTrain() {
+    const auto [command, flags] = Add(app_, "train", "Train a model from a data set",
+                                      "hackctl train products --name catalogue\n"
+                                      "hackctl train products@2 --epochs 60 --detach",
+                                      Train);
+    command.add_option("DATASET", flags.dataset, kModelHelp)->type_name("")->required();
+    command.add_option("--name", flags.name, "Of the model [the data set's]")
+        ->type_name("MODEL")
+        ->check(ValidName());
+    command.add_flag("--detach", flags.detach, "Print the job's id, and do not wait");
+    AddTrainingFlags(command, flags.training);
+  }
+
+  void AddJob() {
+    CLI::App& group = AddGroup("job", "List, show, watch or cancel training jobs, or read their logs");
+    Add(group, "list", "List the jobs", "hackctl job list", ListJobs);
+    AddWithName(group, "show", "Show a job's state, progress and options", "hackctl --json job show 7", "ID",
+                ShowJob);
+    AddWithName(group, "watch", "Follow a job to its end; fails unless it succeeds", "hackctl job watch 7",
+                "ID", WatchJob);
+    AddWithName(group, "logs", "Print a job's log", "hackctl job logs 7", "ID", ShowJobLogs);
+    AddWithName(group, "cancel", "Stop a queued or running job", "hackctl job cancel 7", "ID", CancelJob);
+  }
+
+  void AddModel() {
+    CLI::App& group = AddGroup("model", "List, show or delete models");
+    Add(group, "list", "List every version of every model", "hackctl model list", ListModels);
+    AddWithName(group, "show", "Show a model's options, classes and skipped files",
+                "hackctl model show photos", "MODEL", ShowModel);
+    AddDelete(group, "Delete a model and its ranking", "MODEL", DeleteModel);
+  }
+
+  void AddRanking() {
+    const auto [command, flags] = Add(app_, "ranking", "Print a model's ranking of its training images",
+                                      "hackctl ranking photos --worst 20\n"
+                                      "hackctl ranking photos --class cats --format csv > cats.csv",
+                                      Ranking);
+    command.add_option("MODEL", flags.model, kModelHelp)->type_name("")->required();
+    command.add_option("--path", flags.path, "Only this image")->type_name("P");
+    command.add_option("--worst", flags.worst, "Only the N least typical, worst first")
+        ->type_name("N")
+        ->check(Between<std::int64_t>(1, INT64_MAX, "a whole number from 1"));
+    AddRowFlags(command, flags.rows, "Only this class");
+  }
+
+  void AddScore() {
+    const auto [command, flags] = Add(app_, "score", "Judge new images with a model",
+                                      "hackctl score photos new.jpg\n"
+                                      "hackctl score photos incoming --class cats --format csv",
+                                      Score);
+    command.add_option("MODEL", flags.model, kModelHelp)->type_name("")->required();
+    command.add_option("SOURCE", flags.sources, "Image files, or anything that rank takes")
+        ->type_name("")
+        ->required();
+    CLI::Option* const named =
+        AddRowFlags(command, flags.rows, "Judge against this class [the source's, or else the best]");
+    command.add_flag("--best-class", flags.best_class, "Judge against the class that fits best")
+        ->excludes(named);
+    AddSourceFlags(command, flags.source_flags);
+  }
+
+  CLI::App& app_;
+  std::function<void(const Context&)>& chosen_;
+};
+
+// "hackctl job show", as far as it was typed.
+std::string TypedCommand(const CLI::App& app) {
+  const std::vector<CLI::App*> typed = app.get_subcommands();
+  return app.get_name() + (typed.empty() ? "" : " " + TypedCommand(*typed.front()));
+}
+
+}  // namespace
+
+std::optional<Invocation> ParseCommandLine(int argc, char** argv) {
+  CLI::App app("Which of your images are typical, and which are odd?", "hackctl");
+  app.footer(
+      "Examples:\n  hackctl rank photos --out results\n  hackctl score photos new.jpg\n\n`hackctl COMMAND "
+      "--help` says more.");
+  app.get_formatter()->enable_footer_formatting(false);
+  app.set_version_flag("--version", HACK_VERSION);
+  app.fallthrough()->require_subcommand(1);
+  Invocation invocation;
+  app.add_option("--server", invocation.flags.server,
+                 "HOST:PORT or unix:PATH [a private daemon, started on demand]")
+      ->type_name("ADDRESS")
+      ->envname("HACK_SERVER");
+  app.add_option("--project", invocation.flags.project, "The project to work in [default]")
+      ->type_name("NAME")
+      ->check(ValidName());
+  app.add_flag("--json", invocation.flags.json, "Print results as JSON");
+  const Commands commands(app, invocation.command);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() == 0) {
+      app.exit(error);
+      return std::nullopt;
+    }
+    const std::vector<std::string> unknown = app.remaining(/*recurse=*/true);
+    const std::string fault = unknown.empty() ? error.what() : "unexpected '" + unknown.front() + "'";
+    throw WrongUsage(ToWire(fault + "; see `" + TypedCommand(app) + " --help`"));
+  }
+  return invocation;
+}
+
+}  // namespace hack

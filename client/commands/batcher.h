@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <utility>
+
+#include "hack/v1/images.pb.h"
+
+namespace hack {
+
+using Inputs = google::protobuf::RepeatedPtrField<v1::Input>;
+
+// Gathers inputs into requests of a few megabytes. A larger input goes alone.
+class Batcher {
+ public:
+  Batcher(int most_inputs, std::function<void(Inputs)> send)
+      : most_inputs_(most_inputs), send_(std::move(send)) {}
+
+  void Add(v1::Input input) {
+    constexpr std::size_t kMostBytes = 8 << 20;
+    const std::size_t bytes = input.ByteSizeLong();
+    if (bytes_ + bytes > kMostBytes) Flush();
+    bytes_ += bytes;
+    inputs_.Add(std::move(input));
+    if (inputs_.size() == most_inputs_) Flush();
+  }
+
+  void Flush() {
+    bytes_ = 0;
+    if (!inputs_.empty()) send_(std::exchange(inputs_, {}));
+  }
+
+ private:
+  int most_inputs_;
+  std::function<void(Inputs)> send_;
+  Inputs inputs_;
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace hack

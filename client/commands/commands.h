@@ -1,0 +1,106 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+// One function for each command. They take text as the user typed it, and throw Failure.
+
+namespace hack {
+
+class Connection;
+class Printer;
+
+struct GlobalFlags {
+  std::string server;  // empty for the private daemon
+  std::string project = "default";
+  bool json = false;
+};
+
+struct SourceFlags {
+  std::string split;
+};
+
+// Zero or empty stands for the daemon's default.
+struct TrainingFlags {
+  std::string recipe;
+  std::string encoder;
+  int epochs = 0;
+  int batch_size = 0;
+  double learning_rate = 0;
+  std::uint64_t seed = 0;
+  int size = 0;
+  std::vector<std::string> classes;
+  bool strict = false;
+};
+
+struct RowFlags {
+  std::string class_name;
+  std::optional<double> threshold;
+  std::string format;  // empty for a table, or for JSON Lines with --json
+};
+
+struct SubmitFlags {
+  std::filesystem::path source;
+  std::string name;  // empty to take the source's
+  SourceFlags source_flags;
+};
+
+struct RankFlags {
+  SubmitFlags submit;
+  std::filesystem::path out;
+  TrainingFlags training;
+};
+
+struct TrainFlags {
+  std::string dataset;
+  std::string name;  // empty to take the data set's
+  bool detach = false;
+  TrainingFlags training;
+};
+
+struct RankingFlags {
+  std::string model;
+  std::string path;
+  std::int64_t worst = 0;
+  RowFlags rows;
+};
+
+struct ScoreFlags {
+  std::string model;
+  std::vector<std::filesystem::path> sources;
+  bool best_class = false;
+  SourceFlags source_flags;
+  RowFlags rows;
+};
+
+// What each command works with.
+struct Context {
+  const Connection& daemon;
+  const Printer& printer;
+};
+
+void Rank(const Context& context, const RankFlags& flags);
+void Train(const Context& context, const TrainFlags& flags);
+void Ranking(const Context& context, const RankingFlags& flags);
+void Score(const Context& context, const ScoreFlags& flags);
+void Status(const Context& context);
+
+void SubmitDataset(const Context& context, const SubmitFlags& flags);
+void ListDatasets(const Context& context);
+void ShowDataset(const Context& context, const std::string& name);
+void DeleteDataset(const Context& context, const std::string& name, bool all_versions);
+
+void ListJobs(const Context& context);
+void ShowJob(const Context& context, const std::string& id);
+void WatchJob(const Context& context, const std::string& id);
+void ShowJobLogs(const Context& context, const std::string& id);
+void CancelJob(const Context& context, const std::string& id);
+
+void ListModels(const Context& context);
+void ShowModel(const Context& context, const std::string& name);
+void DeleteModel(const Context& context, const std::string& name, bool all_versions);
+
+}  // namespace hack

@@ -1,0 +1,123 @@
+#include <fmt/format.h>
+
+#include "client/commands/steps.h"
+#include "client/failure.h"
+#include "client/output/console.h"
+#include "client/output/progress.h"
+#include "hack/v1/job_service.grpc.pb.h"
+#include "proto/wire/digest.h"
+#include "proto/wire/resource_name.h"
+#include "proto/wire/text.h"
+
+namespace hack {
+namespace {
+
+using Stub = v1::JobService::Stub;
+
+v1::TrainingOptions OptionsMessage(const TrainingFlags& flags) {
+  v1::TrainingOptions options;
+  options.set_recipe(flags.recipe);
+  options.set_encoder(flags.encoder);
+  options.set_epochs(flags.epochs);
+  options.set_batch_size(flags.batch_size);
+  options.set_learning_rate(flags.learning_rate);
+  options.set_seed(flags.seed);
+  options.set_size(flags.size);
+  for (const std::string& name : flags.classes) options.add_classes(ToWire(name));
+  options.set_strict(flags.strict);
+  return options;
+}
+
+void ShowUpdate(const v1::WatchJobResponse& update, bool is_first, ProgressMeter& meter) {
+  for (const v1::LogEntry& entry : update.entries()) {
+    if (entry.severity() == v1::SEVERITY_NOTICE) Note(entry.message());
+    if (entry.severity() == v1::SEVERITY_WARNING) Warn(entry.message());
+  }
+  const v1::Job& job = update.job();
+  if (is_first && job.state() == v1::JOB_STATE_QUEUED)
+    Note(fmt::format("job {} is queued", ShortName(job.name())));
+  if (job.progress().stage() == "features") meter.Show("reading images", job.progress().fraction());
+  if (job.progress().stage() == "fit") meter.Show("training", job.progress().fraction());
+}
+
+void PrintTrained(const Context& context, const v1::Job& job) {
+  context.printer.Outcome(
+      ToJson(job), fmt::format("job {} succeeded: model {}", ShortName(job.name()), ShortName(job.model())));
+}
+
+}  // namespace
+
+v1::Job StartJob(const Connection& daemon, const std::string& dataset, const std::string& model_id,
+                 const TrainingFlags& flags) {
+  v1::CreateJobRequest request;
+  request.set_parent(daemon.Project());
+  request.set_dataset(dataset);
+  request.set_model_id(model_id.empty()
+                           ? std::string(ShortName(dataset).substr(0, ShortName(dataset).find('@')))
+                           : ToWire(model_id));
+  *request.mutable_options() = OptionsMessage(flags);
+  request.set_request_id(RandomToken());
+  return daemon.Call(&Stub::CreateJob, request).job();
+}
+
+v1::Job WaitFor(const Connection& daemon, const std::string& job) {
+  v1::WatchJobRequest request;
+  request.set_name(job);
+  grpc::ClientContext context;
+  const auto updates = Stub(daemon.channel()).WatchJob(&context, request);
+  v1::Job last;
+  {
+    ProgressMeter meter;
+    for (v1::WatchJobResponse update; updates->Read(&update); last = update.job())
+      ShowUpdate(update, last.name().empty(), meter);
+  }
+  const grpc::Status status = updates->Finish();
+  const std::string_view id = ShortName(job);
+  if (!status.ok() && !last.name().empty()) {
+    Note(fmt::format("job {0} goes on when the daemon is back; `hackctl job watch {0}` follows it", id));
+  }
+  daemon.Check(status);
+  if (last.state() == v1::JOB_STATE_CANCELLED) throw Failure(fmt::format("job {} was cancelled", id));
+  if (last.state() != v1::JOB_STATE_SUCCEEDED)
+    throw Failure(fmt::format("job {} failed: {}", id, last.error()));
+  return last;
+}
+
+void Train(const Context& context, const TrainFlags& flags) {
+  const v1::Job job =
+      StartJob(context.daemon, context.daemon.NameIn(kDatasets, flags.dataset), flags.name, flags.training);
+  if (flags.detach) return context.printer.Outcome(ToJson(job), std::string(ShortName(job.name())));
+  const v1::Model model = GetModel(context.daemon, WaitFor(context.daemon, job.name()).model());
+  context.printer.Outcome(ToJson(model), Summary(model));
+}
+
+void ListJobs(const Context& context) {
+  Json jobs = Json::array();
+  context.daemon.ForEachPage(&Stub::ListJobs, context.daemon.Project(),
+                             [&](const auto& page) { return AppendAll(jobs, page.jobs()); });
+  context.printer.List(jobs, {"id", "state", "dataset", "model", "created", "ended"},
+                       "no jobs yet; `hackctl train` starts one");
+}
+
+void ShowJob(const Context& context, const std::string& id) {
+  context.printer.Object(
+      ToJson(context.daemon.CallOn(&Stub::GetJob, context.daemon.NameIn(kJobs, id)).job()));
+}
+
+void WatchJob(const Context& context, const std::string& id) {
+  PrintTrained(context, WaitFor(context.daemon, context.daemon.NameIn(kJobs, id)));
+}
+
+void ShowJobLogs(const Context& context, const std::string& id) {
+  Json entries = Json::array();
+  context.daemon.ForEachPage(&Stub::ListJobLogs, context.daemon.NameIn(kJobs, id),
+                             [&](const auto& page) { return AppendAll(entries, page.entries()); });
+  context.printer.List(entries, {"time", "severity", "message"}, "the job has logged nothing yet");
+}
+
+void CancelJob(const Context& context, const std::string& id) {
+  const v1::Job job = context.daemon.CallOn(&Stub::CancelJob, context.daemon.NameIn(kJobs, id)).job();
+  context.printer.Outcome(ToJson(job), fmt::format("job {} is cancelled", id));
+}
+
+}  // namespace hack

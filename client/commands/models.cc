@@ -1,0 +1,102 @@
+#include <fmt/format.h>
+
+#include <iostream>
+
+#include "client/commands/steps.h"
+#include "client/failure.h"
+#include "client/output/console.h"
+#include "hack/v1/model_service.grpc.pb.h"
+#include "proto/wire/resource_name.h"
+#include "proto/wire/text.h"
+
+namespace hack {
+namespace {
+
+using Stub = v1::ModelService::Stub;
+
+}  // namespace
+
+v1::Model GetModel(const Connection& daemon, const std::string& name) {
+  return daemon.CallOn(&Stub::GetModel, name).model();
+}
+
+Json ClassesOf(const Connection& daemon, const std::string& model) {
+  Json classes = Json::array();
+  daemon.ForEachPage(&Stub::ListModelClasses, model,
+                     [&](const auto& page) { return AppendAll(classes, page.classes()); });
+  return classes;
+}
+
+std::string Summary(const v1::Model& model) {
+  const bool flags_outliers = model.options().recipe() != "paper";
+  return fmt::format("{}: {} in {}; {}{}, {} skipped", ShortName(model.name()),
+                     Counted(model.image_count(), "image", "images"),
+                     Counted(model.class_count(), "class", "classes"),
+                     flags_outliers ? Counted(model.outlier_count(), "outlier, ", "outliers, ") : "",
+                     Counted(model.duplicate_count(), "duplicate", "duplicates"),
+                     Counted(model.skipped_count(), "file", "files"));
+}
+
+std::int64_t WriteRanking(const Connection& daemon, const std::string& model, v1::ListRankingRequest request,
+                          std::int64_t most, RowWriter& writer) {
+  std::int64_t written = 0;
+  request.set_page_size(static_cast<int>(std::min<std::int64_t>(most, 10'000)));
+  const auto write = [&](const v1::ListRankingResponse& page) {
+    for (int i = 0; i < page.images_size() && written < most; ++i, ++written)
+      writer.Write(ToJson(page.images(i)));
+    return written < most;
+  };
+  daemon.ForEachPage(&Stub::ListRanking, model, write, std::move(request));
+  writer.Flush();
+  return written;
+}
+
+Format FormatOf(const Context& context, const RowFlags& flags) {
+  if (flags.format == "csv") return Format::kCsv;
+  return flags.format == "jsonl" || (flags.format.empty() && context.printer.json()) ? Format::kJsonLines
+                                                                                     : Format::kTable;
+}
+
+void Ranking(const Context& context, const RankingFlags& flags) {
+  const std::string model = GetModel(context.daemon, context.daemon.NameIn(kModels, flags.model)).name();
+  v1::ListRankingRequest request;
+  request.set_class_name(ToWire(flags.rows.class_name));
+  request.set_id(ToWire(flags.path.starts_with("./") ? flags.path.substr(2) : flags.path));
+  request.set_worst_first(flags.worst > 0);
+  if (flags.rows.threshold) request.set_threshold(*flags.rows.threshold);
+  const auto writer = MakeRowWriter(FormatOf(context, flags.rows), RankingColumns(), std::cout);
+  if (WriteRanking(context.daemon, model, request, flags.worst > 0 ? flags.worst : INT64_MAX, *writer) == 0) {
+    throw Failure(fmt::format("model '{}' ranks no image '{}'{}; paths are relative to the source",
+                              ShortName(model), request.id(),
+                              request.class_name().empty() ? "" : " in that class"));
+  }
+}
+
+void ListModels(const Context& context) {
+  Json models = Json::array();
+  context.daemon.ForEachPage(&Stub::ListModels, context.daemon.Project(),
+                             [&](const auto& page) { return AppendAll(models, page.models()); });
+  context.printer.List(
+      models, {"name", "version", "dataset", "images", "class_count", "outliers", "bytes", "created"},
+      "no models yet; `hackctl rank` or `hackctl train` makes one");
+}
+
+void ShowModel(const Context& context, const std::string& name) {
+  const v1::Model model = GetModel(context.daemon, context.daemon.NameIn(kModels, name));
+  Json shown = ToJson(model);
+  shown["classes"] = ClassesOf(context.daemon, model.name());
+  shown["skipped_files"] = Json::array();
+  context.daemon.ForEachPage(&Stub::ListModelSkips, model.name(), [&](const auto& page) {
+    return AppendAll(shown["skipped_files"], page.skipped_files());
+  });
+  context.printer.Object(shown);
+}
+
+void DeleteModel(const Context& context, const std::string& name, bool all_versions) {
+  v1::DeleteModelRequest request;
+  request.set_name(context.daemon.NameIn(kModels, name));
+  request.set_all_versions(all_versions);
+  ReportDeleted(context.printer, name, context.daemon.Call(&Stub::DeleteModel, request).versions());
+}
+
+}  // namespace hack

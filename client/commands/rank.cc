@@ -1,0 +1,93 @@
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <fstream>
+#include <iostream>
+
+#include "client/commands/steps.h"
+#include "client/failure.h"
+#include "client/output/console.h"
+#include "hack/v1/model_service.grpc.pb.h"
+#include "proto/wire/resource_name.h"
+#include "proto/wire/text.h"
+
+namespace hack {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kWorstShown = 5;
+
+Failure CannotWrite(const fs::path& path, const std::string& cause) {
+  return Failure(ToWire(fmt::format("cannot write to '{}': {}", path.string(), cause)));
+}
+
+// Before any training, so that none is wasted.
+void PrepareFolder(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) throw CannotWrite(folder, error.message());
+  if (access(folder.c_str(), W_OK) != 0) throw CannotWrite(folder, std::strerror(errno));
+}
+
+// The file takes its name only once it is whole.
+void WriteCsv(const fs::path& path, std::vector<std::string> columns,
+              const std::function<void(RowWriter&)>& fill) {
+  const fs::path part = path.string() + ".part";
+  std::ofstream file(part, std::ios::binary);
+  const auto writer = MakeRowWriter(Format::kCsv, std::move(columns), file);
+  fill(*writer);
+  writer->Flush();
+  file.close();
+  if (!file) throw CannotWrite(path, std::strerror(errno));
+  fs::rename(part, path);
+}
+
+void WriteResults(const Connection& daemon, const std::string& model, const fs::path& folder) {
+  WriteCsv(folder / "ranking.csv", RankingColumns(),
+           [&](RowWriter& writer) { WriteRanking(daemon, model, {}, INT64_MAX, writer); });
+  WriteCsv(folder / "skipped.csv", {"path", "reason"}, [&](RowWriter& writer) {
+    daemon.ForEachPage(&v1::ModelService::Stub::ListModelSkips, model,
+                       [&](const v1::ListModelSkipsResponse& page) {
+                         for (const v1::SkippedFile& skipped : page.skipped_files())
+                           writer.Write(ToJson(skipped));
+                         return true;
+                       });
+  });
+}
+
+void PrintSummary(const Context& context, const v1::Model& model, const fs::path& folder) {
+  Json outcome = ToJson(model);
+  outcome["out"] = ToWire(folder.string());
+  context.printer.Outcome(outcome, Summary(model));
+  if (context.printer.json()) return;
+  std::cout << "\nLeast typical:\n";
+  v1::ListRankingRequest worst;
+  worst.set_worst_first(true);
+  const auto table =
+      MakeRowWriter(Format::kTable, {"path", "class", "norm", "outlier", "suggested_class"}, std::cout);
+  WriteRanking(context.daemon, model.name(), worst, kWorstShown, *table);
+  std::cout << "\nWrote ranking.csv and skipped.csv to " << Printable(ToWire(folder.string())) << '\n';
+}
+
+}  // namespace
+
+void Rank(const Context& context, const RankFlags& flags) {
+  const Connection& daemon = context.daemon;
+  PrepareFolder(flags.out);
+  const v1::Dataset dataset = Upload(daemon, flags.submit);
+  const v1::Job job = StartJob(daemon, dataset.name(), "", flags.training);
+  Note(fmt::format("job {} trains on {} of {}, on device {}", ShortName(job.name()),
+                   Counted(dataset.image_count(), "image", "images"), ShortName(dataset.name()),
+                   daemon.status().device()));
+  const v1::Model model = GetModel(daemon, WaitFor(daemon, job.name()).model());
+  WriteResults(daemon, model.name(), flags.out);
+  if (model.skipped_count() > 0) {
+    Warn(fmt::format("skipped {}; {} gives the reasons", Counted(model.skipped_count(), "file", "files"),
+                     ToWire((flags.out / "skipped.csv").string())));
+  }
+  PrintSummary(context, model, flags.out);
+}
+
+}  // namespace hack

@@ -1,0 +1,138 @@
+#include <fmt/format.h>
+
+#include <iostream>
+#include <set>
+
+#include "client/commands/batcher.h"
+#include "client/commands/steps.h"
+#include "client/failure.h"
+#include "client/output/console.h"
+#include "client/output/progress.h"
+#include "hack/v1/scoring_service.grpc.pb.h"
+#include "proto/wire/resource_name.h"
+#include "proto/wire/text.h"
+
+namespace hack {
+namespace {
+
+constexpr int kInputsAtOnce = 256;
+
+// The class that each image is judged against: --class, else its source's, else the one that fits best.
+class ClassChooser {
+ public:
+  ClassChooser(const Connection& daemon, const std::string& model, const ScoreFlags& flags)
+      : forced_(ToWire(flags.rows.class_name)), best_(flags.best_class) {
+    for (const Json& listed : ClassesOf(daemon, model)) known_.insert(listed["class"].get<std::string>());
+    if (forced_.empty() || known_.contains(forced_)) return;
+    throw Failure(fmt::format("model '{0}' has no class '{1}'; `hackctl model show {0}` lists its classes",
+                              ShortName(model), forced_));
+  }
+
+  // A folder of images has one class, its own name.
+  std::string Choose(const std::string& given, const std::string& source_name) {
+    if (best_ || !forced_.empty()) return forced_;
+    const std::string& name = given.empty() ? source_name : given;
+    if (known_.contains(name)) return name;
+    if (!given.empty() && warned_.insert(given).second) {
+      Warn(fmt::format("the model has no class '{}'; its images are judged against the class that fits best",
+                       given));
+    }
+    return "";
+  }
+
+ private:
+  std::string forced_;
+  bool best_;
+  std::set<std::string> known_;
+  std::set<std::string> warned_;
+};
+
+// Sends batches over one stream, and writes their answers.
+class ScoreStream {
+ public:
+  ScoreStream(const Connection& daemon, const std::string& model, std::optional<double> threshold,
+              RowWriter& writer)
+      : daemon_(daemon),
+        writer_(writer),
+        stream_(v1::ScoringService::Stub(daemon.channel()).StreamScore(&context_)) {
+    request_.set_model(model);
+    if (threshold) request_.set_threshold(*threshold);
+  }
+
+  void Send(Inputs inputs) {
+    *request_.mutable_inputs() = std::move(inputs);
+    v1::StreamScoreResponse response;
+    if (!stream_->Write(request_) || !stream_->Read(&response)) {
+      daemon_.Check(stream_->Finish());
+      throw Failure("the daemon ended the stream early");
+    }
+    for (const v1::ScoredImage& image : response.images()) {
+      Json row = ToJson(image);
+      row["model"] = ShortName(response.model());
+      writer_.Write(row);
+      if (image.error().empty()) {
+        ++scored_;
+      } else if (failed_++ == 0) {
+        first_error_ = fmt::format("'{}': {}", image.id(), image.error());
+      }
+    }
+  }
+
+  // Throws Failure if nothing was scored.
+  void Close() {
+    stream_->WritesDone();
+    daemon_.Check(stream_->Finish());
+    if (scored_ == 0)
+      throw Failure(failed_ > 0 ? "nothing could be scored; " + first_error_
+                                : "found nothing to score; expected image files such as JPEG or PNG");
+    if (failed_ > 0)
+      Warn(Counted(failed_, "input has", "inputs have") + " no score; the error column says why");
+  }
+
+ private:
+  const Connection& daemon_;
+  RowWriter& writer_;
+  grpc::ClientContext context_;
+  std::unique_ptr<grpc::ClientReaderWriter<v1::StreamScoreRequest, v1::StreamScoreResponse>> stream_;
+  v1::StreamScoreRequest request_;
+  std::int64_t scored_ = 0;
+  std::int64_t failed_ = 0;
+  std::string first_error_;
+};
+
+}  // namespace
+
+void Score(const Context& context, const ScoreFlags& flags) {
+  const Connection& daemon = context.daemon;
+  const std::string model = GetModel(daemon, daemon.NameIn(kModels, flags.model)).name();
+  ClassChooser chooser(daemon, model, flags);
+  const auto writer = MakeRowWriter(FormatOf(context, flags.rows), ScoreColumns(), std::cout);
+  ScoreStream stream(daemon, model, flags.rows.threshold, *writer);
+  ProgressMeter meter;
+  double fraction = 0;
+  Batcher batcher(kInputsAtOnce, [&](Inputs inputs) {
+    meter.Clear();
+    stream.Send(std::move(inputs));
+    if (fraction < 1) meter.Show("scoring", fraction);
+  });
+
+  for (std::size_t index = 0; index < flags.sources.size(); ++index) {
+    const std::filesystem::path& path = flags.sources[index];
+    const auto source = OpenSource(path, OptionsFor(daemon, flags.source_flags));
+    const std::string prefix =
+        flags.sources.size() > 1 && !source->IsOneImage() ? ToWire((path / "").string()) : "";
+    const std::string name = source->IsOneImage() ? "" : NameFor(path);
+    source->Read([&](v1::Input& input, double read) {
+      fraction = (static_cast<double>(index) + read) / static_cast<double>(flags.sources.size());
+      input.set_id(prefix + input.id());
+      input.set_class_name(chooser.Choose(input.class_name(), name));
+      batcher.Add(std::move(input));
+    });
+  }
+  batcher.Flush();
+  meter.Clear();
+  writer->Flush();
+  stream.Close();
+}
+
+}  // namespace hack

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+
+#include "client/commands/commands.h"
+#include "client/connection/connection.h"
+#include "client/output/documents.h"
+#include "client/output/printer.h"
+#include "client/sources/source.h"
+
+// The steps that several commands share. Resources go by their full names here.
+
+namespace hack {
+
+// Reads the source and stores it as the next version of a data set.
+v1::Dataset Upload(const Connection& daemon, const SubmitFlags& flags);
+
+v1::Job StartJob(const Connection& daemon, const std::string& dataset, const std::string& model_id,
+                 const TrainingFlags& flags);
+
+// Shows the job's progress and notices until it ends. Throws Failure unless it succeeds.
+v1::Job WaitFor(const Connection& daemon, const std::string& job);
+
+v1::Model GetModel(const Connection& daemon, const std::string& name);
+Json ClassesOf(const Connection& daemon, const std::string& model);
+// "photos@2: 1,200 images in 3 classes; 14 outliers, ..."
+std::string Summary(const v1::Model& model);
+
+// Writes the rows that `request` selects, or the first `most` of them. Returns how many.
+std::int64_t WriteRanking(const Connection& daemon, const std::string& model, v1::ListRankingRequest request,
+                          std::int64_t most, RowWriter& writer);
+
+SourceOptions OptionsFor(const Connection& daemon, const SourceFlags& flags);
+Format FormatOf(const Context& context, const RowFlags& flags);
+
+// Prints the outcome of deleting these versions.
+void ReportDeleted(const Printer& printer, const std::string& typed,
+                   const google::protobuf::RepeatedField<std::int64_t>& versions);
+
+}  // namespace hack

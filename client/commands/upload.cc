@@ -1,0 +1,103 @@
+#include <fmt/format.h>
+
+#include <future>
+
+#include "client/commands/batcher.h"
+#include "client/commands/steps.h"
+#include "client/failure.h"
+#include "client/output/progress.h"
+#include "hack/v1/dataset_service.grpc.pb.h"
+#include "proto/wire/digest.h"
+#include "proto/wire/text.h"
+
+namespace hack {
+namespace {
+
+using Stub = v1::DatasetService::Stub;
+
+constexpr int kInputsAtOnce = 4096;
+constexpr std::size_t kWorthAsking = 16 << 10;  // a smaller file is quicker sent than asked about
+
+// Larger files go as hashes first, so that those that the project has are not sent again.
+void Append(const Connection& daemon, const std::string& upload, Inputs inputs) {
+  v1::AppendInputsRequest first;
+  first.set_upload(upload);
+  v1::AppendInputsRequest second = first;
+  std::vector<std::string> withheld(inputs.size());
+  for (int i = 0; i < inputs.size(); ++i) {
+    if (inputs[i].file().size() < kWorthAsking) continue;
+    withheld[i] = std::move(*inputs[i].mutable_file());
+    const Digest hash = Sha256(withheld[i]);
+    inputs[i].set_file_hash(hash.data(), hash.size());
+  }
+  *first.mutable_inputs() = std::move(inputs);
+  const v1::AppendInputsResponse response = daemon.Call(&Stub::AppendInputs, first);
+  for (const int position : response.missing()) {
+    (*second.add_inputs() = first.inputs().at(position)).set_file(std::move(withheld.at(position)));
+  }
+  if (second.inputs_size() > 0) daemon.Call(&Stub::AppendInputs, second);
+}
+
+// One batch is read while the last is being stored.
+void SendAll(const Connection& daemon, const std::string& upload, Source& source,
+             const std::string& loose_class) {
+  ProgressMeter meter;
+  std::future<void> sending = std::async(std::launch::deferred, [] {});
+  Batcher batcher(kInputsAtOnce, [&](Inputs inputs) {
+    sending.get();
+    sending = std::async(std::launch::async, Append, std::cref(daemon), upload, std::move(inputs));
+  });
+  source.Read([&](v1::Input& input, double fraction) {
+    if (input.class_name().empty()) input.set_class_name(loose_class);
+    batcher.Add(std::move(input));
+    meter.Show("submitting", fraction);
+  });
+  batcher.Flush();
+  sending.get();
+}
+
+v1::Dataset Finish(const Connection& daemon, const std::string& upload, const std::filesystem::path& source) {
+  v1::FinishUploadRequest request;
+  request.set_upload(upload);
+  try {
+    return daemon.Call(&Stub::FinishUpload, request).dataset();
+  } catch (const Failure& failure) {
+    throw Failure(fmt::format("cannot submit '{}': {}", ToWire(source.string()), failure.what()));
+  }
+}
+
+// If this fails too, the daemon drops the upload by itself within a day.
+void Abandon(const Connection& daemon, const std::string& upload) {
+  v1::DeleteUploadRequest request;
+  request.set_upload(upload);
+  grpc::ClientContext context;
+  v1::DeleteUploadResponse response;
+  static_cast<void>(Stub(daemon.channel()).DeleteUpload(&context, request, &response));
+}
+
+}  // namespace
+
+SourceOptions OptionsFor(const Connection& daemon, const SourceFlags& flags) {
+  return {.split = flags.split, .max_file_bytes = daemon.status().limits().max_file_bytes()};
+}
+
+v1::Dataset Upload(const Connection& daemon, const SubmitFlags& flags) {
+  if (!std::filesystem::exists(flags.source)) {
+    throw Failure(fmt::format("there is no file or folder '{}'", ToWire(flags.source.string())));
+  }
+  const auto source = OpenSource(flags.source, OptionsFor(daemon, flags.source_flags));
+  v1::CreateUploadRequest request;
+  request.set_parent(daemon.Project());
+  request.set_dataset_id(flags.name.empty() ? NameFor(flags.source) : ToWire(flags.name));
+  request.set_request_id(RandomToken());
+  const std::string upload = daemon.Call(&Stub::CreateUpload, request).upload();
+  try {
+    SendAll(daemon, upload, *source, NameFor(flags.source));
+    return Finish(daemon, upload, flags.source);
+  } catch (const std::exception&) {
+    Abandon(daemon, upload);
+    throw;
+  }
+}
+
+}  // namespace hack

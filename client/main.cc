@@ -1,0 +1,24 @@
+#include <iostream>
+
+#include "client/command_line.h"
+#include "client/connection/connection.h"
+#include "client/failure.h"
+#include "client/output/console.h"
+#include "client/output/printer.h"
+
+int main(int argc, char** argv) {
+  try {
+    const std::optional<hack::Invocation> invocation = hack::ParseCommandLine(argc, argv);
+    if (!invocation) return 0;
+    const hack::Connection daemon(invocation->flags.server, invocation->flags.project);
+    invocation->command({daemon, hack::Printer(invocation->flags.json)});
+    if (!std::cout.flush()) throw hack::Failure("cannot write to standard output");
+    return 0;
+  } catch (const hack::WrongUsage& error) {
+    hack::ReportError(error.what());
+    return 2;
+  } catch (const std::exception& error) {
+    hack::ReportError(error.what());
+    return 1;
+  }
+}

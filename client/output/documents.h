@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "client/output/rows.h"
+#include "hack/v1/daemon_service.pb.h"
+#include "hack/v1/dataset_service.pb.h"
+#include "hack/v1/job_service.pb.h"
+#include "hack/v1/model_service.pb.h"
+
+// The API's messages as hackctl shows them. The keys are a contract: add to them, and rename none.
+
+namespace hack {
+
+Json ToJson(const v1::Dataset& dataset);
+Json ToJson(const v1::DatasetClass& listed);
+Json ToJson(const v1::GetStatusResponse& status);
+Json ToJson(const v1::Job& job);
+Json ToJson(const v1::LogEntry& entry);
+Json ToJson(const v1::Model& model);
+Json ToJson(const v1::ModelClass& listed);
+Json ToJson(const v1::ScoredImage& image);
+Json ToJson(const v1::SkippedFile& skipped);
+
+std::vector<std::string> RankingColumns();
+std::vector<std::string> ScoreColumns();
+
+// For Connection::ForEachPage: adds each of `messages` to the list.
+bool AppendAll(Json& list, const auto& messages) {
+  for (const auto& message : messages) list.push_back(ToJson(message));
+  return true;
+}
+
+}  // namespace hack

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <string>
+
+namespace indicators {
+class ProgressBar;
+}  // namespace indicators
+
+namespace hack {
+
+// On standard error: a bar with the time left on a terminal, and otherwise a line now and then.
+class ProgressMeter {
+ public:
+  ProgressMeter();
+  ~ProgressMeter();  // clears the bar
+
+  // A new label starts the clock again.
+  void Show(const std::string& label, double fraction);
+  void Clear();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  std::string TimeLeft(double fraction) const;
+
+  std::unique_ptr<indicators::ProgressBar> bar_;  // null without a terminal
+  std::string label_;
+  double first_fraction_ = 0;
+  Clock::time_point started_;
+  Clock::time_point shown_;
+};
+
+}  // namespace hack

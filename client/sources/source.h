@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "hack/v1/images.pb.h"
+
+namespace hack {
+
+struct SourceOptions {
+  std::string split;  // of a source that holds several, such as train and test; empty for train
+  std::int64_t max_file_bytes = INT64_MAX;
+};
+
+// Images, wherever a user keeps them. It reads one at a time, and never holds them all.
+class Source {
+ public:
+  // `input` has its path within the source as its id, and no class if the source gives it none. It may be
+  // moved from. `fraction` is the share of the source that has been read.
+  using Visit = std::function<void(v1::Input& input, double fraction)>;
+
+  virtual ~Source() = default;
+
+  // Every file is visited once, an unreadable one too. Throws Failure if the source itself is broken.
+  virtual void Read(const Visit& visit) = 0;
+
+  // Whether it is one image, whose id is then the source's own path.
+  virtual bool IsOneImage() const { return false; }
+};
+
+// Tells the kind of source from its content. Throws Failure if it is not there, or is of no known kind.
+std::unique_ptr<Source> OpenSource(const std::filesystem::path& path, const SourceOptions& options);
+
+// A valid name for the data set, the model and the images with no class: "photos" for ~/photos/.
+std::string NameFor(const std::filesystem::path& source);
+
+}  // namespace hack

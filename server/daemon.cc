@@ -1,0 +1,74 @@
+#include "server/daemon.h"
+
+#include <spdlog/spdlog.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+
+#include "core/imaging/decode.h"
+#include "proto/wire/digest.h"
+#include "server/rpc/listeners.h"
+
+namespace hack {
+namespace {
+
+Capacity CapacityFor(const DaemonOptions& options) {
+  Capacity capacity{ChooseDevice(options.device), FindAllowance(), options.threads_per_class};
+  if (options.cores > 0) capacity.allowance.cores = std::min(options.cores, capacity.allowance.cores);
+  if (options.memory > 0) capacity.allowance.memory = std::min(options.memory, capacity.allowance.memory);
+  const bool fell_to_cpu = options.device == "auto" && !capacity.device.cuda;
+  spdlog::info("hackd {} uses device {}{}", HACK_VERSION, capacity.device.Name(),
+               fell_to_cpu ? ", since " + WhyNoGpu() : "");
+  spdlog::info("cores: {}; memory: {} MiB", capacity.allowance.cores, capacity.allowance.memory >> 20);
+  return capacity;
+}
+
+std::string Owner(const std::string& address) {
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  return fmt::format("process {} on {}, listening on {}", getpid(), host.data(), address);
+}
+
+void WaitForTheEnd(const sigset_t& signals, const Backend& backend, double idle_exit_seconds) {
+  constexpr timespec kTick{.tv_sec = 0, .tv_nsec = 200'000'000};
+  while (sigtimedwait(&signals, nullptr, &kTick) < 0) {
+    if (idle_exit_seconds <= 0) continue;
+    if (backend.queue.Busy()) backend.activity.Touch();
+    backend.activity.StopIfIdleFor(std::chrono::duration<double>(idle_exit_seconds));
+    if (backend.activity.stopping()) return spdlog::info("stopping: no work for {} s", idle_exit_seconds);
+  }
+  spdlog::info("stopping: asked to by a signal");
+}
+
+}  // namespace
+
+void RunDaemon(const DaemonOptions& options) {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+
+  const Capacity capacity = CapacityFor(options);
+  ConfigureCompute(1);  // calls are scored side by side, each on its own thread
+  ConfigureImaging();
+  Store store(options.data_folder);
+  TaskBoard board;
+  const std::string worker_address = "unix-abstract:hackd-" + RandomToken();
+  LocalExecutor executor(board, worker_address);
+  JobQueue queue(store, executor, capacity);
+  Serving serving(store.models(), options.limits, capacity.device,
+                  capacity.allowance.memory - capacity.WorkerMemory());
+  Activity activity;
+  const Backend backend{store, queue, board, serving, activity, options.limits, capacity};
+
+  const Listeners listeners(backend, options.listen, worker_address);
+  store.DescribeOwner(Owner(listeners.address()));
+  queue.Start();
+  spdlog::info("data in {}; listening on {}", options.data_folder.string(), listeners.address());
+  WaitForTheEnd(signals, backend, options.idle_exit_seconds);
+  queue.Stop();
+}
+
+}  // namespace hack

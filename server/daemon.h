@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+
+#include "server/inputs/limits.h"
+
+namespace hack {
+
+// Zero stands for "whatever the process is allowed", "automatic" and "never".
+struct DaemonOptions {
+  std::filesystem::path data_folder;
+  std::string listen = "127.0.0.1:50051";
+  std::string device = "auto";
+  int cores = 0;
+  std::uint64_t memory = 0;
+  int threads_per_class = 0;
+  double idle_exit_seconds = 0;
+  Limits limits;
+};
+
+// Serves until SIGINT or SIGTERM, or until it has been idle for long enough. It must be called before any
+// thread starts, since it blocks those signals in all of them.
+void RunDaemon(const DaemonOptions& options);
+
+}  // namespace hack

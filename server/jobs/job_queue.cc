@@ -1,0 +1,108 @@
+#include "server/jobs/job_queue.h"
+
+#include <spdlog/spdlog.h>
+
+#include "proto/wire/text.h"
+#include "server/jobs/job_run.h"
+
+namespace hack {
+namespace {
+
+constexpr std::chrono::hours kSweepInterval(1);
+constexpr std::chrono::seconds kPauseAfterFault(5);
+
+}  // namespace
+
+void JobQueue::Start() {
+  for (const std::int64_t id : store_.jobs().RequeueRunning()) {
+    JobLog(store_.jobs(), id)
+        .Write(Severity::kNotice, "the daemon restarted; the job goes on from its last finished task");
+  }
+  runner_ = std::jthread([this](const std::stop_token& stop) { Serve(stop); });
+}
+
+void JobQueue::Stop() { runner_ = {}; }
+
+void JobQueue::Serve(const std::stop_token& stop) {
+  while (!stop.stop_requested()) {
+    try {
+      RunNext(stop);
+      store_.datasets().Sweep();
+    } catch (const std::exception& error) {
+      spdlog::error("the job queue cannot use the store: {}", Printable(error.what()));
+      std::unique_lock lock(mutex_);
+      wake_.wait_for(lock, stop, kPauseAfterFault, [] { return false; });
+    }
+    std::unique_lock lock(mutex_);
+    running_id_ = 0;
+    wake_.wait_for(lock, stop, kSweepInterval, [this] { return has_work_; });
+  }
+}
+
+void JobQueue::RunNext(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  const std::optional<JobRecord> job = store_.jobs().StartNext();
+  has_work_ = job.has_value();
+  if (!job) return;
+  running_id_ = job->id;
+  std::stop_source stop_job = stop_running_ = std::stop_source();
+  lock.unlock();
+
+  const std::stop_callback pass_on(stop, [&] { stop_job.request_stop(); });
+  try {
+    JobRun(store_, executor_, capacity_, *job, stop_job.get_token()).Run();
+  } catch (const std::exception& error) {
+    if (!stop.stop_requested() &&
+        store_.jobs().Abort(job->id, JobState::kFailed, ToWire(FromWire(error.what())))) {
+      spdlog::error("job {} failed: {}", job->id, Printable(error.what()));
+    }
+  }
+}
+
+JobRecord JobQueue::Submit(const ResourceName& dataset, const std::string& model_name,
+                           const JobOptions& options, const std::string& request_id) {
+  if (std::optional<JobRecord> earlier = store_.jobs().OfRequest(dataset.project, request_id))
+    return std::move(*earlier);
+  ScheduleFor(options.recipe, options.schedule);
+  InputShape(options.encoder.value_or(Architecture::kLeNet), options.size);
+  const DatasetRecord found = store_.datasets().Get(dataset);
+  for (const std::string& name : options.classes) {
+    if (store_.datasets().HasClass(found.id, name)) continue;
+    throw Error(ErrorKind::kNotFound,
+                fmt::format("data set '{0}' has no class '{1}'; `hackctl dataset show {0}` lists its classes",
+                            found.name.Short(), name));
+  }
+  const std::scoped_lock lock(mutex_);
+  JobRecord job = store_.jobs().Create(found, model_name, options, request_id);
+  spdlog::info("job {}: queued, to train {} from {}", job.id, Printable(model_name),
+               Printable(found.name.In(kDatasets)));
+  has_work_ = true;
+  wake_.notify_one();
+  return job;
+}
+
+JobRecord JobQueue::Cancel(const std::string& project, std::int64_t id) {
+  const std::scoped_lock lock(mutex_);
+  if (store_.jobs().Abort(store_.jobs().Get(project, id).id, JobState::kCancelled, "")) {
+    spdlog::info("job {}: cancelled", id);
+    if (running_id_ == id) stop_running_.request_stop();
+  }
+  JobRecord job = store_.jobs().Get(project, id);
+  if (job.state != JobState::kCancelled) {
+    throw Error(ErrorKind::kConflict, fmt::format("job {} has already {}", id,
+                                                  job.state == JobState::kFailed ? "failed" : "succeeded"));
+  }
+  return job;
+}
+
+Progress JobQueue::ProgressOf(const JobRecord& job) const {
+  if (job.state == JobState::kRunning) return executor_.board().ProgressOf(job.id);
+  return {.fraction = job.state == JobState::kSucceeded ? 1.0 : 0.0};
+}
+
+bool JobQueue::Busy() const {
+  const std::scoped_lock lock(mutex_);
+  return has_work_;
+}
+
+}  // namespace hack

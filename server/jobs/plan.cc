@@ -1,0 +1,79 @@
+#include "server/jobs/plan.h"
+
+#include <fmt/ranges.h>
+
+#include <set>
+
+#include "core/neighbours/anchors.h"
+#include "core/neighbours/class_means.h"
+#include "core/scoring/bank.h"
+#include "server/jobs/local_executor.h"
+
+namespace hack {
+namespace {
+
+constexpr std::size_t kFewImages = 30;
+
+// "'a', 'b' and 3 more"
+std::string Listed(std::span<const std::string> names) {
+  constexpr std::size_t kMostNamed = 8;
+  const std::string listed =
+      fmt::format("'{}'", fmt::join(names.first(std::min(names.size(), kMostNamed)), "', '"));
+  return names.size() > kMostNamed ? fmt::format("{} and {} more", listed, names.size() - kMostNamed)
+                                   : listed;
+}
+
+std::string FirstSkip(Store& store, const Draft& draft) {
+  const SkipRecord skip = store.models().Skips(draft.id, {.size = 1}).at(0);
+  return fmt::format("'{}': {}", skip.path, skip.reason);
+}
+
+}  // namespace
+
+void PlanClasses(Store& store, const Draft& draft, const JobLog& log, const std::stop_token& stop) {
+  const ModelSettings& settings = draft.settings;
+  if (const std::int64_t skipped = store.drafts().StartPlan(draft); skipped > 0 && settings.strict) {
+    throw Error(ErrorKind::kConflict,
+                fmt::format("--strict allows no skipped files, and there are {}, such as {}", skipped,
+                            FirstSkip(store, draft)));
+  }
+
+  const bool anchored = settings.training.encoder.recipe == Recipe::kAnchored;
+  const std::set<std::string> chosen(settings.classes.begin(), settings.classes.end());
+  ClassMeans means;
+  std::vector<DraftClass> wanted;
+  std::vector<std::string> empty;
+  std::vector<std::string> small;
+  std::size_t number = 0;
+  for (const DatasetClassRecord& listed : store.datasets().Classes(draft.dataset_id, {})) {
+    CheckNotStopped(stop);
+    const bool is_wanted = chosen.empty() || chosen.contains(listed.name);
+    const DraftClass planned{number, listed.name, store.drafts().CollectInputs(draft, number, listed.name)};
+    if (planned.distinct_count == 0) {
+      if (is_wanted) empty.push_back(planned.name);
+      continue;
+    }
+    const Features bank = store.drafts().ReadInputs(draft, number++, std::nullopt, kBankSize);
+    const std::vector<float> mean = bank.Mean();
+    means.Add(mean);
+    store.drafts().AddClass(draft, planned, is_wanted, mean, anchored ? SaveBank(bank) : "");
+    if (is_wanted) wanted.push_back(planned);
+    if (is_wanted && planned.distinct_count < kFewImages) small.push_back(planned.name);
+  }
+
+  if (wanted.empty())
+    throw Error(ErrorKind::kConflict,
+                "no image to train on could be decoded, such as " + FirstSkip(store, draft));
+  if (!empty.empty()) log.Write(Severity::kWarning, "left out, with no usable image: " + Listed(empty));
+  if (!small.empty()) {
+    log.Write(Severity::kWarning, fmt::format("a ranking of under {} distinct images says little: {}",
+                                              kFewImages, Listed(small)));
+  }
+  for (DraftClass& planned : wanted) {
+    CheckNotStopped(stop);
+    if (anchored) planned.rivals = means.RivalsOf(planned.number);
+  }
+  store.drafts().FinishPlan(draft, wanted);
+}
+
+}  // namespace hack

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <variant>
+#include <vector>
+
+#include "server/store/draft_store.h"
+#include "server/store/feature_store.h"
+
+// The shares of a job that workers do. Each is independent of the others in its stage, and safe to repeat.
+
+namespace hack {
+
+// Counts the grey ones among a sample of images, to choose the encoder.
+struct SurveyTask {
+  std::vector<StoredFile> files;
+};
+
+struct FeaturesTask {
+  std::shared_ptr<const Draft> draft;
+  FileRange range;
+  std::int64_t file_count = 0;
+};
+
+struct FitTask {
+  std::shared_ptr<const Draft> draft;
+  DraftClass trained;
+};
+
+struct Task {
+  std::variant<SurveyTask, FeaturesTask, FitTask> work;
+  double weight = 1;  // its part in the stage's progress
+};
+
+}  // namespace hack

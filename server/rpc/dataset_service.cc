@@ -1,0 +1,165 @@
+#include <spdlog/spdlog.h>
+
+#include "hack/v1/dataset_service.grpc.pb.h"
+#include "proto/wire/text.h"
+#include "server/rpc/paging.h"
+#include "server/rpc/requests.h"
+#include "server/rpc/responses.h"
+#include "server/rpc/services.h"
+#include "server/rpc/status.h"
+
+namespace hack {
+namespace {
+
+v1::Dataset DatasetMessage(const DatasetRecord& dataset) {
+  v1::Dataset message;
+  message.set_name(dataset.name.In(kDatasets));
+  message.set_version(dataset.name.version.value_or(0));
+  *message.mutable_create_time() = TimestampOf(dataset.time);
+  message.set_image_count(dataset.image_count);
+  message.set_class_count(dataset.class_count);
+  message.set_skipped_count(dataset.skipped_count);
+  message.set_size_bytes(dataset.size);
+  return message;
+}
+
+v1::DatasetClass ClassMessage(const DatasetClassRecord& listed) {
+  v1::DatasetClass message;
+  message.set_class_name(listed.name);
+  message.set_image_count(listed.image_count);
+  return message;
+}
+
+// A bad file becomes a refusal. Only an input that the caller built wrongly throws.
+NewItem ItemOf(const v1::Input& input, const Limits& limits) {
+  NewItem item{.path = input.id(), .class_name = input.class_name()};
+  if (item.path.empty()) throw Error(ErrorKind::kInvalid, "an input has no id");
+  if (input.has_file_hash() && input.file_hash().size() != item.hash.size()) {
+    throw Error(ErrorKind::kInvalid, fmt::format("the file hash of '{}' is not 32 bytes", item.path));
+  }
+  if (item.class_name.empty() && !input.has_unreadable()) {
+    throw Error(ErrorKind::kInvalid, fmt::format("'{}' has no class", item.path));
+  }
+  try {
+    limits.CheckPath(item.path);
+    limits.CheckName(item.class_name);
+    if (input.has_file_hash()) {
+      std::ranges::copy(input.file_hash(), item.hash.begin());
+      return item;
+    }
+    item.content = FileOf(input);
+    const ImageHeader header = limits.CheckFile(item.content);
+    item.longest_side = static_cast<std::int64_t>(std::max(header.width, header.height));
+    item.hash = Sha256(item.content);
+  } catch (const Error& error) {
+    item.refusal = error.what();
+  }
+  return item;
+}
+
+class DatasetService final : public v1::DatasetService::Service {
+ public:
+  explicit DatasetService(const Backend& backend)
+      : datasets_(backend.store.datasets()), limits_(backend.limits) {}
+
+  grpc::Status CreateUpload(grpc::ServerContext*, const v1::CreateUploadRequest* request,
+                            v1::CreateUploadResponse* response) override {
+    return Handle([&] {
+      const ResourceName dataset{ProjectOf(request->parent(), limits_),
+                                 NewName(request->dataset_id(), limits_)};
+      const std::int64_t id = datasets_.CreateUpload(dataset, RequestId(request->request_id()));
+      response->set_upload(ResourceName{dataset.project, std::to_string(id)}.In(kUploads));
+    });
+  }
+
+  grpc::Status AppendInputs(grpc::ServerContext*, const v1::AppendInputsRequest* request,
+                            v1::AppendInputsResponse* response) override {
+    return Handle([&] {
+      const Numbered upload = NumberedIn(kUploads, request->upload());
+      CheckInputCount(request->inputs_size());
+      std::vector<NewItem> items;
+      for (const v1::Input& input : request->inputs()) items.push_back(ItemOf(input, limits_));
+      for (const int position :
+           datasets_.Append(upload.project, upload.id, items, {limits_.images, limits_.classes})) {
+        response->add_missing(position);
+      }
+    });
+  }
+
+  grpc::Status FinishUpload(grpc::ServerContext*, const v1::FinishUploadRequest* request,
+                            v1::FinishUploadResponse* response) override {
+    return Handle([&] {
+      const Numbered upload = NumberedIn(kUploads, request->upload());
+      const DatasetRecord dataset = datasets_.FinishUpload(upload.project, upload.id);
+      spdlog::info("stored {}: {} images", Printable(dataset.name.In(kDatasets)), dataset.image_count);
+      *response->mutable_dataset() = DatasetMessage(dataset);
+    });
+  }
+
+  grpc::Status DeleteUpload(grpc::ServerContext*, const v1::DeleteUploadRequest* request,
+                            v1::DeleteUploadResponse*) override {
+    return Handle([&] {
+      const Numbered upload = NumberedIn(kUploads, request->upload());
+      datasets_.DeleteUpload(upload.project, upload.id);
+    });
+  }
+
+  grpc::Status GetDataset(grpc::ServerContext*, const v1::GetDatasetRequest* request,
+                          v1::GetDatasetResponse* response) override {
+    return Handle([&] {
+      *response->mutable_dataset() = DatasetMessage(datasets_.Get(NameIn(kDatasets, request->name())));
+    });
+  }
+
+  grpc::Status ListDatasets(grpc::ServerContext*, const v1::ListDatasetsRequest* request,
+                            v1::ListDatasetsResponse* response) override {
+    return Handle([&] {
+      const std::string project = ProjectOf(request->parent(), limits_);
+      const auto fetch = [&](Page page) { return datasets_.List(project, page); };
+      response->set_next_page_token(
+          FillPage(*request, 0, response->mutable_datasets(), fetch, DatasetMessage));
+    });
+  }
+
+  grpc::Status ListDatasetClasses(grpc::ServerContext*, const v1::ListDatasetClassesRequest* request,
+                                  v1::ListDatasetClassesResponse* response) override {
+    return Handle([&] {
+      const std::int64_t id = datasets_.Get(NameIn(kDatasets, request->parent())).id;
+      const auto fetch = [&](Page page) { return datasets_.Classes(id, page); };
+      response->set_next_page_token(FillPage(*request, id, response->mutable_classes(), fetch, ClassMessage));
+    });
+  }
+
+  grpc::Status ListDatasetSkips(grpc::ServerContext*, const v1::ListDatasetSkipsRequest* request,
+                                v1::ListDatasetSkipsResponse* response) override {
+    return Handle([&] {
+      const std::int64_t id = datasets_.Get(NameIn(kDatasets, request->parent())).id;
+      const auto fetch = [&](Page page) { return datasets_.Skips(id, page); };
+      response->set_next_page_token(
+          FillPage(*request, id, response->mutable_skipped_files(), fetch, SkipMessage));
+    });
+  }
+
+  grpc::Status DeleteDataset(grpc::ServerContext*, const v1::DeleteDatasetRequest* request,
+                             v1::DeleteDatasetResponse* response) override {
+    return Handle([&] {
+      for (const std::int64_t version :
+           datasets_.Delete(NameIn(kDatasets, request->name()), request->all_versions())) {
+        response->add_versions(version);
+      }
+      spdlog::info("deleted {}", Printable(request->name()));
+    });
+  }
+
+ private:
+  DatasetStore& datasets_;
+  const Limits& limits_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> MakeDatasetService(const Backend& backend) {
+  return std::make_unique<DatasetService>(backend);
+}
+
+}  // namespace hack

@@ -1,0 +1,100 @@
+#include "server/rpc/listeners.h"
+
+#include <grpcpp/ext/proto_server_reflection_plugin.h>
+#include <grpcpp/grpcpp.h>
+#include <grpcpp/impl/service_type.h>
+#include <grpcpp/support/server_interceptor.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+namespace hack {
+namespace {
+
+constexpr std::chrono::seconds kShutdownGrace(2);
+constexpr std::int64_t kMessageSlack = 16 << 20;  // beside one file of the largest size
+constexpr std::string_view kUnix = "unix:";
+
+// gRPC makes one of these for each call, and destroys it when the call ends.
+class CallInFlight final : public grpc::experimental::Interceptor {
+ public:
+  explicit CallInFlight(Activity& activity) : activity_(activity) { activity_.CallBegan(); }
+  CallInFlight(const CallInFlight&) = delete;
+  CallInFlight& operator=(const CallInFlight&) = delete;
+  ~CallInFlight() override { activity_.CallEnded(); }
+
+  void Intercept(grpc::experimental::InterceptorBatchMethods* methods) override { methods->Proceed(); }
+
+ private:
+  Activity& activity_;
+};
+
+class CallCounter final : public grpc::experimental::ServerInterceptorFactoryInterface {
+ public:
+  explicit CallCounter(Activity& activity) : activity_(activity) {}
+
+  grpc::experimental::Interceptor* CreateServerInterceptor(grpc::experimental::ServerRpcInfo*) override {
+    return new CallInFlight(activity_);
+  }
+
+ private:
+  Activity& activity_;
+};
+
+// gRPC unlinks a Unix socket that is in its way, even one that another daemon is serving.
+bool IsServed(std::string_view path) {
+  sockaddr_un target{.sun_family = AF_UNIX};
+  path.copy(target.sun_path, sizeof(target.sun_path) - 1);
+  const int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  const bool answered = connect(probe, reinterpret_cast<const sockaddr*>(&target), sizeof(target)) == 0;
+  close(probe);
+  return answered;
+}
+
+std::unique_ptr<grpc::Server> Start(grpc::ServerBuilder& builder, std::string& address,
+                                    const Limits& limits) {
+  int port = 0;
+  builder.AddListeningPort(address, grpc::InsecureServerCredentials(), &port);
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);  // or two daemons would share a port in silence
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 10'000);
+  builder.SetMaxReceiveMessageSize(static_cast<int>(limits.file_bytes + kMessageSlack));
+  const bool taken = address.starts_with(kUnix) && IsServed(address.substr(kUnix.size()));
+  std::unique_ptr<grpc::Server> server = taken ? nullptr : builder.BuildAndStart();
+  if (!server) {
+    throw Error(ErrorKind::kConflict, "cannot listen on " + address +
+                                          ": it is in use, or not an address of this machine; "
+                                          "choose another with --listen");
+  }
+  if (!address.starts_with(kUnix) && address.ends_with(":0"))
+    address.replace(address.size() - 1, 1, std::to_string(port));
+  return server;
+}
+
+}  // namespace
+
+Listeners::Listeners(const Backend& backend, const std::string& address, const std::string& worker_address)
+    : activity_(backend.activity), address_(address) {
+  grpc::ServerBuilder internal;
+  internal.RegisterService(services_.emplace_back(MakeWorkerService(backend)).get());
+  std::string internal_address = worker_address;
+  for_workers_ = Start(internal, internal_address, {});
+
+  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+  grpc::ServerBuilder api;
+  for (const auto make : {MakeDaemonService, MakeDatasetService, MakeHealthService, MakeJobService,
+                          MakeModelService, MakeScoringService}) {
+    api.RegisterService(services_.emplace_back(make(backend)).get());
+  }
+  std::vector<std::unique_ptr<grpc::experimental::ServerInterceptorFactoryInterface>> interceptors;
+  interceptors.push_back(std::make_unique<CallCounter>(activity_));
+  api.experimental().SetInterceptorCreators(std::move(interceptors));
+  for_clients_ = Start(api, address_, backend.limits);
+}
+
+Listeners::~Listeners() {
+  activity_.Stop();
+  for_clients_->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
+  for_workers_->Shutdown(std::chrono::system_clock::now());
+}
+
+}  // namespace hack

@@ -1,0 +1,126 @@
+#include <spdlog/spdlog.h>
+
+#include "hack/v1/model_service.grpc.pb.h"
+#include "proto/wire/text.h"
+#include "server/rpc/paging.h"
+#include "server/rpc/requests.h"
+#include "server/rpc/responses.h"
+#include "server/rpc/services.h"
+#include "server/rpc/status.h"
+
+namespace hack {
+namespace {
+
+v1::Model ModelMessage(const ModelRecord& model) {
+  const ModelSettings& settings = model.settings;
+  const EncoderSpec& encoder = settings.training.encoder;
+  v1::Model message;
+  message.set_name(model.name.In(kModels));
+  message.set_version(model.name.version.value_or(0));
+  *message.mutable_create_time() = TimestampOf(model.time);
+  message.set_dataset(model.dataset.In(kDatasets));
+  message.set_job(ResourceName{model.name.project, std::to_string(model.job_id)}.In(kJobs));
+  *message.mutable_options() = ToMessage(JobOptions{.recipe = encoder.recipe,
+                                                    .encoder = encoder.architecture,
+                                                    .schedule = settings.training.schedule,
+                                                    .seed = settings.training.seed,
+                                                    .size = encoder.shape.side,
+                                                    .classes = settings.classes,
+                                                    .strict = settings.strict});
+  message.set_preprocessing(settings.preprocessing);
+  message.set_device(settings.device);
+  message.set_threads_per_class(settings.threads);
+  message.set_class_count(model.class_count);
+  message.set_image_count(model.image_count);
+  message.set_outlier_count(model.outlier_count);
+  message.set_duplicate_count(model.duplicate_count);
+  message.set_skipped_count(model.skipped_count);
+  message.set_size_bytes(model.size);
+  return message;
+}
+
+v1::ModelClass ClassMessage(const ModelClassRecord& listed) {
+  v1::ModelClass message;
+  message.set_class_name(listed.name);
+  message.set_image_count(listed.image_count);
+  message.set_outlier_count(listed.outlier_count);
+  message.set_duplicate_count(listed.duplicate_count);
+  if (listed.threshold) message.set_threshold(*listed.threshold);
+  return message;
+}
+
+class ModelService final : public v1::ModelService::Service {
+ public:
+  explicit ModelService(const Backend& backend) : backend_(backend), models_(backend.store.models()) {}
+
+  grpc::Status GetModel(grpc::ServerContext*, const v1::GetModelRequest* request,
+                        v1::GetModelResponse* response) override {
+    return Handle([&] { *response->mutable_model() = ModelMessage(Named(request->name())); });
+  }
+
+  grpc::Status ListModels(grpc::ServerContext*, const v1::ListModelsRequest* request,
+                          v1::ListModelsResponse* response) override {
+    return Handle([&] {
+      const std::string project = ProjectOf(request->parent(), backend_.limits);
+      const auto fetch = [&](Page page) { return models_.List(project, page); };
+      response->set_next_page_token(FillPage(*request, 0, response->mutable_models(), fetch, ModelMessage));
+    });
+  }
+
+  grpc::Status ListModelClasses(grpc::ServerContext*, const v1::ListModelClassesRequest* request,
+                                v1::ListModelClassesResponse* response) override {
+    return Handle([&] {
+      const std::int64_t id = Named(request->parent()).id;
+      const auto fetch = [&](Page page) { return models_.Classes(id, page); };
+      response->set_next_page_token(FillPage(*request, id, response->mutable_classes(), fetch, ClassMessage));
+    });
+  }
+
+  grpc::Status ListRanking(grpc::ServerContext*, const v1::ListRankingRequest* request,
+                           v1::ListRankingResponse* response) override {
+    return Handle([&] {
+      const ModelRecord model = Named(request->parent());
+      const RankingQuery query{request->class_name(), request->id(), request->worst_first()};
+      const std::optional<double> threshold = ThresholdOf(*request);
+      const auto fetch = [&](Page page) { return models_.Ranking(model, query, page); };
+      const auto convert = [&](const ImageRecord& image) { return ToMessage(image, threshold); };
+      response->set_next_page_token(FillPage(*request, model.id, response->mutable_images(), fetch, convert));
+    });
+  }
+
+  grpc::Status ListModelSkips(grpc::ServerContext*, const v1::ListModelSkipsRequest* request,
+                              v1::ListModelSkipsResponse* response) override {
+    return Handle([&] {
+      const std::int64_t id = Named(request->parent()).id;
+      const auto fetch = [&](Page page) { return models_.Skips(id, page); };
+      response->set_next_page_token(
+          FillPage(*request, id, response->mutable_skipped_files(), fetch, SkipMessage));
+    });
+  }
+
+  grpc::Status DeleteModel(grpc::ServerContext*, const v1::DeleteModelRequest* request,
+                           v1::DeleteModelResponse* response) override {
+    return Handle([&] {
+      for (const ModelRecord& model :
+           models_.Delete(NameIn(kModels, request->name()), request->all_versions())) {
+        backend_.serving.Forget(model);
+        spdlog::info("deleted {}", Printable(model.name.In(kModels)));
+        response->add_versions(model.name.version.value_or(0));
+      }
+    });
+  }
+
+ private:
+  ModelRecord Named(const std::string& name) { return models_.Get(NameIn(kModels, name)); }
+
+  Backend backend_;
+  ModelStore& models_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> MakeModelService(const Backend& backend) {
+  return std::make_unique<ModelService>(backend);
+}
+
+}  // namespace hack

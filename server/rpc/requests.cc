@@ -1,0 +1,97 @@
+#include "server/rpc/requests.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "core/errors/error.h"
+#include "server/inputs/preprocessing.h"
+
+namespace hack {
+namespace {
+
+constexpr int kMostInputs = 10'000;
+constexpr std::size_t kLongestRequestId = 128;
+
+Error Malformed(const std::string& name, std::string_view form) {
+  return {ErrorKind::kInvalid, fmt::format("'{}' is not of the form {}; {}", name, form, kNameRule)};
+}
+
+}  // namespace
+
+std::string ProjectOf(const std::string& parent, const Limits& limits) {
+  const std::optional<std::string> project = ParseProjectName(parent);
+  if (!project) throw Malformed(parent, "projects/PROJECT");
+  limits.CheckName(*project);
+  return *project;
+}
+
+ResourceName NameIn(std::string_view collection, const std::string& name) {
+  const std::optional<ResourceName> parsed = ParseResourceName(name, collection);
+  if (!parsed) throw Malformed(name, fmt::format("projects/PROJECT/{}/NAME[@VERSION]", collection));
+  return *parsed;
+}
+
+Numbered NumberedIn(std::string_view collection, const std::string& name) {
+  const std::optional<ResourceName> parsed = ParseResourceName(name, collection);
+  const std::optional<std::int64_t> id = parsed ? ParsePositive(parsed->Short()) : std::nullopt;
+  if (!parsed || !id) {
+    throw Error(ErrorKind::kInvalid,
+                fmt::format("'{}' is not of the form projects/PROJECT/{}/NUMBER", name, collection));
+  }
+  return {parsed->project, *id};
+}
+
+const std::string& NewName(const std::string& name, const Limits& limits) {
+  limits.CheckName(name);
+  if (!IsValidName(name))
+    throw Error(ErrorKind::kInvalid, fmt::format("'{}' cannot be a name: {}", name, kNameRule));
+  return name;
+}
+
+const std::string& RequestId(const std::string& id) {
+  if (id.size() <= kLongestRequestId) return id;
+  throw Error(ErrorKind::kInvalid, fmt::format("a request id has at most {} bytes", kLongestRequestId));
+}
+
+void CheckInputCount(int count) {
+  if (count <= kMostInputs) return;
+  throw Error(ErrorKind::kInvalid,
+              fmt::format("a request holds at most {} inputs, not {}", kMostInputs, count));
+}
+
+std::string FileOf(const v1::Input& input) {
+  switch (input.content_case()) {
+    case v1::Input::kFile:
+      return input.file();
+    case v1::Input::kPixels:
+      return PixelsAsFile(input.pixels().width(), input.pixels().height(), input.pixels().channels(),
+                          input.pixels().data());
+    case v1::Input::kUnreadable:
+      throw Error(ErrorKind::kInvalid,
+                  input.unreadable().empty() ? "it could not be read" : input.unreadable());
+    default:
+      throw Error(ErrorKind::kInvalid, "the input has no file or pixels");
+  }
+}
+
+JobOptions FromMessage(const v1::TrainingOptions& message) {
+  const bool automatic = message.encoder().empty() || message.encoder() == "auto";
+  return {.recipe = message.recipe().empty() ? Recipe::kAnchored : ParseRecipe(message.recipe()),
+          .encoder = automatic ? std::nullopt : std::optional(ParseArchitecture(message.encoder())),
+          .schedule = {.epochs = message.epochs(),
+                       .batch_size = message.batch_size(),
+                       .learning_rate = message.learning_rate()},
+          .seed = message.seed(),
+          .size = message.size(),
+          .classes = {message.classes().begin(), message.classes().end()},
+          .strict = message.strict()};
+}
+
+double CheckedThreshold(double threshold) {
+  if (!std::isfinite(threshold) || threshold < 0)
+    throw Error(ErrorKind::kInvalid, "a threshold is a norm: a number from 0 up");
+  return threshold;
+}
+
+}  // namespace hack

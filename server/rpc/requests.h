@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "hack/v1/images.pb.h"
+#include "hack/v1/training_options.pb.h"
+#include "server/inputs/limits.h"
+#include "server/store/records.h"
+
+// Reads the fields that several requests share. Each function throws Error for a malformed one.
+
+namespace hack {
+
+std::string ProjectOf(const std::string& parent, const Limits& limits);
+ResourceName NameIn(std::string_view collection, const std::string& name);
+
+// A job or an upload.
+struct Numbered {
+  std::string project;
+  std::int64_t id = 0;
+};
+Numbered NumberedIn(std::string_view collection, const std::string& name);
+
+// Returns a name for a new data set or model.
+const std::string& NewName(const std::string& name, const Limits& limits);
+const std::string& RequestId(const std::string& id);
+
+void CheckInputCount(int count);
+// The encoded file that an input holds or stands for. A bare hash has none.
+std::string FileOf(const v1::Input& input);
+
+JobOptions FromMessage(const v1::TrainingOptions& message);
+
+double CheckedThreshold(double threshold);
+
+std::optional<double> ThresholdOf(const auto& request) {
+  return request.has_threshold() ? std::optional(CheckedThreshold(request.threshold())) : std::nullopt;
+}
+
+}  // namespace hack

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+
+#include "server/inputs/limits.h"
+#include "server/jobs/job_queue.h"
+#include "server/rpc/activity.h"
+#include "server/serving/serving.h"
+
+namespace grpc {
+class Service;
+}  // namespace grpc
+
+namespace hack {
+
+// What the handlers call. It outlives them.
+struct Backend {
+  Store& store;
+  JobQueue& queue;
+  TaskBoard& board;
+  Serving& serving;
+  Activity& activity;
+  const Limits& limits;
+  const Capacity& capacity;
+};
+
+std::unique_ptr<grpc::Service> MakeDaemonService(const Backend& backend);
+std::unique_ptr<grpc::Service> MakeDatasetService(const Backend& backend);
+std::unique_ptr<grpc::Service> MakeHealthService(const Backend& backend);
+std::unique_ptr<grpc::Service> MakeJobService(const Backend& backend);
+std::unique_ptr<grpc::Service> MakeModelService(const Backend& backend);
+std::unique_ptr<grpc::Service> MakeScoringService(const Backend& backend);
+std::unique_ptr<grpc::Service> MakeWorkerService(const Backend& backend);
+
+}  // namespace hack

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/analysis/ranking.h"
+#include "core/scoring/scorer.h"
+#include "server/store/model_store.h"
+
+namespace hack {
+
+// A model in memory. It keeps working after it is deleted from the store. Thread-safe.
+class ServedModel {
+ public:
+  ServedModel(ModelStore& models, ModelRecord record, const Device& device);
+
+  // The number of a trained class, or nothing for the empty name. Throws Error for an unknown one.
+  std::optional<std::size_t> FindClass(const std::string& name) const;
+
+  // The records have no path.
+  std::vector<ImageRecord> Judge(const Features& images,
+                                 std::span<const std::optional<std::size_t>> wanted) const;
+
+  const ModelRecord& record() const { return record_; }
+
+ private:
+  struct TrainedClass {
+    std::string name;
+    Percentiles percentiles;
+    std::optional<double> threshold;
+  };
+
+  std::vector<ScoringClass> Load(ModelStore& models, const Device& device);
+
+  ModelRecord record_;
+  std::map<std::string, std::size_t> numbers_;
+  std::map<std::size_t, TrainedClass> trained_;
+  Scorer scorer_;  // last: loading it fills the two above
+};
+
+}  // namespace hack

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "server/store/database.h"
+#include "server/store/records.h"
+
+// For store/ only: how values that several tables hold are written and read. JSON is part of the format.
+
+namespace hack {
+
+std::string ToJson(const JobOptions& options);
+std::string ToJson(const ModelSettings& settings);
+std::string ToJson(const std::vector<std::size_t>& numbers);
+
+JobOptions ReadJobOptions(Row& row);
+ModelSettings ReadModelSettings(Row& row);
+std::vector<std::size_t> ReadNumbers(Row& row);
+SkipRecord ReadSkip(Row& row);
+
+// `kind` is "data set" or "model", and `command` the hackctl command for it.
+Error Unknown(std::string_view kind, std::string_view command, const ResourceName& name);
+
+// Deleting by a bare name must not take versions that the caller may have forgotten.
+void RequireOneVersion(std::size_t versions, const ResourceName& name);
+
+}  // namespace hack

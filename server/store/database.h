@@ -1,0 +1,156 @@
+#pragma once
+
+#include <SQLiteCpp/Database.h>
+#include <SQLiteCpp/Statement.h>
+#include <SQLiteCpp/Transaction.h>
+
+#include <cstring>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <ranges>
+#include <string>
+#include <vector>
+
+#include "core/errors/error.h"
+
+// For store/ only: no SQL is seen outside it.
+
+namespace hack {
+
+// Marks an argument as bytes, not text. It borrows them.
+struct Blob {
+  template <std::ranges::contiguous_range Range>
+  explicit Blob(const Range& range)
+      : data(std::data(range)), size(std::size(range) * sizeof(*std::data(range))) {}
+
+  const void* data;
+  std::size_t size;
+};
+
+// One result row. Each call takes the next column; null reads as zero or empty.
+class Row {
+ public:
+  explicit Row(SQLite::Statement& statement) : statement_(statement) {}
+
+  std::int64_t Integer() { return Next().getInt64(); }
+  double Real() { return Next().getDouble(); }
+  std::string Text() { return Next().getString(); }
+  std::optional<std::int64_t> MaybeInteger() { return SkipNull() ? std::nullopt : std::optional(Integer()); }
+  std::optional<double> MaybeReal() { return SkipNull() ? std::nullopt : std::optional(Real()); }
+
+  template <typename Element>
+  std::vector<Element> Array() {
+    const SQLite::Column column = Next();
+    std::vector<Element> elements(column.getBytes() / sizeof(Element));
+    if (!elements.empty()) std::memcpy(elements.data(), column.getBlob(), elements.size() * sizeof(Element));
+    return elements;
+  }
+
+  std::array<std::uint8_t, 32> Hash();
+
+ private:
+  SQLite::Column Next() { return statement_.getColumn(column_++); }
+  bool SkipNull();
+
+  SQLite::Statement& statement_;
+  int column_ = 0;
+};
+
+// The data folder's one SQLite connection, with the named statements of sql/ prepared.
+class Database {
+ public:
+  static constexpr int kFormat = 1;
+
+  // Creates or migrates the file. Throws Error, having changed nothing, if it has a newer format.
+  explicit Database(const std::filesystem::path& file);
+
+  // Shrinks the file by what deletions have freed.
+  void ReleaseSpace();
+
+ private:
+  friend class Session;
+
+  void Migrate(const std::filesystem::path& file, bool had_log);
+  void Prepare(std::string_view statements);
+
+  std::mutex mutex_;  // guards the connection and its statements
+  SQLite::Database connection_;
+  std::map<std::string, SQLite::Statement, std::less<>> statements_;
+};
+
+// One transaction, with the database to itself. What is not committed is rolled back.
+class Session {
+ public:
+  explicit Session(Database& database)
+      : lock_(database.mutex_), database_(database), transaction_(database.connection_) {}
+
+  // Returns once the changes are on disk.
+  void Commit() { transaction_.commit(); }
+
+  // Returns the number of rows changed.
+  std::int64_t Run(std::string_view name, const auto&... arguments) {
+    return Bound(name, arguments...).statement.exec();
+  }
+
+  template <typename Read>
+  auto All(const Read& read, std::string_view name, const auto&... arguments) {
+    std::vector<std::invoke_result_t<Read, Row&>> records;
+    const InUse bound = Bound(name, arguments...);
+    while (bound.statement.executeStep()) {
+      Row row(bound.statement);
+      records.push_back(std::invoke(read, row));
+    }
+    return records;
+  }
+
+  template <typename Read>
+  auto Find(const Read& read, std::string_view name, const auto&... arguments) {
+    auto records = All(read, name, arguments...);
+    return records.empty() ? std::nullopt : std::optional(std::move(records.front()));
+  }
+
+  // For a statement that always gives a row.
+  template <typename Read>
+  auto One(const Read& read, std::string_view name, const auto&... arguments) {
+    return std::move(All(read, name, arguments...).at(0));
+  }
+
+ private:
+  struct InUse {
+    SQLite::Statement& statement;
+    ~InUse() { statement.tryReset(); }
+  };
+
+  InUse Bound(std::string_view name, const auto&... arguments) {
+    SQLite::Statement& statement = Named(name);
+    [[maybe_unused]] int index = 0;
+    (Bind(statement, ++index, arguments), ...);
+    return {statement};
+  }
+
+  SQLite::Statement& Named(std::string_view name);
+
+  static void Bind(SQLite::Statement& statement, int index, std::integral auto value) {
+    statement.bind(index, static_cast<std::int64_t>(value));
+  }
+  static void Bind(SQLite::Statement& statement, int index, double value) { statement.bind(index, value); }
+  static void Bind(SQLite::Statement& statement, int index, std::string_view text) {
+    statement.bind(index, std::string(text));
+  }
+  static void Bind(SQLite::Statement& statement, int index, Blob blob) {
+    statement.bind(index, blob.size == 0 ? "" : blob.data, static_cast<int>(blob.size));
+  }
+  template <typename Value>
+  static void Bind(SQLite::Statement& statement, int index, const std::optional<Value>& value) {
+    value ? Bind(statement, index, *value) : statement.bind(index);
+  }
+
+  std::scoped_lock<std::mutex> lock_;
+  Database& database_;
+  SQLite::Transaction transaction_;
+};
+
+}  // namespace hack

@@ -1,0 +1,209 @@
+#include "server/store/dataset_store.h"
+
+#include <fmt/format.h>
+
+#include <map>
+#include <utility>
+
+#include "server/store/columns.h"
+#include "server/store/packs.h"
+
+namespace hack {
+namespace {
+
+constexpr Milliseconds kAbandonedAfter = Milliseconds{24} * 60 * 60 * 1000;
+
+DatasetRecord ReadDataset(Row& row) {
+  return {.id = row.Integer(),
+          .name = {row.Text(), row.Text(), row.MaybeInteger()},
+          .time = row.Integer(),
+          .image_count = row.Integer(),
+          .class_count = row.Integer(),
+          .skipped_count = row.Integer(),
+          .size = row.Integer()};
+}
+
+DatasetRecord GetUpload(Session& session, const std::string& project, std::int64_t id) {
+  std::optional<DatasetRecord> upload = session.Find(ReadDataset, "dataset_by_id", project, id);
+  if (!upload) throw Error(ErrorKind::kNotFound, fmt::format("project '{}' has no upload {}", project, id));
+  return std::move(*upload);
+}
+
+DatasetRecord GetOpenUpload(Session& session, const std::string& project, std::int64_t id) {
+  DatasetRecord upload = GetUpload(session, project, id);
+  if (upload.name.version)
+    throw Error(ErrorKind::kConflict, fmt::format("upload {} is already finished", id));
+  return upload;
+}
+
+std::vector<DatasetRecord> GetVersions(Session& session, const ResourceName& name) {
+  std::vector<DatasetRecord> versions =
+      session.All(ReadDataset, "datasets_named", name.project, name.id, name.version);
+  if (versions.empty()) throw Unknown("data set", "dataset", name);
+  return versions;
+}
+
+struct KnownFile {
+  std::int64_t id = 0;
+  std::int64_t size = 0;
+};
+
+// The project's copy of the item's file, which is stored first if it is new and came with the item.
+std::optional<KnownFile> FileOf(Session& session, PackWriter& pack, const std::string& project,
+                                const NewItem& item) {
+  const auto known = session.Find([](Row& row) { return KnownFile{row.Integer(), row.Integer()}; },
+                                  "file_by_hash", project, Blob(item.hash));
+  if (known || item.content.empty()) return known;
+  const PackWriter::Location location = pack.Append(item.content);
+  return KnownFile{session.One(&Row::Integer, "add_file", project, Blob(item.hash), location.pack_id,
+                               location.position, item.content.size(), item.longest_side),
+                   std::ssize(item.content)};
+}
+
+// Returns false if the upload has this item already.
+bool AddItem(Session& session, std::int64_t upload_id, const NewItem& item,
+             std::optional<std::int64_t> file_id) {
+  const auto earlier = session.Find(&Row::Integer, "item_file", upload_id, item.class_name, item.path);
+  if (!earlier) session.Run("add_item", upload_id, item.class_name, item.path, file_id, item.refusal);
+  if (earlier && *earlier != file_id.value_or(0)) {
+    throw Error(ErrorKind::kInvalid, fmt::format("'{}' was sent twice, with different content", item.path));
+  }
+  return !earlier;
+}
+
+void RequireWithin(std::int64_t count, std::int64_t limit, std::string_view things) {
+  if (count <= limit) return;
+  throw Error(ErrorKind::kExhausted,
+              fmt::format("the data set is past the limit of {0} {1} (hackd --max-{1})", limit, things));
+}
+
+}  // namespace
+
+DatasetStore::DatasetStore(Database& database, std::filesystem::path pack_folder)
+    : database_(database), pack_folder_(std::move(pack_folder)) {
+  std::filesystem::create_directories(pack_folder_);
+}
+
+std::int64_t DatasetStore::CreateUpload(const ResourceName& dataset, const std::string& request_id) {
+  Session session(database_);
+  if (const auto earlier = session.Find(&Row::Integer, "upload_of_request", dataset.project, request_id))
+    return *earlier;
+  const std::int64_t id =
+      session.One(&Row::Integer, "create_upload", dataset.project, dataset.id, request_id, Now());
+  session.Commit();
+  return id;
+}
+
+std::vector<int> DatasetStore::Append(const std::string& project, std::int64_t upload_id,
+                                      std::span<const NewItem> items, const UploadLimits& limits) {
+  Session session(database_);
+  DatasetRecord upload = GetOpenUpload(session, project, upload_id);
+  PackWriter pack(session, pack_folder_, upload_id);
+  std::vector<int> missing;
+  std::map<std::string_view, std::int64_t> added;
+  for (int position = 0; position < std::ssize(items); ++position) {
+    const NewItem& item = items[position];
+    if (!item.refusal.empty()) {
+      if (AddItem(session, upload_id, item, std::nullopt)) ++upload.skipped_count;
+    } else if (const std::optional<KnownFile> file = FileOf(session, pack, project, item); !file) {
+      missing.push_back(position);
+    } else if (AddItem(session, upload_id, item, file->id)) {
+      ++added[item.class_name];
+      ++upload.image_count;
+      upload.size += file->size;
+    }
+  }
+  for (const auto& [name, count] : added) {
+    if (session.One(&Row::Integer, "count_in_class", upload_id, name, count) == count) ++upload.class_count;
+  }
+  RequireWithin(upload.image_count, limits.images, "images");
+  RequireWithin(upload.class_count, limits.classes, "classes");
+  session.Run("update_upload", upload_id, Now(), upload.image_count, upload.class_count, upload.skipped_count,
+              upload.size);
+  pack.Finish();
+  session.Commit();
+  return missing;
+}
+
+DatasetRecord DatasetStore::FinishUpload(const std::string& project, std::int64_t upload_id) {
+  Session session(database_);
+  DatasetRecord upload = GetUpload(session, project, upload_id);
+  if (upload.name.version) return upload;
+  if (upload.image_count == 0) {
+    std::string message = "there is no usable image; expected files such as JPEG or PNG";
+    if (const auto skip = session.Find(ReadSkip, "list_dataset_skips", upload_id, 0, 1)) {
+      message +=
+          fmt::format(" ({} skipped, such as '{}': {})", upload.skipped_count, skip->path, skip->reason);
+    }
+    throw Error(ErrorKind::kConflict, message);
+  }
+  upload.name.version = session.One(&Row::Integer, "next_version", project, kDatasets, upload.name.id);
+  upload.time = Now();
+  session.Run("finish_upload", upload_id, upload.name.version, upload.time);
+  session.Commit();
+  return upload;
+}
+
+void DatasetStore::DeleteUpload(const std::string& project, std::int64_t upload_id) {
+  {
+    Session session(database_);
+    session.Run("hide_dataset", GetOpenUpload(session, project, upload_id).id);
+    session.Commit();
+  }
+  Sweep();
+}
+
+DatasetRecord DatasetStore::Get(const ResourceName& name) {
+  Session session(database_);
+  return GetVersions(session, name).front();
+}
+
+std::vector<DatasetRecord> DatasetStore::List(const std::string& project, Page page) {
+  return Session(database_).All(ReadDataset, "list_datasets", project, page.after, page.size);
+}
+
+std::vector<DatasetClassRecord> DatasetStore::Classes(std::int64_t dataset_id, Page page) {
+  const auto read = [](Row& row) { return DatasetClassRecord{row.Integer(), row.Text(), row.Integer()}; };
+  return Session(database_).All(read, "list_dataset_classes", dataset_id, page.after, page.size);
+}
+
+bool DatasetStore::HasClass(std::int64_t dataset_id, const std::string& name) {
+  return Session(database_).Find(&Row::Integer, "dataset_has_class", dataset_id, name).has_value();
+}
+
+std::vector<SkipRecord> DatasetStore::Skips(std::int64_t dataset_id, Page page) {
+  return Session(database_).All(ReadSkip, "list_dataset_skips", dataset_id, page.after, page.size);
+}
+
+std::vector<std::int64_t> DatasetStore::Delete(const ResourceName& name, bool all_versions) {
+  std::vector<std::int64_t> deleted;
+  {
+    Session session(database_);
+    const std::vector<DatasetRecord> versions = GetVersions(session, name);
+    if (!all_versions) RequireOneVersion(versions.size(), name);
+    for (const DatasetRecord& dataset : std::views::reverse(versions)) {
+      session.Run("hide_dataset", dataset.id);
+      deleted.push_back(dataset.name.version.value_or(0));
+    }
+    session.Commit();
+  }
+  Sweep();
+  return deleted;
+}
+
+void DatasetStore::Sweep() {
+  bool purged = false;
+  {
+    Session session(database_);
+    purged = session.Run("purge_datasets", Now() - kAbandonedAfter) > 0;
+    if (purged) {
+      session.Run("purge_files");
+      session.Run("purge_packs");
+    }
+    session.Commit();
+    RemoveStrayPacks(session, pack_folder_);
+  }
+  if (purged) database_.ReleaseSpace();
+}
+
+}  // namespace hack

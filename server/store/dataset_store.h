@@ -1,0 +1,63 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "proto/wire/digest.h"
+#include "server/store/records.h"
+
+namespace hack {
+
+class Database;
+
+// One input of an upload: a file, only the hash of one, or a refusal.
+struct NewItem {
+  std::string_view path;
+  std::string_view class_name;
+  Digest hash{};
+  std::string content;
+  std::int64_t longest_side = 0;
+  std::string refusal;
+};
+
+struct UploadLimits {
+  std::int64_t images = 0;
+  std::int64_t classes = 0;
+};
+
+// Uploads, and the data sets that they become. Thread-safe. An unknown name or id throws Error.
+class DatasetStore {
+ public:
+  DatasetStore(Database& database, std::filesystem::path pack_folder);
+
+  std::int64_t CreateUpload(const ResourceName& dataset, const std::string& request_id);
+
+  // Stores all of the items or none. Returns the positions of the bare hashes that the project lacks.
+  std::vector<int> Append(const std::string& project, std::int64_t upload_id, std::span<const NewItem> items,
+                          const UploadLimits& limits);
+
+  // Throws Error if it has no image.
+  DatasetRecord FinishUpload(const std::string& project, std::int64_t upload_id);
+  void DeleteUpload(const std::string& project, std::int64_t upload_id);
+
+  DatasetRecord Get(const ResourceName& name);
+  std::vector<DatasetRecord> List(const std::string& project, Page page);
+  std::vector<DatasetClassRecord> Classes(std::int64_t dataset_id, Page page);
+  bool HasClass(std::int64_t dataset_id, const std::string& name);
+  std::vector<SkipRecord> Skips(std::int64_t dataset_id, Page page);
+
+  // Returns the versions deleted. Their files stay until no job needs them.
+  std::vector<std::int64_t> Delete(const ResourceName& name, bool all_versions);
+
+  // Removes deleted data sets that no job needs, abandoned uploads, and the files that only they had.
+  void Sweep();
+
+ private:
+  Database& database_;
+  std::filesystem::path pack_folder_;
+};
+
+}  // namespace hack

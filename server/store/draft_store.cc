@@ -1,0 +1,154 @@
+#include "server/store/draft_store.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/analysis/ranking.h"
+#include "proto/wire/digest.h"
+#include "server/store/columns.h"
+
+namespace hack {
+namespace {
+
+auto DraftReader(const JobRecord& job) {
+  return [&job](Row& row) {
+    return Draft{row.Integer(), job.dataset_id, ReadModelSettings(row), row.Integer() != 0};
+  };
+}
+
+struct ClassImage {
+  std::string path;
+  Digest file_hash;
+  InputHash input_hash;
+  std::size_t input = 0;     // its place among the class's distinct inputs
+  std::string duplicate_of;  // of its copies, the one with the shortest path stands for the rest
+};
+
+std::vector<ClassImage> ImagesOf(Session& session, const Draft& draft, const std::string& class_name) {
+  const auto read = [](Row& row) { return ClassImage{row.Text(), row.Hash(), row.Hash()}; };
+  std::vector<ClassImage> images =
+      session.All(read, "class_images", draft.dataset_id, class_name, draft.settings.preprocessing);
+  for (std::size_t i = 1, original = 0; i < images.size(); ++i) {
+    const bool is_copy = images[i].input_hash == images[original].input_hash;
+    images[i].input = images[original].input + (is_copy ? 0 : 1);
+    if (is_copy) {
+      images[i].duplicate_of = images[original].path;
+    } else {
+      original = i;
+    }
+  }
+  return images;
+}
+
+}  // namespace
+
+std::optional<Draft> DraftStore::Find(const JobRecord& job) {
+  return Session(database_).Find(DraftReader(job), "draft_of_job", job.id);
+}
+
+Draft DraftStore::Create(const JobRecord& job, const ModelSettings& settings) {
+  Session session(database_);
+  std::optional<Draft> draft = session.Find(DraftReader(job), "create_draft", job.id, ToJson(settings));
+  if (!draft) throw Error(ErrorKind::kConflict, "the job has ended");
+  session.Commit();
+  return std::move(*draft);
+}
+
+std::int64_t DraftStore::StartPlan(const Draft& draft) {
+  Session session(database_);
+  for (const char* clear : {"clear_draft_classes", "clear_draft_inputs", "clear_draft_skips"})
+    session.Run(clear, draft.id);
+  const std::int64_t skipped =
+      session.Run("collect_skips", draft.id, draft.dataset_id, draft.settings.preprocessing);
+  session.Commit();
+  return skipped;
+}
+
+std::size_t DraftStore::CollectInputs(const Draft& draft, std::size_t number, const std::string& name) {
+  Session session(database_);
+  const std::size_t count =
+      session.Run("collect_inputs", draft.id, number, draft.dataset_id, name, draft.settings.preprocessing);
+  session.Commit();
+  return count;
+}
+
+void DraftStore::AddClass(const Draft& draft, const DraftClass& added, bool wanted,
+                          std::span<const float> mean, std::string_view bank) {
+  Session session(database_);
+  session.Run("add_draft_class", draft.id, added.number, added.name, wanted, added.distinct_count, Blob(mean),
+              Blob(bank));
+  session.Commit();
+}
+
+void DraftStore::FinishPlan(const Draft& draft, std::span<const DraftClass> wanted) {
+  Session session(database_);
+  for (const DraftClass& planned : wanted)
+    session.Run("set_rivals", draft.id, planned.number, ToJson(planned.rivals));
+  session.Run("drop_unused_banks", draft.id);
+  session.Run("mark_planned", draft.id);
+  session.Commit();
+}
+
+Features DraftStore::ReadInputs(const Draft& draft, std::size_t number, const std::optional<InputHash>& after,
+                                std::size_t count) {
+  const auto read = [](Row& row) { return std::pair{row.Hash(), row.Array<std::uint8_t>()}; };
+  const std::optional<Blob> cursor = after ? std::optional(Blob(*after)) : std::nullopt;
+  Features inputs(draft.settings.training.encoder.shape);
+  for (const auto& [hash, row] :
+       Session(database_).All(read, "read_inputs", draft.id, number, cursor, count)) {
+    inputs.Append(hash, row);
+  }
+  return inputs;
+}
+
+std::vector<DraftClass> DraftStore::Untrained(const Draft& draft) {
+  const auto read = [](Row& row) {
+    return DraftClass{static_cast<std::size_t>(row.Integer()), row.Text(),
+                      static_cast<std::size_t>(row.Integer()), ReadNumbers(row)};
+  };
+  return Session(database_).All(read, "untrained_classes", draft.id);
+}
+
+void DraftStore::SaveClass(const Draft& draft, const DraftClass& trained, const FittedClass& fitted) {
+  if (fitted.placements.size() != trained.distinct_count) {
+    throw Error(ErrorKind::kInvalid, "a trained class needs one placement for each of its inputs");
+  }
+  std::vector<double> norms(fitted.placements.size());
+  std::ranges::transform(fitted.placements, norms.begin(), &Placement::norm);
+  const std::vector<std::size_t> ranks = Ranks(norms);
+  const Percentiles percentiles(norms);
+
+  Session session(database_);
+  std::vector<ClassImage> images = ImagesOf(session, draft, trained.name);
+  std::ranges::stable_sort(images, {}, [&](const ClassImage& image) { return ranks.at(image.input); });
+  const auto outliers = std::ranges::count_if(images, [&](const ClassImage& image) {
+    return fitted.outlier_threshold && norms[image.input] > *fitted.outlier_threshold;
+  });
+  if (session.Run("save_class", draft.id, trained.number, Blob(fitted.weights), Blob(percentiles.norms()),
+                  fitted.outlier_threshold, images.size(), outliers) == 0) {
+    return;
+  }
+  std::size_t ordinal = trained.number << 32;
+  for (const ClassImage& image : images) {
+    const Placement& placed = fitted.placements[image.input];
+    session.Run("add_ranking_row", draft.id, ++ordinal, image.path, Blob(image.file_hash),
+                Blob(image.input_hash), ranks[image.input], percentiles.Typicality(placed.norm), placed.norm,
+                placed.point.x, placed.point.y, image.duplicate_of);
+  }
+  session.Commit();
+}
+
+std::optional<std::int64_t> DraftStore::Publish(const Draft& draft, const JobRecord& job) {
+  Session session(database_);
+  const std::int64_t version = session.One(&Row::Integer, "next_version", job.project, kModels, job.model.id);
+  if (session.Run("end_job", job.id, "succeeded", "", Now(), version) == 0) return std::nullopt;
+  session.Run("publish_draft", draft.id, version, Now());
+  session.Run("clear_draft_inputs", draft.id);
+  session.Run("add_log", job.id, Now(), static_cast<int>(Severity::kDetail),
+              fmt::format("finished model {}@{}", job.model.id, version));
+  session.Commit();
+  return version;
+}
+
+}  // namespace hack

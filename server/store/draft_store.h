@@ -1,0 +1,64 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/training/fit.h"
+#include "server/store/records.h"
+
+namespace hack {
+
+class Database;
+
+// The model that a job is making. It keeps each class as it is finished, so a job that runs again has
+// only the others to do. Nobody else sees it until it is published.
+struct Draft {
+  std::int64_t id = 0;
+  std::int64_t dataset_id = 0;
+  ModelSettings settings;
+  bool planned = false;
+};
+
+struct DraftClass {
+  std::size_t number = 0;
+  std::string name;
+  std::size_t distinct_count = 0;
+  std::vector<std::size_t> rivals;
+};
+
+// Thread-safe. Writing to a draft whose job has been cancelled throws, or does nothing.
+class DraftStore {
+ public:
+  explicit DraftStore(Database& database) : database_(database) {}
+
+  std::optional<Draft> Find(const JobRecord& job);
+  Draft Create(const JobRecord& job, const ModelSettings& settings);
+
+  // Planning, once every file has features. StartPlan forgets an unfinished plan, lists the files that
+  // cannot be used, and returns their number.
+  std::int64_t StartPlan(const Draft& draft);
+  // Orders a class's distinct inputs for ReadInputs, and returns their number.
+  std::size_t CollectInputs(const Draft& draft, std::size_t number, const std::string& name);
+  void AddClass(const Draft& draft, const DraftClass& added, bool wanted, std::span<const float> mean,
+                std::string_view bank);
+  void FinishPlan(const Draft& draft, std::span<const DraftClass> wanted);
+
+  // Up to `count` of a class's inputs, in hash order, after that hash.
+  Features ReadInputs(const Draft& draft, std::size_t number, const std::optional<InputHash>& after,
+                      std::size_t count);
+
+  std::vector<DraftClass> Untrained(const Draft& draft);  // largest first
+
+  // Keeps the class's encoder and ranks its images. Saving a class again changes nothing.
+  void SaveClass(const Draft& draft, const DraftClass& trained, const FittedClass& fitted);
+
+  // Makes it the model's next version and ends the job, in one step. Returns nothing if the job had ended.
+  std::optional<std::int64_t> Publish(const Draft& draft, const JobRecord& job);
+
+ private:
+  Database& database_;
+};
+
+}  // namespace hack

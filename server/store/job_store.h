@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "server/store/records.h"
+
+namespace hack {
+
+class Database;
+
+// The persistent queue of jobs, and their logs. Thread-safe.
+class JobStore {
+ public:
+  explicit JobStore(Database& database) : database_(database) {}
+
+  // The job that an earlier request with this id made.
+  std::optional<JobRecord> OfRequest(const std::string& project, const std::string& request_id);
+  JobRecord Create(const DatasetRecord& dataset, const std::string& model_name, const JobOptions& options,
+                   const std::string& request_id);
+
+  // Throws Error if the project has no such job.
+  JobRecord Get(const std::string& project, std::int64_t id);
+  std::vector<JobRecord> List(const std::string& project, Page page);
+  std::int64_t Count(JobState state);
+
+  // Marks the oldest queued job as running.
+  std::optional<JobRecord> StartNext();
+  // Queues the jobs that the last daemon left running, and returns their ids.
+  std::vector<std::int64_t> RequeueRunning();
+  // Ends a job as failed or cancelled, with a last log entry, and drops its draft. Returns false, having
+  // done nothing, if it had ended already.
+  bool Abort(std::int64_t id, JobState state, const std::string& error);
+
+  void Log(std::int64_t id, Severity severity, const std::string& message);
+  std::vector<LogRecord> Logs(std::int64_t id, Page page);
+
+ private:
+  Database& database_;
+};
+
+}  // namespace hack

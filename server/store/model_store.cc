@@ -1,0 +1,120 @@
+#include "server/store/model_store.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "server/store/columns.h"
+
+namespace hack {
+namespace {
+
+ModelRecord ReadModel(Row& row) {
+  const std::int64_t id = row.Integer();
+  const std::string project = row.Text();
+  return {.id = id,
+          .name = {project, row.Text(), row.Integer()},
+          .job_id = row.Integer(),
+          .dataset = {project, row.Text(), row.Integer()},
+          .settings = ReadModelSettings(row),
+          .time = row.Integer(),
+          .class_count = row.Integer(),
+          .image_count = row.Integer(),
+          .outlier_count = row.Integer(),
+          .duplicate_count = row.Integer(),
+          .skipped_count = row.Integer(),
+          .size = row.Integer()};
+}
+
+ImageRecord ReadImage(Row& row) {
+  return {.id = row.Integer(),
+          .path = row.Text(),
+          .class_name = row.Text(),
+          .rank = row.Integer(),
+          .typicality = row.Real(),
+          .placement = {.point = {row.Real(), row.Real()}, .norm = row.Real()},
+          .threshold = row.MaybeReal(),
+          .duplicate_of = row.Text()};
+}
+
+std::vector<ModelRecord> NewestVersions(Session& session, const ResourceName& name, std::int64_t count) {
+  std::vector<ModelRecord> versions =
+      session.All(ReadModel, "models_named", name.project, name.id, name.version, count);
+  if (versions.empty()) throw Unknown("model", "model", name);
+  return versions;
+}
+
+}  // namespace
+
+Error UnknownClass(const ResourceName& model, std::string_view class_name) {
+  return {ErrorKind::kNotFound,
+          fmt::format("model '{0}' has no class '{1}'; `hackctl model show {0}` lists its classes",
+                      model.Short(), class_name)};
+}
+
+ModelRecord ModelStore::Get(const ResourceName& name) {
+  Session session(database_);
+  return NewestVersions(session, name, 1).front();
+}
+
+std::vector<ModelRecord> ModelStore::List(const std::string& project, Page page) {
+  return Session(database_).All(ReadModel, "list_models", project, page.after, page.size);
+}
+
+std::vector<ModelClassRecord> ModelStore::Classes(std::int64_t model_id, Page page) {
+  const auto read = [](Row& row) {
+    return ModelClassRecord{row.Integer(), row.Text(),    row.Integer(),
+                            row.Integer(), row.Integer(), row.MaybeReal()};
+  };
+  return Session(database_).All(read, "list_model_classes", model_id, page.after, page.size);
+}
+
+std::vector<ImageRecord> ModelStore::Ranking(const ModelRecord& model, const RankingQuery& query, Page page) {
+  Session session(database_);
+  std::int64_t above = 0;
+  std::int64_t below = INT64_MAX;
+  if (!query.class_name.empty()) {
+    const auto number = session.Find(&Row::Integer, "model_class_number", model.id, query.class_name);
+    if (!number) throw UnknownClass(model.name, query.class_name);
+    above = *number << 32;
+    below = (*number + 1) << 32;
+  }
+  return session.All(ReadImage, query.worst_first ? "ranking_worst_first" : "ranking_in_order", model.id,
+                     above, below, query.path, page.after, page.size);
+}
+
+std::vector<SkipRecord> ModelStore::Skips(std::int64_t model_id, Page page) {
+  return Session(database_).All(ReadSkip, "list_model_skips", model_id, page.after, page.size);
+}
+
+std::size_t ModelStore::CountStoredClasses(const ModelRecord& model) {
+  const std::int64_t count = Session(database_).One(&Row::Integer, "count_model_classes", model.id);
+  if (count == 0) throw Unknown("model", "model", model.name);
+  return count;
+}
+
+StoredClass ModelStore::LoadClass(const ModelRecord& model, std::size_t number) {
+  const auto read = [](Row& row) {
+    return StoredClass{row.Text(),          row.MaybeReal(), ReadNumbers(row), row.Array<float>(),
+                       row.Array<double>(), row.Text(),      row.Text()};
+  };
+  std::optional<StoredClass> stored = Session(database_).Find(read, "load_class", model.id, number);
+  if (!stored) throw Unknown("model", "model", model.name);
+  return std::move(*stored);
+}
+
+std::vector<ModelRecord> ModelStore::Delete(const ResourceName& name, bool all_versions) {
+  std::vector<ModelRecord> versions;
+  {
+    Session session(database_);
+    versions = NewestVersions(session, name, INT64_MAX);
+    if (!all_versions) RequireOneVersion(versions.size(), name);
+    for (const ModelRecord& model : versions) session.Run("delete_model", model.id);
+    session.Commit();
+  }
+  database_.ReleaseSpace();
+  std::ranges::reverse(versions);
+  return versions;
+}
+
+}  // namespace hack

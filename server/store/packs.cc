@@ -1,0 +1,54 @@
+#include "server/store/packs.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "proto/wire/resource_name.h"
+
+namespace hack {
+namespace {
+
+// A pack lives as long as any file in it does, so small packs give space back sooner.
+constexpr std::int64_t kFullPack = 64 << 20;
+
+PackWriter::Location ReadEnd(Row& row) { return {row.Integer(), row.Integer()}; }
+
+}  // namespace
+
+std::filesystem::path PackPath(const std::filesystem::path& folder, std::int64_t pack_id) {
+  return folder / std::to_string(pack_id);
+}
+
+PackWriter::PackWriter(Session& session, std::filesystem::path folder, std::int64_t upload_id)
+    : session_(session), folder_(std::move(folder)), upload_id_(upload_id) {}
+
+PackWriter::Location PackWriter::Append(std::string_view bytes) {
+  if (start_.pack_id == 0) {
+    const std::optional<Location> open = session_.Find(ReadEnd, "open_pack", upload_id_, kFullPack);
+    start_ = open ? *open : session_.One(ReadEnd, "add_pack", upload_id_);
+  }
+  const Location location{start_.pack_id, start_.position + std::ssize(pending_)};
+  pending_ += bytes;
+  return location;
+}
+
+void PackWriter::Finish() {
+  if (start_.pack_id == 0) return;
+  const File pack(PackPath(folder_, start_.pack_id), O_WRONLY | O_CREAT);
+  pack.Write(start_.position, pending_);
+  pack.Sync();
+  if (start_.position == 0) File(folder_, O_RDONLY | O_DIRECTORY).Sync();
+  session_.Run("grow_pack", start_.pack_id, start_.position + std::ssize(pending_));
+}
+
+void RemoveStrayPacks(Session& session, const std::filesystem::path& folder) {
+  const std::vector<std::int64_t> listed = session.All(&Row::Integer, "list_packs");
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    const std::optional<std::int64_t> id = ParsePositive(entry.path().filename().string());
+    if (id && !std::ranges::binary_search(listed, *id)) std::filesystem::remove(entry);
+  }
+}
+
+}  // namespace hack

@@ -1,0 +1,137 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/geometry/disk.h"
+#include "core/training/options.h"
+#include "proto/wire/resource_name.h"
+
+// What the store hands out. A record's `id` is also its place in a listing.
+
+namespace hack {
+
+using Milliseconds = std::int64_t;  // since 1970
+
+inline Milliseconds Now() {
+  return std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now().time_since_epoch())
+      .count();
+}
+
+// Up to `size` records that follow the one with id `after`, or from the start for 0.
+struct Page {
+  std::int64_t after = 0;
+  std::int64_t size = INT64_MAX;
+};
+
+struct DatasetRecord {
+  std::int64_t id = 0;
+  ResourceName name;  // with no version while it is an upload
+  Milliseconds time = 0;
+  std::int64_t image_count = 0;
+  std::int64_t class_count = 0;
+  std::int64_t skipped_count = 0;
+  std::int64_t size = 0;
+};
+
+struct DatasetClassRecord {
+  std::int64_t id = 0;
+  std::string name;
+  std::int64_t image_count = 0;
+};
+
+struct SkipRecord {
+  std::int64_t id = 0;
+  std::string path;
+  std::string reason;
+};
+
+// As they were asked for: zero or nothing stands for a default.
+struct JobOptions {
+  Recipe recipe = Recipe::kAnchored;
+  std::optional<Architecture> encoder;
+  Schedule schedule;
+  std::uint64_t seed = 0;
+  int size = 0;
+  std::vector<std::string> classes;
+  bool strict = false;
+};
+
+enum class JobState : std::uint8_t { kQueued, kRunning, kSucceeded, kFailed, kCancelled };
+
+struct JobRecord {
+  std::int64_t id = 0;
+  std::string project;
+  JobState state = JobState::kQueued;
+  std::int64_t dataset_id = 0;
+  ResourceName dataset;
+  ResourceName model;  // with a version once the job has succeeded
+  JobOptions options;
+  std::string error;
+  Milliseconds create_time = 0;
+  std::optional<Milliseconds> start_time;
+  std::optional<Milliseconds> end_time;
+
+  bool ended() const { return end_time.has_value(); }
+};
+
+// Stored by number.
+enum class Severity : std::uint8_t { kDetail = 1, kNotice = 2, kWarning = 3, kError = 4 };
+
+struct LogRecord {
+  std::int64_t id = 0;
+  Milliseconds time = 0;
+  Severity severity = Severity::kDetail;
+  std::string message;
+};
+
+// All that a model's result depends on, beside its data.
+struct ModelSettings {
+  TrainingOptions training;
+  std::vector<std::string> classes;  // all if empty
+  bool strict = false;
+  std::string preprocessing;
+  std::string device;
+  int threads = 1;  // for each class
+};
+
+struct ModelRecord {
+  std::int64_t id = 0;
+  ResourceName name;
+  std::int64_t job_id = 0;
+  ResourceName dataset;
+  ModelSettings settings;
+  Milliseconds time = 0;
+  std::int64_t class_count = 0;
+  std::int64_t image_count = 0;
+  std::int64_t outlier_count = 0;
+  std::int64_t duplicate_count = 0;
+  std::int64_t skipped_count = 0;
+  std::int64_t size = 0;
+};
+
+struct ModelClassRecord {
+  std::int64_t id = 0;
+  std::string name;
+  std::int64_t image_count = 0;
+  std::int64_t outlier_count = 0;
+  std::int64_t duplicate_count = 0;
+  std::optional<double> threshold;
+};
+
+// A row of a ranking, or a new image's score.
+struct ImageRecord {
+  std::int64_t id = 0;
+  std::string path;
+  std::string class_name;
+  std::optional<std::int64_t> rank;
+  double typicality = 0;
+  Placement placement;
+  std::optional<double> threshold;  // its class's
+  std::string duplicate_of;
+};
+
+}  // namespace hack

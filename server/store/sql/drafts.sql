@@ -1,0 +1,79 @@
+-- name: draft_of_job
+SELECT id, settings, planned FROM models WHERE job_id = ?1 AND version IS NULL;
+
+-- name: create_draft
+INSERT INTO models (project, name, job_id, dataset_name, dataset_version, settings)
+SELECT project, model_name, id, dataset_name, dataset_version, ?2 FROM jobs WHERE id = ?1 AND state = 'running'
+RETURNING id, settings, planned;
+
+-- name: purge_drafts
+DELETE FROM models WHERE version IS NULL AND job_id NOT IN (SELECT id FROM jobs WHERE state IN ('queued', 'running'));
+
+-- name: clear_draft_classes
+DELETE FROM model_classes WHERE model_id = ?1;
+
+-- name: clear_draft_inputs
+DELETE FROM draft_inputs WHERE model_id = ?1;
+
+-- name: clear_draft_skips
+DELETE FROM model_skips WHERE model_id = ?1;
+
+-- name: collect_skips
+INSERT INTO model_skips (model_id, path, reason)
+SELECT ?1, path, coalesce(refusal, failure)
+FROM items LEFT JOIN features ON features.file_id = items.file_id AND preprocessing = ?3
+WHERE dataset_id = ?2 AND coalesce(refusal, failure) IS NOT NULL ORDER BY path;
+
+-- name: collect_inputs
+INSERT OR IGNORE INTO draft_inputs
+SELECT ?1, ?2, input_hash, features.id
+FROM items CROSS JOIN features ON features.file_id = items.file_id AND preprocessing = ?5
+WHERE dataset_id = ?3 AND class = ?4 AND input_hash IS NOT NULL;
+
+-- name: read_inputs
+SELECT draft_inputs.input_hash, data FROM draft_inputs JOIN features ON features.id = feature_id
+WHERE model_id = ?1 AND class_number = ?2 AND draft_inputs.input_hash > coalesce(?3, x'')
+ORDER BY draft_inputs.input_hash LIMIT ?4;
+
+-- name: add_draft_class
+INSERT INTO model_classes (model_id, number, name, wanted, distinct_count, mean, bank)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, nullif(?7, x''));
+
+-- name: set_rivals
+UPDATE model_classes SET rivals = ?3 WHERE model_id = ?1 AND number = ?2;
+
+-- name: drop_unused_banks
+UPDATE model_classes SET bank = NULL
+WHERE model_id = ?1 AND NOT wanted
+  AND number NOT IN (SELECT value FROM model_classes, json_each(rivals) WHERE model_id = ?1);
+
+-- name: mark_planned
+UPDATE models SET planned = 1 WHERE id = ?1;
+
+-- name: untrained_classes
+SELECT number, name, distinct_count, rivals FROM model_classes
+WHERE model_id = ?1 AND wanted AND weights IS NULL ORDER BY distinct_count DESC, number;
+
+-- name: class_images
+SELECT path, hash, input_hash
+FROM items CROSS JOIN features ON features.file_id = items.file_id AND preprocessing = ?3
+  JOIN files ON files.id = items.file_id
+WHERE dataset_id = ?1 AND class = ?2 AND input_hash IS NOT NULL ORDER BY input_hash, length(path), path;
+
+-- name: save_class
+UPDATE model_classes SET weights = ?3, norms = ?4, threshold = ?5, image_count = ?6, outlier_count = ?7,
+  duplicate_count = ?6 - distinct_count
+WHERE model_id = ?1 AND number = ?2 AND weights IS NULL;
+
+-- name: add_ranking_row
+INSERT INTO rankings (model_id, ordinal, path, file_hash, input_hash, rank, typicality, norm, x, y, duplicate_of)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, nullif(?11, ''));
+
+-- name: publish_draft
+UPDATE models SET version = ?2, time = ?3,
+  skipped_count = (SELECT count(*) FROM model_skips WHERE model_id = ?1),
+  (class_count, image_count, outlier_count, duplicate_count, size) = (
+    SELECT sum(wanted), sum(image_count), sum(outlier_count), sum(duplicate_count),
+      total(length(weights)) + total(length(bank)) + total(length(norms)) + total(length(mean))
+    FROM model_classes WHERE model_id = ?1)
+WHERE id = ?1;

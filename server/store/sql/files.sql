@@ -1,0 +1,42 @@
+-- name: file_by_hash
+SELECT id, size FROM files WHERE project = ?1 AND hash = ?2;
+
+-- name: add_file
+INSERT INTO files (project, hash, pack_id, position, size, longest_side) VALUES (?1, ?2, ?3, ?4, ?5, ?6) RETURNING id;
+
+-- name: open_pack
+SELECT id, size FROM packs WHERE upload_id = ?1 AND size < ?2 ORDER BY id DESC LIMIT 1;
+
+-- name: add_pack
+INSERT INTO packs (upload_id) VALUES (?1) RETURNING id, size;
+
+-- name: grow_pack
+UPDATE packs SET size = ?2 WHERE id = ?1;
+
+-- name: list_packs
+SELECT id FROM packs ORDER BY id;
+
+-- name: purge_files
+DELETE FROM files WHERE NOT EXISTS (SELECT 1 FROM items WHERE file_id = files.id);
+
+-- name: purge_packs
+DELETE FROM packs WHERE NOT EXISTS (SELECT 1 FROM files WHERE pack_id = packs.id);
+
+-- name: share_of_small_images
+SELECT avg(longest_side <= ?2) FROM items JOIN files ON files.id = file_id WHERE dataset_id = ?1;
+
+-- name: sample_of_small_files
+SELECT id, pack_id, position, size FROM files
+WHERE id IN (SELECT file_id FROM items WHERE dataset_id = ?1) AND longest_side <= ?2 ORDER BY hash LIMIT ?3;
+
+-- name: files_without_features
+SELECT files.id, pack_id, position, size FROM items INDEXED BY items_by_dataset JOIN files ON files.id = items.file_id
+WHERE dataset_id = ?1 AND items.file_id > ?3 AND items.file_id <= ?4
+  AND NOT EXISTS (SELECT 1 FROM features WHERE features.file_id = items.file_id AND preprocessing = ?2)
+GROUP BY items.file_id ORDER BY items.file_id LIMIT ?5;
+
+-- name: add_features
+INSERT OR IGNORE INTO features (file_id, preprocessing, input_hash, data) VALUES (?1, ?2, ?3, ?4);
+
+-- name: add_failure
+INSERT OR IGNORE INTO features (file_id, preprocessing, failure) VALUES (?1, ?2, ?3);

@@ -1,0 +1,57 @@
+#include "server/store/store.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <thread>
+
+#include "proto/wire/data_folder.h"
+#include "server/store/database.h"
+
+namespace hack {
+namespace {
+
+// Waits a little, since the owner may be on its way out.
+std::unique_ptr<File> Lock(const std::filesystem::path& folder) {
+  constexpr int kAttempts = 60;
+  CreatePrivateFolder(folder);
+  auto lock = std::make_unique<File>(folder / "lock", O_RDWR | O_CREAT);
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    if (lock->TryLock()) return lock;
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  }
+  throw Error(ErrorKind::kConflict,
+              fmt::format("{} is in use by another hackd ({}); use that one, or another folder",
+                          folder.string(), lock->Read(0, 1024)));
+}
+
+std::unique_ptr<Database> Open(const std::filesystem::path& file) {
+  try {
+    return std::make_unique<Database>(file);
+  } catch (const SQLite::Exception& error) {
+    throw Error(ErrorKind::kCorrupt, fmt::format("cannot open {}: {}", file.string(), error.what()));
+  }
+}
+
+}  // namespace
+
+Store::Store(const std::filesystem::path& folder)
+    : lock_(Lock(folder)),
+      database_(Open(folder / "hack.db")),
+      datasets_(*database_, folder / "packs"),
+      features_(*database_, folder / "packs"),
+      jobs_(*database_),
+      drafts_(*database_),
+      models_(*database_) {
+  File(folder, O_RDONLY | O_DIRECTORY).Sync();
+  datasets_.Sweep();
+}
+
+Store::~Store() = default;
+
+void Store::DescribeOwner(std::string_view description) const {
+  lock_->Resize(0);
+  lock_->Write(0, description);
+}
+
+}  // namespace hack

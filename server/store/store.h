@@ -1,0 +1,41 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "server/store/dataset_store.h"
+#include "server/store/draft_store.h"
+#include "server/store/feature_store.h"
+#include "server/store/file.h"
+#include "server/store/job_store.h"
+#include "server/store/model_store.h"
+
+namespace hack {
+
+// One data folder, locked for this process. Whatever a call has returned from survives power loss.
+class Store {
+ public:
+  // Creates the folder if need be. Throws Error if another daemon has it, or a newer one wrote it.
+  explicit Store(const std::filesystem::path& folder);
+  ~Store();
+
+  // Leaves words in the lock, for the error of any other daemon that tries the folder.
+  void DescribeOwner(std::string_view description) const;
+
+  DatasetStore& datasets() { return datasets_; }
+  FeatureStore& features() { return features_; }
+  JobStore& jobs() { return jobs_; }
+  DraftStore& drafts() { return drafts_; }
+  ModelStore& models() { return models_; }
+
+ private:
+  std::unique_ptr<File> lock_;
+  std::unique_ptr<Database> database_;
+  DatasetStore datasets_;
+  FeatureStore features_;
+  JobStore jobs_;
+  DraftStore drafts_;
+  ModelStore models_;
+};
+
+}  // namespace hack
