@@ -1,0 +1,1 @@
+"""HACK's benchmarks. `./run bench --help` lists them."""

@@ -1,0 +1,61 @@
+"""Runs the real daemon and client, as a user would."""
+
+import csv
+import io
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+BINARIES = Path(__file__).resolve().parents[2] / "build" / "bin"
+
+
+class Service:
+    """A daemon, a scratch folder, and the most memory that the daemon or any worker has held."""
+
+    def __init__(self, scratch: Path, pid: int) -> None:
+        self.scratch = scratch
+        self.peak_bytes = 0
+        self._pid = pid
+
+    def run(self, *arguments: object) -> str:
+        command = [str(part) for part in (BINARIES / "hackctl", "--server", f"unix:{self.scratch}/socket", *arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        if done.returncode != 0:
+            raise RuntimeError(f"{' '.join(command)} failed:\n{done.stderr}")
+        return done.stdout
+
+    def rows(self, *arguments: object) -> list[dict[str, str]]:
+        return list(csv.DictReader(io.StringIO(self.run(*arguments, "--format", "csv"))))
+
+    def watch_memory(self, stop: threading.Event) -> None:
+        while not stop.wait(0.25):
+            with suppress(OSError):  # a process may end while it is being read
+                lists = Path(f"/proc/{self._pid}/task").glob("*/children")
+                for pid in [self._pid, *(child for path in lists for child in path.read_text().split())]:
+                    for line in Path(f"/proc/{pid}/status").read_text().splitlines():
+                        if line.startswith("VmHWM:"):
+                            self.peak_bytes = max(self.peak_bytes, int(line.split()[1]) * 1024)
+
+
+@contextmanager
+def running(device: str) -> Iterator[Service]:
+    with tempfile.TemporaryDirectory(prefix="hack-bench-") as folder:
+        scratch, stop = Path(folder), threading.Event()
+        log = scratch / "log"
+        flags = ["--data-dir", str(scratch / "data"), "--listen", f"unix:{scratch}/socket", "--device", device]
+        with log.open("w") as errors, subprocess.Popen([BINARIES / "hackd", *flags], stderr=errors) as daemon:
+            try:
+                while "listening on" not in log.read_text():
+                    if daemon.poll() is not None:
+                        raise RuntimeError(log.read_text())
+                    time.sleep(0.05)
+                service = Service(scratch, daemon.pid)
+                threading.Thread(target=service.watch_memory, args=[stop], daemon=True).start()
+                yield service
+            finally:
+                stop.set()
+                daemon.terminate()

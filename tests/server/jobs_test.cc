@@ -1,0 +1,70 @@
+#include "server/jobs/capacity.h"
+#include "server/jobs/task_board.h"
+#include "tests/core/throws.h"
+#include "tests/scratch.h"
+
+namespace hack {
+namespace {
+
+constexpr std::uint64_t kGiB = std::uint64_t{1} << 30;
+constexpr Allowance kMachine{.cores = 64, .memory = 512 * kGiB};
+
+TEST(Allowance, TakesTheTightestOfACgroupAndItsAncestors) {
+  const Scratch root;
+  WriteFile(root / "membership", "0::/jobs/42/step\n");
+  WriteFile(root / "fs/jobs/memory.max", "8589934592\n");
+  WriteFile(root / "fs/jobs/42/cpu.max", "350000 100000\n");
+  WriteFile(root / "fs/jobs/42/step/cpu.max", "max 100000\n");
+  WriteFile(root / "fs/jobs/42/step/memory.max", "max\n");
+  WriteFile(root / "fs/jobs/43/memory.max", "1000\n");
+  const Allowance allowance = WithinCgroups(kMachine, root / "membership", root / "fs");
+  EXPECT_EQ(allowance.cores, 3);
+  EXPECT_EQ(allowance.memory, 8 * kGiB);
+}
+
+// A container's own cgroup is mounted at the top, under a path that names the host's.
+TEST(Allowance, ReadsVersionOneInAContainer) {
+  const Scratch root;
+  WriteFile(root / "membership", "4:memory:/docker/abc\n3:cpu,cpuacct:/docker/abc\n");
+  WriteFile(root / "fs/memory/memory.limit_in_bytes", "2147483648\n");
+  WriteFile(root / "fs/cpu,cpuacct/cpu.cfs_quota_us", "50000\n");
+  WriteFile(root / "fs/cpu,cpuacct/cpu.cfs_period_us", "100000\n");
+  const Allowance allowance = WithinCgroups(kMachine, root / "membership", root / "fs");
+  EXPECT_EQ(allowance.cores, 1);
+  EXPECT_EQ(allowance.memory, 2 * kGiB);
+  WriteFile(root / "fs/cpu,cpuacct/cpu.cfs_quota_us", "-1\n");
+  EXPECT_EQ(WithinCgroups(kMachine, root / "membership", root / "fs").cores, 64);
+}
+
+TEST(Capacity, SharesCoresAmongTheClassesThatFitInMemory) {
+  const Capacity capacity{.allowance = {.cores = 8, .memory = 16 * kGiB}};
+  EXPECT_EQ(capacity.ThreadsPerClass(10, kGiB), 1);
+  EXPECT_EQ(capacity.ThreadsPerClass(2, kGiB), 4);
+  EXPECT_EQ(capacity.ThreadsPerClass(10, 5 * kGiB), 4);
+  EXPECT_EQ(capacity.Workers(1, kGiB), 8);
+  EXPECT_EQ(capacity.Workers(1, 5 * kGiB), 2);
+  EXPECT_EQ(capacity.Workers(16, 15 * kGiB), 1);
+}
+
+TEST(TaskBoard, ADroppedTaskGoesToTheNextWorker) {
+  TaskBoard board;
+  board.Open({.job_id = 7, .name = "fit", .tasks = {{.weight = 3}, {.weight = 1}}});
+  const std::string first = board.Enrol();
+  ASSERT_TRUE(board.Take(first));
+  board.Report(first, 0.5);
+  EXPECT_EQ(board.ProgressOf(7), (Progress{"fit", 0.375, 0, 2}));
+  EXPECT_EQ(board.ProgressOf(8), Progress{});
+
+  EXPECT_EQ(board.Dismiss(first), 1);
+  EXPECT_THAT([&] { board.Finish(first); }, ThrowsError("no longer running"));
+  const std::string second = board.Enrol();
+  ASSERT_TRUE(board.Take(second));
+  board.Finish(second);
+  EXPECT_EQ(board.ProgressOf(7), (Progress{"fit", 0.75, 1, 2}));
+
+  board.Open({.job_id = 8});
+  EXPECT_THAT([&] { board.Take(second); }, ThrowsError("no longer running"));
+}
+
+}  // namespace
+}  // namespace hack

@@ -1,0 +1,137 @@
+#include "server/store/store.h"
+
+#include <SQLiteCpp/Database.h>
+
+#include <map>
+
+#include "tests/core/throws.h"
+#include "tests/scratch.h"
+
+namespace hack {
+namespace {
+
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+constexpr UploadLimits kRoomy{.images = 100, .classes = 100};
+
+NewItem Item(std::string_view path, const std::string& content, std::string_view class_name = "c") {
+  return {.path = path, .class_name = class_name, .hash = Sha256(content), .content = content};
+}
+
+NewItem HashOnly(std::string_view path, const std::string& content) {
+  return {.path = path, .class_name = "c", .hash = Sha256(content)};
+}
+
+std::map<std::string, std::string> Contents(const std::filesystem::path& folder) {
+  std::map<std::string, std::string> files;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+    if (entry.is_regular_file()) files[entry.path()] = ReadFile(entry);
+  }
+  return files;
+}
+
+class StoreTest : public testing::Test {
+ protected:
+  DatasetStore& datasets() { return store->datasets(); }
+
+  DatasetRecord Submit(const std::vector<NewItem>& items, const std::string& project = "p") {
+    const std::int64_t upload = datasets().CreateUpload({project, "d"}, "");
+    datasets().Append(project, upload, items, kRoomy);
+    return datasets().FinishUpload(project, upload);
+  }
+
+  std::vector<std::string> Files(const DatasetRecord& dataset) {
+    std::vector<std::string> contents;
+    for (const StoredFile& file : store->features().Missing(dataset.id, "none", {}, 100))
+      contents.push_back(store->features().Read(file));
+    return contents;
+  }
+
+  void Reopen() {
+    store.reset();
+    store = std::make_unique<Store>(folder.path());
+  }
+
+  Scratch folder;
+  std::unique_ptr<Store> store = std::make_unique<Store>(folder.path());
+};
+
+TEST_F(StoreTest, ADataSetShowsOnlyOnceItIsWhole) {
+  const std::int64_t upload = datasets().CreateUpload({"p", "d"}, "request");
+  datasets().Append("p", upload, std::vector{Item("a", "one")}, kRoomy);
+  EXPECT_THAT(datasets().List("p", {}), IsEmpty());
+  EXPECT_THAT([&] { datasets().Get({"p", "d"}); }, ThrowsError("no data set 'd'"));
+
+  Reopen();
+  EXPECT_EQ(datasets().CreateUpload({"p", "d"}, "request"), upload);
+  datasets().Append("p", upload, std::vector{Item("a", "one"), Item("b", "two")}, kRoomy);
+  EXPECT_EQ(datasets().FinishUpload("p", upload).image_count, 2);
+  EXPECT_EQ(datasets().FinishUpload("p", upload).name.version, 1);
+  EXPECT_THAT(Files(datasets().Get({"p", "d"})), ElementsAre("one", "two"));
+  EXPECT_THAT([&] { datasets().Append("p", upload, {}, kRoomy); }, ThrowsError("already finished"));
+}
+
+TEST_F(StoreTest, ARefusedAppendStoresNothing) {
+  const std::int64_t upload = datasets().CreateUpload({"p", "d"}, "");
+  const auto append = [&](const std::vector<NewItem>& items) {
+    datasets().Append("p", upload, items, {.images = 2, .classes = 1});
+  };
+  append({Item("a", "one")});
+  EXPECT_THAT([&] { append({Item("b", "two"), Item("a", "other")}); }, ThrowsError("sent twice"));
+  EXPECT_THAT([&] { append({Item("b", "two"), Item("c", "three")}); }, ThrowsError("limit of 2 images"));
+  EXPECT_THAT([&] { append({Item("b", "two", "another")}); }, ThrowsError("limit of 1 classes"));
+  append({Item("e", "five")});
+  EXPECT_THAT(Files(datasets().FinishUpload("p", upload)), ElementsAre("one", "five"));
+}
+
+TEST_F(StoreTest, AHashStandsForAFileWithinItsProjectOnly) {
+  Submit({Item("a", "one")});
+  const std::vector items{HashOnly("x", "one"), HashOnly("y", "two")};
+  EXPECT_THAT(datasets().Append("p", datasets().CreateUpload({"p", "e"}, ""), items, kRoomy), ElementsAre(1));
+  const std::int64_t foreign = datasets().CreateUpload({"q", "e"}, "");
+  EXPECT_THAT(datasets().Append("q", foreign, items, kRoomy), ElementsAre(0, 1));
+  EXPECT_THAT([&] { datasets().FinishUpload("p", foreign); }, ThrowsError("no upload"));
+}
+
+TEST_F(StoreTest, APackGoesWhenNothingNeedsIt) {
+  Submit({Item("a", "one")});
+  const DatasetRecord second = Submit({Item("b", "one")});
+  EXPECT_THAT([&] { datasets().Delete({"p", "d"}, false); }, ThrowsError("2 versions"));
+  datasets().Delete({"p", "d", 1}, false);
+  const JobRecord job = store->jobs().Create(second, "m", {}, "");
+  datasets().Delete({"p", "d"}, false);
+  EXPECT_THAT(datasets().List("p", {}), IsEmpty());
+  EXPECT_THAT(Files(second), ElementsAre("one"));
+
+  store->jobs().Abort(job.id, JobState::kCancelled, "");
+  datasets().Sweep();
+  EXPECT_THAT(Contents(folder / "packs"), IsEmpty());
+  EXPECT_EQ(Submit({Item("a", "one")}).name.version, 3);
+}
+
+TEST_F(StoreTest, ARetriedRequestMakesNoSecondJob) {
+  const DatasetRecord dataset = Submit({Item("a", "one")});
+  const std::int64_t first = store->jobs().Create(dataset, "m", {.seed = UINT64_MAX}, "request").id;
+  EXPECT_EQ(store->jobs().Create(dataset, "m", {}, "request").id, first);
+  EXPECT_NE(store->jobs().Create(dataset, "m", {}, "").id, store->jobs().Create(dataset, "m", {}, "").id);
+  EXPECT_EQ(store->jobs().Get("p", first).options.seed, UINT64_MAX);
+  EXPECT_THAT([&] { store->jobs().Get("q", first); }, ThrowsError("no job"));
+}
+
+TEST_F(StoreTest, ASecondDaemonIsToldWhoHasTheFolder) {
+  store->DescribeOwner("process 12");
+  EXPECT_THAT([&] { Store(folder.path()); }, ThrowsError("in use by another hackd (process 12)"));
+}
+
+TEST_F(StoreTest, ANewerFolderIsRefusedUntouched) {
+  Submit({Item("a", "one")});
+  store.reset();
+  SQLite::Database((folder / "hack.db").string(), SQLite::OPEN_READWRITE).exec("PRAGMA user_version = 999");
+  const auto before = Contents(folder.path());
+  EXPECT_THAT([&] { Reopen(); }, ThrowsError("newer hackd"));
+  EXPECT_TRUE(Contents(folder.path()) == before);
+}
+
+}  // namespace
+}  // namespace hack
