@@ -1,4 +1,5 @@
 find_package(indicators CONFIG REQUIRED)
+find_package(LibArchive REQUIRED GLOBAL)
 find_package(ZLIB REQUIRED GLOBAL)
 
 hack_library(output
@@ -10,11 +11,13 @@ hack_library(connection
   PUBLIC hack_api
   PRIVATE hack_wire fmt::fmt)
 hack_library(sources
-  SOURCES sources/folder_source.cc sources/idx_source.cc sources/image_file.cc sources/layout.cc sources/source.cc
+  SOURCES sources/archive_source.cc sources/array_source.cc sources/cifar_source.cc sources/csv_reader.cc
+          sources/file_tree.cc sources/folder_source.cc sources/idx_source.cc sources/image_file.cc sources/layout.cc
+          sources/manifest_source.cc sources/npy_file.cc sources/source.cc
   PUBLIC hack_api
-  PRIVATE hack_output hack_wire fmt::fmt ZLIB::ZLIB)
+  PRIVATE hack_output hack_wire fmt::fmt LibArchive::LibArchive ZLIB::ZLIB)
 hack_library(commands
-  SOURCES commands/datasets.cc commands/jobs.cc commands/models.cc commands/rank.cc commands/score.cc
+  SOURCES commands/datasets.cc commands/jobs.cc commands/models.cc commands/open_source.cc commands/rank.cc commands/score.cc
           commands/status.cc commands/upload.cc
   PUBLIC hack_connection hack_output
   PRIVATE hack_sources hack_wire fmt::fmt)

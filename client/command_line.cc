@@ -11,7 +11,9 @@
 namespace hack {
 namespace {
 
-constexpr const char* kSourceHelp = "A folder of images or of class folders, or IDX files";
+constexpr const char* kSourceHelp =
+    "A folder or archive of images or of class folders; a CSV manifest; IDX, CIFAR or .npy files; or "
+    "server:PATH";
 constexpr const char* kModelHelp = "NAME for its newest version, or NAME@VERSION";
 
 template <typename Number>
@@ -26,23 +28,38 @@ CLI::Validator Between(Number least, Number most, const std::string& expected) {
   return {check, ""};
 }
 
+// Makes the option take one of these words, and lists them in its help.
+void OneOf(CLI::Option* option, const std::vector<std::string>& words) {
+  option->type_name(CLI::detail::join(words, "|"))->check(CLI::IsMember(words).description(""));
+}
+
 CLI::Validator ValidName() {
   return {[](const std::string& name) { return std::string(IsValidName(name) ? "" : kNameRule); }, ""};
 }
 
-void AddSourceFlags(CLI::App& command, SourceFlags& flags) {
-  command.add_option("--split", flags.split, "Of a source with train and test parts, the one to use [train]")
-      ->type_name("NAME");
+void AddSourceFlags(CLI::App& command, SourceOptions& flags) {
+  const auto add = [&](const char* flag, auto& value, const char* type, const char* help) {
+    return command.add_option(flag, value, help)->group("Source")->type_name(type);
+  };
+  add("--split", flags.split, "NAME", "Of a source with train and test parts, the one to use [train]");
+  add("--labels", flags.labels, "FILE", "The classes of a .npy file's rows: .npy, or text with one a line");
+  add("--path-column", flags.path_column, "NAME", "Of a manifest [path, file, filename or image]");
+  add("--label-column", flags.label_column, "NAME", "Of a manifest [label or class]");
+  add("--max-expansion", flags.max_expansion, "N",
+      "How many times its size an archive may hold, once past 1 GiB [1000]")
+      ->check(Between(1.0, 1e12, "a number from 1"));
 }
 
 void AddTrainingFlags(CLI::App& command, TrainingFlags& flags) {
   const auto add = [&](const char* flag, auto& value, const char* type, const char* help) {
     return command.add_option(flag, value, help)->group("Training")->type_name(type);
   };
-  add("--recipe", flags.recipe, "", "paper is the published method, which cannot flag outliers [anchored]")
-      ->check(CLI::IsMember({"anchored", "paper"}));
-  add("--encoder", flags.encoder, "", "auto is lenet for small grey images, and otherwise resnet20 [auto]")
-      ->check(CLI::IsMember({"auto", "lenet", "resnet20"}));
+  OneOf(add("--recipe", flags.recipe, "",
+            "paper is the published method, which cannot flag outliers [anchored]"),
+        {"anchored", "paper"});
+  OneOf(add("--encoder", flags.encoder, "",
+            "auto is lenet for small grey images, dinov2-small for others, and mlp for embeddings [auto]"),
+        {"auto", "lenet", "resnet20", "dinov2-small", "resnet18", "mlp"});
   add("--epochs", flags.epochs, "N", "[30, and more for a small class; paper: 200]")
       ->check(Between(1, 1'000'000, "1 to 1000000"));
   add("--batch-size", flags.batch_size, "N", "[256; paper: 1024]")->check(Between(1, 8192, "1 to 8192"));
@@ -50,10 +67,16 @@ void AddTrainingFlags(CLI::App& command, TrainingFlags& flags) {
       ->check(Between(1e-12, 1000.0, "a number above 0, up to 1000"));
   add("--seed", flags.seed, "N", "One seed gives one result [0]")
       ->check(Between<std::uint64_t>(0, UINT64_MAX, "a whole number from 0"));
-  add("--size", flags.size, "PIXELS", "The side that images are resized to [lenet: 28; resnet20: 32]")
-      ->check(Between(16, 128, "16 to 128"));
+  add("--size", flags.size, "PIXELS",
+      "The side that images are resized to [lenet: 28; resnet20: 32; dinov2-small: 112; resnet18: 128]")
+      ->check(Between(16, 518, "16 to 518"));
+  OneOf(add("--precision", flags.precision, "", "Of a pretrained encoder [float32]"),
+        {"float32", "bfloat16"});
   add("--class", flags.classes, "C", "Train only this class; repeatable. The others still serve as rivals")
       ->allow_extra_args(false);
+  OneOf(add("--duplicates", flags.duplicates, "",
+            "Which copies train as one image; the others are only reported [exact]"),
+        {"exact", "near"});
   command.add_flag("--strict", flags.strict, "Fail if any file would be skipped")->group("Training");
 }
 

@@ -30,11 +30,18 @@ hack_library(neighbours
   PUBLIC hack_features
   PRIVATE hack_vectors)
 hack_library(encoders
-  SOURCES encoders/class_encoder.cc encoders/encoder_spec.cc encoders/network.cc encoders/safetensors.cc
+  SOURCES encoders/class_encoder.cc encoders/encoder_spec.cc encoders/network.cc encoders/principal_components.cc
+          encoders/safetensors.cc
           encoders/trunks.cc encoders/weights.cc
   PUBLIC hack_device hack_geometry hack_neighbours
   PRIVATE torch)
-hack_library(analysis SOURCES analysis/ranking.cc analysis/threshold.cc)
+hack_library(backbones
+  SOURCES backbones/backbone.cc backbones/dinov2.cc backbones/resnet18.cc
+  PUBLIC hack_encoders
+  PRIVATE torch)
+hack_library(analysis
+  SOURCES analysis/duplicates.cc analysis/ranking.cc analysis/threshold.cc
+  PUBLIC hack_features)
 hack_library(training
   SOURCES training/anchored_recipe.cc training/fit.cc training/optimiser.cc training/options.cc
           training/paper_recipe.cc training/targets.cc training/warm_start.cc
@@ -44,10 +51,11 @@ hack_library(scoring SOURCES scoring/bank.cc scoring/scorer.cc PUBLIC hack_encod
 
 if(NOT HACK_CORE_ALONE)
   find_package(OpenCV CONFIG REQUIRED COMPONENTS core imgcodecs imgproc GLOBAL)
+  find_package(TIFF REQUIRED COMPONENTS CXX GLOBAL)
   hack_library(imaging
-    SOURCES imaging/decode.cc imaging/header.cc imaging/tiff_tags.cc
+    SOURCES imaging/decode.cc imaging/header.cc imaging/tiff_alpha.cc imaging/tiff_tags.cc
     PUBLIC hack_features
-    PRIVATE opencv_core opencv_imgcodecs opencv_imgproc)
+    PRIVATE opencv_core opencv_imgcodecs opencv_imgproc TIFF::TIFF TIFF::CXX)
 elseif(HACK_BUILD_TESTS)
   add_subdirectory(../tests/core tests)
 endif()

@@ -2,30 +2,37 @@ find_package(spdlog CONFIG REQUIRED GLOBAL)
 find_package(SQLiteCpp CONFIG REQUIRED GLOBAL)
 find_package(SQLite3 REQUIRED GLOBAL)
 
+find_package(CURL REQUIRED)
+
 add_subdirectory(store)
 
+hack_library(weights
+  SOURCES weights/download.cc weights/weights_library.cc
+  PUBLIC hack_encoders
+  PRIVATE hack_store CURL::libcurl fmt::fmt)
+
 hack_library(inputs
-  SOURCES inputs/limits.cc inputs/preprocessing.cc
+  SOURCES inputs/embedding.cc inputs/import_roots.cc inputs/limits.cc inputs/preprocessing.cc
   PUBLIC hack_encoders hack_imaging
   PRIVATE hack_wire fmt::fmt)
 hack_library(jobs
   SOURCES jobs/allowance.cc jobs/capacity.cc jobs/job_log.cc jobs/job_queue.cc jobs/job_run.cc
-          jobs/local_executor.cc jobs/plan.cc jobs/task_board.cc jobs/worker_process.cc
-  PUBLIC hack_store
+          jobs/local_executor.cc jobs/plan.cc jobs/settings.cc jobs/task_board.cc jobs/worker_process.cc
+  PUBLIC hack_store hack_weights
   PRIVATE hack_inputs hack_scoring spdlog::spdlog)
 hack_library(serving
   SOURCES serving/memory_budget.cc serving/served_model.cc serving/serving.cc
-  PUBLIC hack_inputs hack_scoring hack_store
+  PUBLIC hack_backbones hack_inputs hack_scoring hack_store hack_weights
   PRIVATE spdlog::spdlog)
 hack_library(rpc
   SOURCES rpc/activity.cc rpc/daemon_service.cc rpc/dataset_service.cc rpc/health_service.cc rpc/job_service.cc
           rpc/listeners.cc rpc/model_service.cc rpc/requests.cc rpc/responses.cc rpc/scoring_service.cc
-          rpc/status.cc rpc/worker_service.cc
+          rpc/status.cc rpc/task_messages.cc rpc/worker_service.cc
   PUBLIC hack_jobs hack_serving
   PRIVATE hack_api hack_worker_api gRPC::grpc++_reflection spdlog::spdlog)
 hack_library(worker
-  SOURCES worker/daemon_link.cc worker/worker.cc
-  PRIVATE hack_inputs hack_training hack_worker_api fmt::fmt)
+  SOURCES worker/daemon_link.cc worker/features.cc worker/worker.cc
+  PRIVATE hack_analysis hack_backbones hack_inputs hack_scoring hack_training hack_worker_api fmt::fmt)
 
 add_executable(hackd daemon.cc main.cc)
 target_link_libraries(hackd PRIVATE hack_rpc hack_worker CLI11::CLI11 spdlog::spdlog)

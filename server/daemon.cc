@@ -57,11 +57,14 @@ void RunDaemon(const DaemonOptions& options) {
   TaskBoard board;
   const std::string worker_address = "unix-abstract:hackd-" + RandomToken();
   LocalExecutor executor(board, worker_address);
-  JobQueue queue(store, executor, capacity);
-  Serving serving(store.models(), options.limits, capacity.device,
-                  capacity.allowance.memory - capacity.WorkerMemory());
+  const WeightsLibrary weights(options.weights_folder);
+  JobQueue queue({store, executor, capacity, weights});
+  Serving serving(store.models(), weights,
+                  {options.limits, capacity.device, capacity.allowance.cores,
+                   capacity.allowance.memory - capacity.WorkerMemory()});
   Activity activity;
-  const Backend backend{store, queue, board, serving, activity, options.limits, capacity};
+  const ImportRoots roots(options.import_roots);
+  const Backend backend{store, queue, board, serving, activity, options.limits, capacity, roots};
 
   const Listeners listeners(backend, options.listen, worker_address);
   store.DescribeOwner(Owner(listeners.address()));

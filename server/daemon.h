@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include "server/inputs/limits.h"
 
@@ -11,6 +12,8 @@ namespace hack {
 // Zero stands for "whatever the process is allowed", "automatic" and "never".
 struct DaemonOptions {
   std::filesystem::path data_folder;
+  std::filesystem::path weights_folder;  // empty to download them into the usual cache
+  std::vector<std::filesystem::path> import_roots;
   std::string listen = "127.0.0.1:50051";
   std::string device = "auto";
   int cores = 0;

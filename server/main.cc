@@ -8,6 +8,8 @@
 #include "proto/wire/data_folder.h"
 #include "proto/wire/text.h"
 #include "server/daemon.h"
+#include "server/weights/published.h"
+#include "server/weights/weights_library.h"
 #include "server/worker/worker.h"
 
 namespace hack {
@@ -43,6 +45,7 @@ void AddLimitOptions(CLI::App& app, Limits& limits) {
   add("--max-classes", limits.classes, "In one data set");
   add("--max-path-bytes", limits.path_bytes, "Of an image's path");
   add("--max-name-bytes", limits.name_bytes, "Of the name of a project, data set, model or class");
+  add("--max-embedding-width", limits.embedding_width, "The values in one embedding");
   const auto set_pixels = [&limits](double megapixels) { limits.pixels = std::llround(megapixels * 1e6); };
   app.add_option_function<double>("--max-megapixels", set_pixels, "Of one image, read from its header")
       ->group("Limits")
@@ -58,6 +61,15 @@ void AddOptions(CLI::App& app, DaemonOptions& options) {
   app.add_option("--data-dir", options.data_folder,
                  "Where everything is kept [HACK_HOME, or else ~/.local/share/hack]")
       ->type_name("DIR");
+  app.add_option("--weights-dir", options.weights_folder,
+                 "Take pretrained weights from here, and never download; `hackd fetch` fills it")
+      ->type_name("DIR")
+      ->envname("HACK_WEIGHTS_DIR");
+  app.add_option("--import-root", options.import_roots,
+                 "Let clients name files under this folder, as server:PATH; repeatable")
+      ->type_name("DIR")
+      ->allow_extra_args(false)
+      ->check(CLI::ExistingDirectory.description(""));
   app.add_option("--listen", options.listen, "Where to serve; port 0 takes a free one")
       ->capture_default_str()
       ->type_name("")
@@ -79,6 +91,21 @@ void AddOptions(CLI::App& app, DaemonOptions& options) {
   AddLimitOptions(app, options.limits);
 }
 
+void Fetch(const std::filesystem::path& folder, const std::vector<std::string>& names) {
+  for (const PublishedWeights& published : kPublishedWeights) {
+    const std::string_view name = NameOf(published.architecture);
+    if (!names.empty() && std::ranges::find(names, name) == names.end()) continue;
+    int shown = -1;
+    const std::filesystem::path path =
+        WeightsLibrary(folder).Fetch(published.architecture, [&](double fraction) {
+          const int percent = static_cast<int>(fraction * 5) * 20;
+          if (std::exchange(shown, percent) != percent) spdlog::info("downloading {}: {}%", name, percent);
+          return true;
+        });
+    fmt::print("{}\n", path.string());
+  }
+}
+
 int Main(int argc, char** argv) {
   CLI::App app("The HACK daemon: it stores data sets, trains models and scores images, over gRPC.", "hackd");
   app.footer(kExamples);
@@ -90,6 +117,15 @@ int Main(int argc, char** argv) {
   CLI::App& worker = *app.add_subcommand("worker", "Do a share of one job; the daemon starts these itself");
   worker.add_option("--daemon", daemon_address, "The daemon's address for workers")->required();
 
+  std::vector<std::string> backbones;
+  CLI::App& fetch =
+      *app.add_subcommand("fetch", "Download pretrained weights now, into --weights-dir or the usual cache")
+           ->fallthrough();
+  fetch.add_option("ENCODER", backbones, "[both]")
+      ->type_name("")
+      ->check(CLI::IsMember({"dinov2-small", "resnet18"}));
+  fetch.footer("Example:\n  hackd fetch --weights-dir /shared/hack-weights");
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -100,6 +136,8 @@ int Main(int argc, char** argv) {
     if (token == nullptr)
       throw Error(ErrorKind::kDenied, "a worker needs HACK_WORKER_TOKEN, which its daemon sets");
     RunWorker(daemon_address, token);
+  } else if (fetch.parsed()) {
+    Fetch(options.weights_folder, backbones);
   } else {
     if (options.data_folder.empty()) options.data_folder = DefaultDataFolder();
     RunDaemon(options);

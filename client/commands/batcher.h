@@ -17,7 +17,8 @@ class Batcher {
 
   void Add(v1::Input input) {
     constexpr std::size_t kMostBytes = 8 << 20;
-    const std::size_t bytes = input.ByteSizeLong();
+    constexpr std::size_t kPathBytes = 32 << 10;  // stands for the daemon's work of reading the file
+    const std::size_t bytes = input.has_server_path() ? kPathBytes : input.ByteSizeLong();
     if (bytes_ + bytes > kMostBytes) Flush();
     bytes_ += bytes;
     inputs_.Add(std::move(input));

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "client/sources/source_options.h"
+
 // One function for each command. They take text as the user typed it, and throw Failure.
 
 namespace hack {
@@ -19,10 +21,6 @@ struct GlobalFlags {
   bool json = false;
 };
 
-struct SourceFlags {
-  std::string split;
-};
-
 // Zero or empty stands for the daemon's default.
 struct TrainingFlags {
   std::string recipe;
@@ -32,6 +30,8 @@ struct TrainingFlags {
   double learning_rate = 0;
   std::uint64_t seed = 0;
   int size = 0;
+  std::string precision;
+  std::string duplicates;
   std::vector<std::string> classes;
   bool strict = false;
 };
@@ -45,7 +45,7 @@ struct RowFlags {
 struct SubmitFlags {
   std::filesystem::path source;
   std::string name;  // empty to take the source's
-  SourceFlags source_flags;
+  SourceOptions source_flags;
 };
 
 struct RankFlags {
@@ -72,7 +72,7 @@ struct ScoreFlags {
   std::string model;
   std::vector<std::filesystem::path> sources;
   bool best_class = false;
-  SourceFlags source_flags;
+  SourceOptions source_flags;
   RowFlags rows;
 };
 

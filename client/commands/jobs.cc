@@ -14,6 +14,13 @@ namespace {
 
 using Stub = v1::JobService::Stub;
 
+constexpr std::array<std::pair<const char*, const char*>, 5> kStageLabels{
+    {{"download", "downloading weights"},
+     {"features", "reading images"},
+     {"negatives", "making negatives"},
+     {"fit", "training"},
+     {"review", "comparing classes"}}};
+
 v1::TrainingOptions OptionsMessage(const TrainingFlags& flags) {
   v1::TrainingOptions options;
   options.set_recipe(flags.recipe);
@@ -23,6 +30,8 @@ v1::TrainingOptions OptionsMessage(const TrainingFlags& flags) {
   options.set_learning_rate(flags.learning_rate);
   options.set_seed(flags.seed);
   options.set_size(flags.size);
+  options.set_precision(flags.precision);
+  options.set_duplicates(flags.duplicates);
   for (const std::string& name : flags.classes) options.add_classes(ToWire(name));
   options.set_strict(flags.strict);
   return options;
@@ -34,10 +43,12 @@ void ShowUpdate(const v1::WatchJobResponse& update, bool is_first, ProgressMeter
     if (entry.severity() == v1::SEVERITY_WARNING) Warn(entry.message());
   }
   const v1::Job& job = update.job();
+  if (job.state() == v1::JOB_STATE_SUCCEEDED) meter.Finish();
   if (is_first && job.state() == v1::JOB_STATE_QUEUED)
     Note(fmt::format("job {} is queued", ShortName(job.name())));
-  if (job.progress().stage() == "features") meter.Show("reading images", job.progress().fraction());
-  if (job.progress().stage() == "fit") meter.Show("training", job.progress().fraction());
+  for (const auto& [stage, label] : kStageLabels) {
+    if (job.progress().stage() == stage) meter.Show(label, job.progress().fraction());
+  }
 }
 
 void PrintTrained(const Context& context, const v1::Job& job) {

@@ -118,19 +118,26 @@ void Score(const Context& context, const ScoreFlags& flags) {
 
   for (std::size_t index = 0; index < flags.sources.size(); ++index) {
     const std::filesystem::path& path = flags.sources[index];
-    const auto source = OpenSource(path, OptionsFor(daemon, flags.source_flags));
-    const std::string prefix =
-        flags.sources.size() > 1 && !source->IsOneImage() ? ToWire((path / "").string()) : "";
-    const std::string name = source->IsOneImage() ? "" : NameFor(path);
-    source->Read([&](v1::Input& input, double read) {
-      fraction = (static_cast<double>(index) + read) / static_cast<double>(flags.sources.size());
-      input.set_id(prefix + input.id());
-      input.set_class_name(chooser.Choose(input.class_name(), name));
+    try {
+      const auto source = OpenFor(daemon, path, flags.source_flags);
+      const std::string prefix =
+          flags.sources.size() > 1 && !source->IsOneImage() ? ToWire((path / "").string()) : "";
+      const std::string name = source->IsOneImage() ? "" : NameFor(path);
+      source->Read([&](v1::Input& input, double read) {
+        fraction = (static_cast<double>(index) + read) / static_cast<double>(flags.sources.size());
+        input.set_id(prefix + input.id());
+        if (!input.has_unreadable()) input.set_class_name(chooser.Choose(input.class_name(), name));
+        batcher.Add(std::move(input));
+      });
+    } catch (const BrokenSource& broken) {
+      v1::Input input;
+      input.set_id(ToWire(path.string()));
+      input.set_unreadable(broken.what());
       batcher.Add(std::move(input));
-    });
+    }
   }
   batcher.Flush();
-  meter.Clear();
+  meter.Finish();
   writer->Flush();
   stream.Close();
 }

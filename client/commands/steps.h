@@ -30,7 +30,11 @@ std::string Summary(const v1::Model& model);
 std::int64_t WriteRanking(const Connection& daemon, const std::string& model, v1::ListRankingRequest request,
                           std::int64_t most, RowWriter& writer);
 
-SourceOptions OptionsFor(const Connection& daemon, const SourceFlags& flags);
+// Whether it is server:PATH, a folder on the daemon's machine.
+bool IsOnServer(const std::filesystem::path& source);
+std::unique_ptr<Source> OpenFor(const Connection& daemon, const std::filesystem::path& source,
+                                SourceOptions flags);
+
 Format FormatOf(const Context& context, const RowFlags& flags);
 
 // Prints the outcome of deleting these versions.

@@ -54,6 +54,7 @@ void SendAll(const Connection& daemon, const std::string& upload, Source& source
   });
   batcher.Flush();
   sending.get();
+  meter.Finish();
 }
 
 v1::Dataset Finish(const Connection& daemon, const std::string& upload, const std::filesystem::path& source) {
@@ -77,15 +78,11 @@ void Abandon(const Connection& daemon, const std::string& upload) {
 
 }  // namespace
 
-SourceOptions OptionsFor(const Connection& daemon, const SourceFlags& flags) {
-  return {.split = flags.split, .max_file_bytes = daemon.status().limits().max_file_bytes()};
-}
-
 v1::Dataset Upload(const Connection& daemon, const SubmitFlags& flags) {
-  if (!std::filesystem::exists(flags.source)) {
+  if (!IsOnServer(flags.source) && !std::filesystem::exists(flags.source)) {
     throw Failure(fmt::format("there is no file or folder '{}'", ToWire(flags.source.string())));
   }
-  const auto source = OpenSource(flags.source, OptionsFor(daemon, flags.source_flags));
+  const auto source = OpenFor(daemon, flags.source, flags.source_flags);
   v1::CreateUploadRequest request;
   request.set_parent(daemon.Project());
   request.set_dataset_id(flags.name.empty() ? NameFor(flags.source) : ToWire(flags.name));

@@ -59,6 +59,7 @@ class Connection {
   std::string NameIn(std::string_view collection, const std::string& typed) const;
 
   const std::shared_ptr<grpc::Channel>& channel() const { return channel_; }
+  bool IsPrivate() const { return local_ != nullptr; }
   const std::string& description() const { return description_; }
   const v1::GetStatusResponse& status() const { return status_; }
 

@@ -27,27 +27,33 @@ fs::path CreatedDataFolder() {
   return folder;
 }
 
-std::string LastLine(const fs::path& log) {
-  std::ifstream lines(log);
-  std::string last;
-  for (std::string line; std::getline(lines, line);) last = line;
+// The daemon's last error, or else the first thing that it said.
+std::string CauseIn(const fs::path& log) {
   constexpr std::string_view kLevel = "error: ";
-  const std::size_t level = last.find(kLevel);
-  return level == std::string::npos ? last : last.substr(level + kLevel.size());
+  std::ifstream lines(log);
+  std::string cause;
+  for (std::string line; std::getline(lines, line);) {
+    const std::size_t level = line.find(kLevel);
+    if (level != std::string::npos) cause = line.substr(level + kLevel.size());
+    if (cause.empty()) cause = line;
+  }
+  return cause;
 }
 
 // In a session of its own and with none of our files open, so that it outlives us and our pipes.
 pid_t Spawn(const fs::path& folder, const Descriptor& open_folder) {
   const fs::path beside = fs::read_symlink("/proc/self/exe").replace_filename("hackd");
   const char* const idle = std::getenv("HACK_IDLE_SECONDS");
-  const std::array<const char*, 8> arguments{fs::exists(beside) ? beside.c_str() : "hackd",
-                                             "--data-dir",
-                                             folder.c_str(),
-                                             "--listen",
-                                             "unix:hackd.sock",
-                                             "--idle-exit",
-                                             idle != nullptr ? idle : "60",
-                                             nullptr};
+  const std::array<const char*, 10> arguments{fs::exists(beside) ? beside.c_str() : "hackd",
+                                              "--data-dir",
+                                              folder.c_str(),
+                                              "--listen",
+                                              "unix:hackd.sock",
+                                              "--import-root",
+                                              "/",
+                                              "--idle-exit",
+                                              idle != nullptr ? idle : "60",
+                                              nullptr};
   const Descriptor nothing("/dev/null", O_RDONLY);
   const Descriptor log(folder / "hackd.log", O_WRONLY | O_CREAT | O_TRUNC | O_APPEND);
   const pid_t pid = fork();
@@ -107,7 +113,7 @@ void LocalDaemon::Start() {
   const fs::path log = folder_ / "hackd.log";
   for (const auto deadline = std::chrono::steady_clock::now() + kLongestStart; !TryToHold();) {
     if (int status = 0; waitpid(pid, &status, WNOHANG) == pid) {
-      const std::string cause = LastLine(log);
+      const std::string cause = CauseIn(log);
       throw Failure(
           "cannot start the local daemon: " +
           (cause.empty()

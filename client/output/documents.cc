@@ -38,20 +38,26 @@ Json OptionsJson(const v1::TrainingOptions& options) {
   return {{"recipe", options.recipe()},
           {"encoder", options.encoder()},
           {"size", If(options.size() != 0, options.size())},
+          {"precision", options.precision()},
           {"epochs", If(options.epochs() != 0, options.epochs())},
           {"batch_size", If(options.batch_size() != 0, options.batch_size())},
           {"learning_rate", If(options.learning_rate() != 0, options.learning_rate())},
           {"seed", options.seed()},
           {"classes", std::vector<std::string>(options.classes().begin(), options.classes().end())},
+          {"duplicates", options.duplicates()},
           {"strict", options.strict()}};
 }
 
 }  // namespace
 
 Json ToJson(const v1::Dataset& dataset) {
-  return {{"name", BareName(dataset.name())},       {"version", dataset.version()},
-          {"created", Time(dataset.create_time())}, {"images", dataset.image_count()},
-          {"class_count", dataset.class_count()},   {"skipped", dataset.skipped_count()},
+  return {{"name", BareName(dataset.name())},
+          {"version", dataset.version()},
+          {"created", Time(dataset.create_time())},
+          {"images", dataset.image_count()},
+          {"class_count", dataset.class_count()},
+          {"skipped", dataset.skipped_count()},
+          {"embedding_width", If(dataset.embedding_width() > 0, dataset.embedding_width())},
           {"bytes", dataset.size_bytes()}};
 }
 
@@ -107,6 +113,7 @@ Json ToJson(const v1::Model& model) {
           {"images", model.image_count()},
           {"class_count", model.class_count()},
           {"outliers", If(model.options().recipe() != "paper", model.outlier_count())},
+          {"suggestions", If(model.options().recipe() != "paper", model.suggestion_count())},
           {"duplicates", model.duplicate_count()},
           {"skipped", model.skipped_count()},
           {"bytes", model.size_bytes()}};
@@ -116,6 +123,7 @@ Json ToJson(const v1::ModelClass& listed) {
   return {{"class", listed.class_name()},
           {"images", listed.image_count()},
           {"outliers", If(listed.has_threshold(), listed.outlier_count())},
+          {"suggestions", If(listed.has_threshold(), listed.suggestion_count())},
           {"duplicates", listed.duplicate_count()},
           {"threshold", Rounded(listed.has_threshold(), listed.threshold())}};
 }

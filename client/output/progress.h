@@ -10,7 +10,7 @@ class ProgressBar;
 
 namespace hack {
 
-// On standard error: a bar with the time left on a terminal, and otherwise a line now and then.
+// On standard error: a bar with the time left on a terminal, and otherwise a line every ten seconds.
 class ProgressMeter {
  public:
   ProgressMeter();
@@ -18,6 +18,8 @@ class ProgressMeter {
 
   // A new label starts the clock again.
   void Show(const std::string& label, double fraction);
+  // Ends what was last shown. Without a terminal, a line says how long it took.
+  void Finish();
   void Clear();
 
  private:

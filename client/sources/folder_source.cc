@@ -1,11 +1,8 @@
-#include "client/sources/folder_source.h"
-
 #include <algorithm>
 #include <vector>
 
-#include "client/failure.h"
 #include "client/output/console.h"
-#include "client/sources/image_file.h"
+#include "client/sources/kinds.h"
 #include "client/sources/layout.h"
 #include "proto/wire/text.h"
 
@@ -14,36 +11,17 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Entry {
-  std::string name;
-  bool is_folder = false;
-
-  auto operator<=>(const Entry&) const = default;
-};
-
-std::vector<Entry> List(const fs::path& folder, std::error_code& error) {
-  std::vector<Entry> entries;
-  for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
-       entry.increment(error)) {
-    std::error_code dangling;
-    std::string name = entry->path().filename().string();
-    if (!IsLitter(name)) entries.push_back({std::move(name), entry->is_directory(dangling)});
-  }
-  std::ranges::sort(entries);
-  return entries;
-}
-
 class FolderSource : public Source {
  public:
-  FolderSource(fs::path root, const SourceOptions& options)
-      : root_(std::move(root)), max_bytes_(options.max_file_bytes) {
-    std::error_code error;
+  FolderSource(std::unique_ptr<FileTree> tree, fs::path root, const std::string& split)
+      : tree_(std::move(tree)), root_(std::move(root)) {
+    const Listing top = tree_->List(root_);
+    if (!top.fault.empty()) throw BrokenSource(root_, "cannot be read as a folder: " + FromWire(top.fault));
     std::set<std::string> folders;
-    for (const Entry& entry : List(root_, error)) {
-      if (entry.is_folder) folders.insert(entry.name);
+    for (const Listing::Entry& entry : top.entries) {
+      if (entry.is_folder && !IsLitter(entry.name)) folders.insert(entry.name);
     }
-    if (error) throw Failure(ToWire("cannot read the folder '" + root_.string() + "': " + error.message()));
-    if (const auto split = ChooseSplit(folders, options.split, root_.string())) start_ = *split + "/";
+    if (const auto chosen = ChooseSplit(folders, split, root_)) start_ = *chosen + "/";
   }
 
   void Read(const Visit& visit) override {
@@ -56,10 +34,8 @@ class FolderSource : public Source {
       if (path.ends_with('/')) return Warn(ToWire("the class folder '" + path + "' is empty"));
       v1::Input input;
       input.set_id(ToWire(path));
-      if (const std::size_t slash = path.find('/', start_.size()); slash != std::string::npos) {
-        input.set_class_name(ToWire(path.substr(start_.size(), slash - start_.size())));
-      }
-      fault.empty() ? ReadImageFile(root_ / path, max_bytes_, input) : input.set_unreadable(fault);
+      input.set_class_name(ToWire(ClassOf(path, start_)));
+      fault.empty() ? tree_->Attach(root_ / path, input) : input.set_unreadable(fault);
       visit(input, std::min(++done / count, 1.0));
     });
   }
@@ -71,19 +47,20 @@ class FolderSource : public Source {
   // class folder (with a slash at its end). `trail` has the real paths of the folders that led here.
   // Returns whether it found anything.
   bool Walk(const std::string& prefix, std::vector<std::string> trail, const Found& found) const {
-    std::error_code error;
-    const std::string real = (fs::canonical(root_ / prefix, error) / "").string();
-    const std::string path = prefix.substr(0, prefix.size() - 1);
-    if (!error &&
-        std::ranges::any_of(trail, [&](const std::string& outer) { return outer.starts_with(real); })) {
-      found(path, "a link to a folder that contains it");
+    const Listing listing = tree_->List(root_ / prefix);
+    const std::string real = (fs::path(listing.real_path) / "").string();
+    const bool loops =
+        std::ranges::any_of(trail, [&](const std::string& outer) { return outer.starts_with(real); });
+    if (!listing.fault.empty() || loops) {
+      found(prefix.substr(0, prefix.size() - 1), listing.fault.empty()
+                                                     ? "a link to a folder that contains it"
+                                                     : "the folder cannot be read: " + listing.fault);
       return true;
     }
     trail.push_back(real);
-    const std::vector<Entry> entries = List(root_ / prefix, error);
-    bool any = static_cast<bool>(error);
-    if (error) found(path, "the folder cannot be read: " + error.message());
-    for (const Entry& entry : entries) {
+    bool any = false;
+    for (const Listing::Entry& entry : listing.entries) {
+      if (IsLitter(entry.name)) continue;
       if (!entry.is_folder) found(prefix + entry.name, "");
       const bool has_files = !entry.is_folder || Walk(prefix + entry.name + "/", trail, found);
       if (!has_files && prefix == start_) found(prefix + entry.name + "/", "");
@@ -92,15 +69,16 @@ class FolderSource : public Source {
     return any;
   }
 
+  std::unique_ptr<FileTree> tree_;
   fs::path root_;
   std::string start_;  // "train/", or empty
-  std::int64_t max_bytes_;
 };
 
 }  // namespace
 
-std::unique_ptr<Source> OpenFolder(const fs::path& folder, const SourceOptions& options) {
-  return std::make_unique<FolderSource>(folder, options);
+std::unique_ptr<Source> OpenFolder(std::unique_ptr<FileTree> tree, const fs::path& folder,
+                                   const std::string& split) {
+  return std::make_unique<FolderSource>(std::move(tree), folder, split);
 }
 
 }  // namespace hack

@@ -1,4 +1,4 @@
-#include "client/sources/idx_source.h"
+
 
 #include <absl/strings/str_replace.h>
 #include <fmt/ranges.h>
@@ -6,9 +6,9 @@
 #include <map>
 #include <ranges>
 
-#include "client/failure.h"
 #include "client/output/console.h"
 #include "client/sources/gzip_reader.h"
+#include "client/sources/kinds.h"
 #include "client/sources/layout.h"
 #include "proto/wire/text.h"
 
@@ -47,12 +47,10 @@ class IdxFile {
   }
 
   std::uint64_t extent(std::size_t dimension) const { return extents_.at(dimension); }
-  Failure Fault(std::string_view fault) const {
-    return Failure(ToWire(fmt::format("'{}' {}", path_.string(), fault)));
-  }
+  BrokenSource Fault(std::string_view fault) const { return {path_, fault}; }
 
  private:
-  Failure Damaged() const { return Fault("is truncated or damaged; fetch it again"); }
+  BrokenSource Damaged() const { return Fault("is truncated or damaged; fetch it again"); }
 
   fs::path path_;
   GzipReader reader_;
@@ -93,11 +91,8 @@ class IdxSource : public Source {
       v1::Input input;
       input.set_id(std::to_string(index));
       if (labels_) input.set_class_name(std::to_string(static_cast<std::uint8_t>(labels_->Read(1).front())));
-      v1::Pixels& pixels = *input.mutable_pixels();
-      pixels.set_height(static_cast<int>(images_.extent(1)));
-      pixels.set_width(static_cast<int>(images_.extent(2)));
-      pixels.set_channels(1);
-      pixels.set_data(images_.Read(images_.extent(1) * images_.extent(2)));
+      SetPixels(input, images_.extent(2), images_.extent(1), 1,
+                images_.Read(images_.extent(1) * images_.extent(2)));
       visit(input, static_cast<double>(index + 1) / static_cast<double>(count));
     }
     images_.CheckEnd();
@@ -113,7 +108,7 @@ class IdxSource : public Source {
 
 bool IsIdx(const fs::path& file) { return GzipReader(file).Read(kBytesMagic.size()) == kBytesMagic; }
 
-std::optional<fs::path> FindIdxImages(const fs::path& folder, const std::string& split) {
+std::unique_ptr<Source> TryIdxFolder(const fs::path& folder, const SourceOptions& options) {
   std::map<std::string, fs::path> by_split;  // "train" for train-images-idx3-ubyte.gz
   std::error_code error;
   for (const auto& entry : fs::directory_iterator(folder, error)) {
@@ -123,13 +118,15 @@ std::optional<fs::path> FindIdxImages(const fs::path& folder, const std::string&
       continue;
     by_split[name.substr(0, name.find("-images"))] = entry.path();
   }
-  if (by_split.empty()) return std::nullopt;
-  if (by_split.size() == 1 && split.empty()) return by_split.begin()->second;
+  if (by_split.empty()) return nullptr;
+  WarnOfOtherFiles(folder, "IDX files",
+                   [](std::string_view name) { return name.find("idx") != std::string_view::npos; });
+  if (by_split.size() == 1 && options.split.empty()) return OpenIdx(by_split.begin()->second);
   const auto keys = std::views::keys(by_split);
-  if (const auto chosen = ChooseSplit({keys.begin(), keys.end()}, split, folder.string()))
-    return by_split.at(*chosen);
-  throw Failure(ToWire(fmt::format("'{}' holds several sets of IDX images; pick one with --split: {}",
-                                   folder.string(), fmt::join(keys, ", "))));
+  if (const auto chosen = ChooseSplit({keys.begin(), keys.end()}, options.split, folder))
+    return OpenIdx(by_split.at(*chosen));
+  throw BrokenSource(folder, fmt::format("holds several sets of IDX images; pick one with --split: {}",
+                                         fmt::join(keys, ", ")));
 }
 
 std::unique_ptr<Source> OpenIdx(const fs::path& images) { return std::make_unique<IdxSource>(images); }

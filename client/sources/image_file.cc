@@ -18,10 +18,7 @@ std::string ReadInto(int descriptor, std::int64_t max_bytes, std::string& bytes)
   struct stat status{};
   if (fstat(descriptor, &status) != 0) return SystemReason();
   if (!S_ISREG(status.st_mode)) return "not a regular file";
-  if (status.st_size > max_bytes) {
-    return fmt::format("the file has {} bytes, past the limit of {} (hackd --max-file-size)", status.st_size,
-                       max_bytes);
-  }
+  if (status.st_size > max_bytes) return TooLarge(status.st_size, max_bytes);
   bytes.resize(status.st_size);
   for (std::size_t done = 0; done < bytes.size();) {
     const ssize_t count = read(descriptor, &bytes[done], bytes.size() - done);
@@ -33,6 +30,10 @@ std::string ReadInto(int descriptor, std::int64_t max_bytes, std::string& bytes)
 }
 
 }  // namespace
+
+std::string TooLarge(std::int64_t bytes, std::int64_t max_bytes) {
+  return fmt::format("the file has {} bytes, past the limit of {} (hackd --max-file-size)", bytes, max_bytes);
+}
 
 void ReadImageFile(const std::filesystem::path& path, std::int64_t max_bytes, v1::Input& input) {
   const int descriptor = open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);  // a pipe would block

@@ -6,8 +6,8 @@
 
 #include <algorithm>
 
-#include "client/failure.h"
 #include "client/output/console.h"
+#include "client/sources/source.h"
 #include "proto/wire/text.h"
 
 namespace hack {
@@ -30,19 +30,40 @@ bool IsLitter(std::string_view name) {
 }
 
 std::optional<std::string> ChooseSplit(const std::set<std::string>& names, const std::string& wanted,
-                                       const std::string& source) {
+                                       const std::filesystem::path& source) {
   const auto find = [&](const std::string& name) {
     return names.contains(name) ? names.find(name) : std::ranges::find(names, Role(name), Role);
   };
   if (!wanted.empty()) {
     if (find(wanted) != names.end()) return *find(wanted);
-    throw Failure(
-        ToWire(fmt::format("'{}' has no split '{}'; it holds: {}", source, wanted, fmt::join(names, ", "))));
+    throw BrokenSource(source,
+                       fmt::format("has no split '{}'; it holds: {}", wanted, fmt::join(names, ", ")));
   }
   if (find("train") == names.end() || (find("test") == names.end() && find("val") == names.end()))
     return std::nullopt;
-  Note(ToWire(fmt::format("using the split '{}' of '{}'; --split picks another", *find("train"), source)));
+  std::set<std::string> others = names;
+  others.erase(*find("train"));
+  Note(ToWire(fmt::format("using the split '{}' of '{}', and leaving out '{}'; --split picks another",
+                          *find("train"), source.string(), fmt::join(others, "', '"))));
   return *find("train");
+}
+
+std::string_view ClassOf(std::string_view path, std::string_view start) {
+  const std::size_t slash = path.starts_with(start) ? path.find('/', start.size()) : std::string_view::npos;
+  return slash == std::string_view::npos ? "" : path.substr(start.size(), slash - start.size());
+}
+
+void WarnOfOtherFiles(const std::filesystem::path& folder, std::string_view format,
+                      bool (*belongs)(std::string_view name)) {
+  std::set<std::string> others;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    const std::string name = entry.path().filename().string();
+    if (!belongs(name) && !IsLitter(name)) others.insert(name);
+  }
+  if (others.empty()) return;
+  Warn(ToWire(fmt::format("'{}' is read as {}, which leaves out {} in it, such as '{}'", folder.string(),
+                          format, Counted(std::ssize(others), "other entry", "other entries"),
+                          *others.begin())));
 }
 
 }  // namespace hack

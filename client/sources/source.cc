@@ -1,13 +1,13 @@
 #include "client/sources/source.h"
 
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <fstream>
 
-#include "client/failure.h"
-#include "client/sources/folder_source.h"
-#include "client/sources/idx_source.h"
 #include "client/sources/image_file.h"
+#include "client/sources/kinds.h"
 #include "proto/wire/resource_name.h"
 #include "proto/wire/text.h"
 
@@ -34,28 +34,64 @@ class OneImage : public Source {
   std::int64_t max_bytes_;
 };
 
+// The first bytes of a regular file.
+std::string HeadOf(const fs::path& path) {
+  std::error_code error;
+  if (!fs::is_regular_file(path, error)) return "";
+  std::string head(512, '\0');
+  head.resize(std::ifstream(path, std::ios::binary).read(head.data(), std::ssize(head)).gcount());
+  return head;
+}
+
+void RefuseOtherFormats(const fs::path& path, std::string_view head) {
+  if (head.starts_with("PAR1")) {
+    throw BrokenSource(
+        path,
+        "is Parquet, which cannot be read; write its images to class folders, or its embeddings to .npy");
+  }
+  if (head.size() > 1 && head[0] == '\x80' && head[1] >= 2 && head[1] <= 5) {
+    throw BrokenSource(path,
+                       "is a Python pickle, which is not safe to read; for CIFAR, use its binary version");
+  }
+}
+
+std::unique_ptr<Source> OpenAnyFolder(const fs::path& folder, const SourceOptions& options) {
+  for (const char* name : {"data_batch_1", "test_batch", "train"})
+    RefuseOtherFormats(folder / name, HeadOf(folder / name));
+  if (auto source = TryIdxFolder(folder, options)) return source;
+  if (auto source = TryCifarFolder(folder, options)) return source;
+  return OpenFolder(LocalTree(options), folder, options.split);
+}
+
 }  // namespace
 
+BrokenSource::BrokenSource(const fs::path& path, std::string_view fault)
+    : Failure(ToWire(fmt::format("'{}' {}", path.string(), fault))) {}
+
 std::unique_ptr<Source> OpenSource(const fs::path& path, const SourceOptions& options) {
-  std::error_code error;
-  if (fs::is_directory(path, error)) {
-    if (const std::optional<fs::path> images = FindIdxImages(path, options.split)) return OpenIdx(*images);
-    return OpenFolder(path, options);
-  }
-  if (!options.split.empty()) {
-    throw Failure(fmt::format("--split needs a folder that holds several splits, and '{}' is no folder",
-                              ToWire(path.string())));
-  }
-  if (fs::is_regular_file(path, error) && IsIdx(path)) return OpenIdx(path);
+  const std::string head = HeadOf(path);
+  const std::string extension = absl::AsciiStrToLower(path.extension().string());
+  const bool is_array = head.starts_with("\x93NUMPY");
+  if (!options.labels.empty() && !is_array)
+    throw BrokenSource(path, "is not a .npy file, which --labels is for");
+  if (std::error_code error; fs::is_directory(path, error)) return OpenAnyFolder(path, options);
+  const bool is_idx = !head.empty() && IsIdx(path);
+  if (!is_idx && IsArchive(head)) return OpenArchive(path, options);
+  if (!options.split.empty()) throw BrokenSource(path, "has no splits; --split is for folders and archives");
+  RefuseOtherFormats(path, head);
+  if (is_idx) return OpenIdx(path);
+  if (is_array) return OpenArray(path, options);
+  if (!head.empty() && (extension == ".csv" || extension == ".tsv")) return OpenManifest(path, options);
+  if (auto source = extension == ".bin" ? TryCifar({path}) : nullptr) return source;
   return std::make_unique<OneImage>(path, options.max_file_bytes);
 }
 
 std::string NameFor(const fs::path& source) {
   fs::path path = fs::absolute(source).lexically_normal();
   if (!path.has_filename()) path = path.parent_path();
-  std::error_code error;
-  if (!fs::is_directory(path, error))
-    path = (path.extension() == ".gz" || path.extension() == ".xz" ? path.stem() : path).stem();
+  if (std::error_code error; !fs::is_directory(path, error)) {
+    path = (path.stem().extension() == ".tar" ? path.stem() : path).stem();
+  }
   std::string name = path.filename().string();
   std::ranges::replace_if(name, [](char letter) { return !IsValidName({&letter, 1}); }, '_');
   return name.empty() ? "images" : ToWire(name);

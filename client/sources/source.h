@@ -6,13 +6,16 @@
 #include <memory>
 #include <string>
 
+#include "client/failure.h"
+#include "client/sources/source_options.h"
 #include "hack/v1/images.pb.h"
 
 namespace hack {
 
-struct SourceOptions {
-  std::string split;  // of a source that holds several, such as train and test; empty for train
-  std::int64_t max_file_bytes = INT64_MAX;
+// The source as a whole cannot be read. Its message is the quoted path, then `fault`.
+class BrokenSource : public Failure {
+ public:
+  BrokenSource(const std::filesystem::path& path, std::string_view fault);
 };
 
 // Images, wherever a user keeps them. It reads one at a time, and never holds them all.
@@ -24,14 +27,14 @@ class Source {
 
   virtual ~Source() = default;
 
-  // Every file is visited once, an unreadable one too. Throws Failure if the source itself is broken.
+  // Every file is visited once, an unreadable one too. Throws BrokenSource.
   virtual void Read(const Visit& visit) = 0;
 
   // Whether it is one image, whose id is then the source's own path.
   virtual bool IsOneImage() const { return false; }
 };
 
-// Tells the kind of source from its content. Throws Failure if it is not there, or is of no known kind.
+// Tells the kind of source from its content. What is of no other kind is taken for one image.
 std::unique_ptr<Source> OpenSource(const std::filesystem::path& path, const SourceOptions& options);
 
 // A valid name for the data set, the model and the images with no class: "photos" for ~/photos/.

@@ -46,6 +46,15 @@ Device ChooseDevice(std::string_view request) {
   return {.cuda = true, .index = index};
 }
 
+bool HasBfloat16(const Device& device) {
+  if (device.cuda) return true;
+#ifdef __x86_64__
+  return __builtin_cpu_supports("avx512bf16") != 0;
+#else
+  return false;
+#endif
+}
+
 void ConfigureCompute(int threads) {
   at::set_num_threads(threads);
   at::Context& context = at::globalContext();

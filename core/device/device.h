@@ -18,6 +18,9 @@ Device ChooseDevice(std::string_view request);
 // Why no GPU can be used, or empty if one can.
 std::string WhyNoGpu();
 
+// Whether it has instructions for bfloat16 products. Without them that is slower than float32.
+bool HasBfloat16(const Device& device);
+
 // Sets LibTorch's process-wide state: its threads, and arithmetic that is repeatable and full float32.
 void ConfigureCompute(int threads);
 

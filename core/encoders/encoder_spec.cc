@@ -12,7 +12,19 @@ namespace {
 
 // In the order of the enumerations.
 constexpr std::array<std::string_view, 2> kRecipes{"anchored", "paper"};
-constexpr std::array<std::string_view, 2> kArchitectures{"lenet", "resnet20"};
+constexpr std::array<std::string_view, 5> kArchitectures{"lenet", "resnet20", "dinov2-small", "resnet18",
+                                                         "mlp"};
+constexpr std::array<std::string_view, 2> kPrecisions{"float32", "bfloat16"};
+
+struct Sizes {
+  int usual = 0;
+  int least = 0;
+  int most = 0;
+  int step = 1;
+};
+
+// In the order of Architecture, for those that take images. DINOv2 cuts them into patches of 14 pixels.
+constexpr std::array<Sizes, 4> kSizes{{{28, 16, 128}, {32, 16, 128}, {112, 28, 518, 14}, {128, 32, 512}}};
 
 std::size_t IndexOf(std::string_view name, std::span<const std::string_view> choices,
                     const std::string& kind) {
@@ -37,14 +49,43 @@ Architecture ParseArchitecture(std::string_view name) {
   return static_cast<Architecture>(IndexOf(name, kArchitectures, "encoder"));
 }
 
-FeatureShape InputShape(Architecture architecture, int size) {
-  const bool lenet = architecture == Architecture::kLeNet;
-  if (size == 0) size = lenet ? 28 : 32;
-  if (size < 16 || size > 128) {
-    throw Error(ErrorKind::kInvalid, std::string(NameOf(architecture)) +
-                                         " takes a size from 16 to 128 pixels, not " + std::to_string(size));
+std::string_view NameOf(Precision precision) { return kPrecisions[static_cast<std::size_t>(precision)]; }
+
+Precision ParsePrecision(std::string_view name) {
+  return static_cast<Precision>(IndexOf(name, kPrecisions, "precision"));
+}
+
+bool IsBackbone(Architecture architecture) {
+  return architecture == Architecture::kDinov2Small || architecture == Architecture::kResNet18;
+}
+
+FeatureShape EncoderSpec::InputShape() const {
+  if (architecture == Architecture::kMlp) return {.width = size};
+  return {.channels = architecture == Architecture::kLeNet ? 1 : 3, .side = size};
+}
+
+FeatureShape EncoderSpec::RowShape() const {
+  if (!IsBackbone(architecture)) return InputShape();
+  return {.width = architecture == Architecture::kDinov2Small ? 384 : 512};
+}
+
+EncoderSpec Completed(EncoderSpec chosen) {
+  const std::string name(NameOf(chosen.architecture));
+  if (chosen.precision != Precision::kFloat32 && !IsBackbone(chosen.architecture)) {
+    throw Error(ErrorKind::kInvalid,
+                name + " runs in float32 only; --precision is for the pretrained encoders");
   }
-  return {.channels = lenet ? 1 : 3, .side = size};
+  if (chosen.architecture == Architecture::kMlp) return chosen;
+  const Sizes& sizes = kSizes.at(static_cast<std::size_t>(chosen.architecture));
+  if (chosen.size == 0) chosen.size = sizes.usual;
+  if (chosen.size < sizes.least || chosen.size > sizes.most || chosen.size % sizes.step != 0) {
+    throw Error(ErrorKind::kInvalid,
+                name + " takes a size from " + std::to_string(sizes.least) + " to " +
+                    std::to_string(sizes.most) + " pixels" +
+                    (sizes.step > 1 ? " in steps of " + std::to_string(sizes.step) : "") + ", not " +
+                    std::to_string(chosen.size));
+  }
+  return chosen;
 }
 
 }  // namespace hack

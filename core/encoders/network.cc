@@ -22,7 +22,9 @@ Batch Batch::Of(const Features& features, std::span<const Anchors> anchors, at::
   const auto count = static_cast<std::int64_t>(features.size());
   const FeatureShape& shape = features.shape();
   auto* const bytes = const_cast<std::uint8_t*>(features.bytes().data());  // only read
-  const at::Tensor inputs = at::from_blob(bytes, {count, shape.channels, shape.side, shape.side}, at::kByte);
+  const at::Tensor inputs =
+      shape.IsVector() ? at::from_blob(bytes, {count, shape.width}, at::kFloat)
+                       : at::from_blob(bytes, {count, shape.channels, shape.side, shape.side}, at::kByte);
   const at::Tensor pairs = at::zeros({count, 2}, at::kFloat);
   std::ranges::copy(anchors, static_cast<Anchors*>(pairs.data_ptr()));
   return {inputs.to(device), pairs.to(device)};
@@ -41,7 +43,9 @@ Batch Batch::Join(const Batch& other) const {
   return {at::cat({inputs, other.inputs}), at::cat({anchors, other.anchors})};
 }
 
-at::Tensor Batch::Values() const { return inputs.to(at::kFloat).div_(255); }
+at::Tensor Batch::Values() const {
+  return inputs.is_floating_point() ? inputs : inputs.to(at::kFloat).div_(255);
+}
 
 Network::Network(const EncoderSpec& spec, Weights& weights)
     : trunk_(MakeTrunk(spec, weights)),
@@ -51,6 +55,11 @@ Network::Network(const EncoderSpec& spec, Weights& weights)
   contrast_slope_ = weights.Filled("anchors.contrast_slope", 1, -2);
   anchor_mean_ = weights.Untrained("anchors.mean", 2, 0);
   anchor_deviation_ = weights.Untrained("anchors.deviation", 2, 1);
+}
+
+void Network::Adapt(const Batch& members, Generator& generator) {
+  constexpr std::int64_t kSampleRows = 4096;
+  if (members.inputs.is_floating_point()) trunk_->Adapt(members.Slice(0, kSampleRows).Values(), generator);
 }
 
 void Network::SetAnchorScale(const AnchorScale& scale) {

@@ -34,6 +34,8 @@ class Network {
  public:
   Network(const EncoderSpec& spec, Weights& weights);
 
+  // Both come before training.
+  void Adapt(const Batch& members, Generator& generator);
   void SetAnchorScale(const AnchorScale& scale);
 
   // Tangent vectors at the origin, (n, 2): float32 in training, and float64 in inference, where a far

@@ -1,9 +1,12 @@
 #include "core/encoders/trunks.h"
 
+#include <ATen/TensorOperators.h>
 #include <ATen/ops/constant_pad_nd.h>
 #include <ATen/ops/max_pool2d.h>
 
 #include <vector>
+
+#include "core/encoders/principal_components.h"
 
 namespace hack {
 namespace {
@@ -115,14 +118,46 @@ class ResNet20 : public Trunk {
   std::vector<Residual> blocks_;
 };
 
+// One hidden layer over the leading principal components of fixed features.
+class Mlp : public Trunk {
+ public:
+  Mlp(Weights& weights, FeatureShape shape)
+      : mean_(weights.Untrained("components.mean", shape.width, 0)),
+        axes_(weights.Untrained("components.axes", {shape.width, kComponents}, 0)),
+        hidden_(weights, "fc1", kComponents, kWidth) {}
+
+  // The components get a mean variance of one, and keep their proportions.
+  void Adapt(const at::Tensor& sample, Generator& generator) override {
+    const PrincipalComponents components = FindPrincipalComponents(sample, kComponents, generator);
+    mean_.copy_(components.mean);
+    axes_.copy_(components.axes * components.variances.mean().clamp_min(1e-30).rsqrt());
+  }
+
+  at::Tensor Forward(const at::Tensor& inputs, Mode /*mode*/) const override {
+    return hidden_((inputs - mean_).mm(axes_)).relu_();
+  }
+
+  std::int64_t width() const override { return kWidth; }
+
+ private:
+  static constexpr std::int64_t kComponents = 64;
+  static constexpr std::int64_t kWidth = 128;
+
+  at::Tensor mean_;
+  at::Tensor axes_;
+  Linear hidden_;
+};
+
 }  // namespace
 
 std::unique_ptr<Trunk> MakeTrunk(const EncoderSpec& spec, Weights& weights) {
-  if (spec.architecture == Architecture::kResNet20) return std::make_unique<ResNet20>(weights, spec.shape);
+  const FeatureShape shape = spec.RowShape();
+  if (shape.IsVector()) return std::make_unique<Mlp>(weights, shape);
+  if (spec.architecture == Architecture::kResNet20) return std::make_unique<ResNet20>(weights, shape);
   const LeNet::Options lenet5{
       .first_channels = 6, .first_padding = 2, .second_channels = 16, .dense_widths = {120, 84}};
   const LeNet::Options wide{.first_channels = 20, .second_channels = 50, .dense_widths = {100, 100, 64}};
-  return std::make_unique<LeNet>(weights, spec.shape, spec.recipe == Recipe::kPaper ? wide : lenet5);
+  return std::make_unique<LeNet>(weights, shape, spec.recipe == Recipe::kPaper ? wide : lenet5);
 }
 
 }  // namespace hack

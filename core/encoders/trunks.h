@@ -14,6 +14,8 @@ namespace hack {
 class Trunk {
  public:
   virtual ~Trunk() = default;
+  // Sets what the trunk takes from its class's data and does not learn.
+  virtual void Adapt(const at::Tensor& /*sample*/, Generator& /*generator*/) {}
   virtual at::Tensor Forward(const at::Tensor& inputs, Mode mode) const = 0;
   virtual std::int64_t width() const = 0;
 };

@@ -14,21 +14,23 @@ at::Device TorchDevice(const Device& device) {
                      : at::Device(at::kCPU);
 }
 
-at::Tensor Weights::Declare(const std::string& name, at::IntArrayRef shape, bool trained,
-                            const std::function<float()>& draw) {
+at::Tensor Weights::Saved(const std::string& name, at::IntArrayRef shape) const {
   const auto saved = saved_.find(name);
-  if (generator_ == nullptr &&
-      (saved == saved_.end() || saved->second.type != "F32" || shape != saved->second.shape)) {
+  if (saved == saved_.end() || saved->second.type != "F32" || shape != saved->second.shape) {
     throw Error(ErrorKind::kCorrupt,
                 "the weights do not fit the network: " + name + " is missing or misshapen");
   }
   const at::Tensor tensor = at::empty(shape, at::kFloat);
-  if (generator_ != nullptr) {
-    std::generate_n(tensor.data_ptr<float>(), tensor.numel(), draw);
-  } else {
-    std::memcpy(tensor.data_ptr(), saved->second.bytes.data(), tensor.nbytes());
-  }
-  return tensors_[name] = tensor.to(device_).requires_grad_(trained && generator_ != nullptr);
+  std::memcpy(tensor.data_ptr(), saved->second.bytes.data(), tensor.nbytes());
+  return tensor.to(device_);
+}
+
+at::Tensor Weights::Declare(const std::string& name, at::IntArrayRef shape, bool trained,
+                            const std::function<float()>& draw) {
+  if (generator_ == nullptr) return tensors_[name] = Saved(name, shape);
+  const at::Tensor tensor = at::empty(shape, at::kFloat);
+  std::generate_n(tensor.data_ptr<float>(), tensor.numel(), draw);
+  return tensors_[name] = tensor.to(device_).requires_grad_(trained);
 }
 
 at::Tensor Weights::Uniform(const std::string& name, at::IntArrayRef shape, double bound) {

@@ -32,6 +32,9 @@ class Weights {
   at::Tensor Filled(const std::string& name, at::IntArrayRef shape, float value);
   at::Tensor Untrained(const std::string& name, at::IntArrayRef shape, float value);
 
+  // A tensor of the saved file, which is not kept here.
+  at::Tensor Saved(const std::string& name, at::IntArrayRef shape) const;
+
   std::vector<at::Tensor> Trainable() const;
   std::string Save() const;
   at::Device device() const { return device_; }

@@ -34,12 +34,13 @@ Features Features::Head(std::size_t count) const {
 }
 
 std::vector<float> Features::Mean() const {
-  std::vector<double> sums(shape_.RowBytes());
-  for (std::size_t i = 0; i < size(); ++i) {
-    std::ranges::transform(sums, row(i), sums.begin(), std::plus());
-  }
+  std::vector<double> sums(shape_.Values());
+  const auto add = [&](const auto& values) {
+    std::ranges::transform(sums, values, sums.begin(), std::plus());
+  };
+  for (std::size_t i = 0; i < size(); ++i) shape_.IsVector() ? add(FloatsOf(row(i))) : add(row(i));
   std::vector<float> mean(sums.size());
-  const double divisor = 255.0 * static_cast<double>(size());
+  const double divisor = (shape_.IsVector() ? 1 : 255) * static_cast<double>(size());
   std::ranges::transform(sums, mean.begin(), [&](double sum) { return static_cast<float>(sum / divisor); });
   return mean;
 }

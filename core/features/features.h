@@ -9,6 +9,15 @@
 
 namespace hack {
 
+inline std::span<const std::uint8_t> BytesOf(std::span<const float> values) {
+  return {reinterpret_cast<const std::uint8_t*>(values.data()), values.size_bytes()};
+}
+
+// For rows of Features that are vectors, which are aligned.
+inline std::span<const float> FloatsOf(std::span<const std::uint8_t> bytes) {
+  return {reinterpret_cast<const float*>(bytes.data()), bytes.size() / sizeof(float)};
+}
+
 // A digest of what the encoder is fed. Two images with one input hash are copies.
 using InputHash = std::array<std::uint8_t, 32>;
 
@@ -16,12 +25,15 @@ inline std::span<const std::uint8_t> BytesOf(std::string_view bytes) {
   return {reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()};
 }
 
-// A row of features is a square image: 8-bit planes, one for each channel.
+// A row of features is a square image (8-bit planes, one for each channel) or a vector of float32.
 struct FeatureShape {
   int channels = 0;
   int side = 0;
+  int width = 0;  // of a vector; 0 for an image
 
-  std::size_t RowBytes() const { return static_cast<std::size_t>(channels) * side * side; }
+  bool IsVector() const { return width > 0; }
+  std::size_t Values() const { return IsVector() ? width : static_cast<std::size_t>(channels) * side * side; }
+  std::size_t RowBytes() const { return Values() * (IsVector() ? sizeof(float) : 1); }
   bool operator==(const FeatureShape&) const = default;
 };
 

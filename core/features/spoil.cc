@@ -109,10 +109,43 @@ class ImageSpoiler {
   int side_;
 };
 
-}  // namespace
+// The noise is one to three times as strong as the originals' own spread.
+class VectorSpoiler {
+ public:
+  VectorSpoiler(const Features& originals, Generator& generator)
+      : originals_(originals), generator_(generator) {
+    const std::vector<float> mean = originals.Mean();
+    const std::span<const float> values = FloatsOf(originals.bytes());
+    double squares = 0;
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      squares += std::pow(values[i] - (originals.size() > 1 ? mean[i % mean.size()] : 0), 2);
+    }
+    spread_ = std::sqrt(squares / static_cast<double>(values.size()));
+  }
 
-Features Spoil(const Features& originals, std::size_t count, Generator& generator) {
-  ImageSpoiler spoiler(originals, generator);
+  std::vector<std::uint8_t> Spoil(std::size_t original) {
+    const std::span<const float> from = FloatsOf(originals_.row(original));
+    std::vector<float> to(from.size());
+    if (generator_.Below(2) == 0) {
+      std::ranges::transform(generator_.Permutation(from.size()), to.begin(),
+                             [&](std::int64_t i) { return from[i]; });
+    } else {
+      const double strength = spread_ * (1 + 2 * generator_.Uniform()) * std::sqrt(12.0);
+      std::ranges::transform(from, to.begin(),
+                             [&](float value) { return value + strength * (generator_.Uniform() - 0.5); });
+    }
+    return {BytesOf(to).begin(), BytesOf(to).end()};
+  }
+
+ private:
+  const Features& originals_;
+  Generator& generator_;
+  double spread_ = 0;
+};
+
+template <typename Spoiler>
+Features SpoilWith(const Features& originals, std::size_t count, Generator& generator) {
+  Spoiler spoiler(originals, generator);
   Features spoiled(originals.shape());
   for (std::size_t i = 0; i < count; ++i) {
     const std::size_t original = generator.Below(originals.size());
@@ -121,6 +154,13 @@ Features Spoil(const Features& originals, std::size_t count, Generator& generato
                    row);
   }
   return spoiled;
+}
+
+}  // namespace
+
+Features Spoil(const Features& originals, std::size_t count, Generator& generator) {
+  return (originals.shape().IsVector() ? SpoilWith<VectorSpoiler> : SpoilWith<ImageSpoiler>)(originals, count,
+                                                                                             generator);
 }
 
 }  // namespace hack

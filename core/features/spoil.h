@@ -7,9 +7,11 @@
 
 namespace hack {
 
-// Makes `count` images that do not belong with `originals`: noise, blobs, flat frames, and originals that
-// are inverted, pasted over, shifted or masked. One that equals its original keeps that hash, so that
-// callers can leave it out; the others have a hash of zeros.
+// Makes `count` rows that do not belong with `originals`. Images become noise, blobs or flat frames, or are
+// inverted, pasted over, shifted or masked. Vectors get noise, or have their coordinates shuffled.
+//
+// A row that equals its original keeps that hash, so that callers can leave it out. The others have a hash
+// of zeros.
 Features Spoil(const Features& originals, std::size_t count, Generator& generator);
 
 }  // namespace hack

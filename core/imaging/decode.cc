@@ -8,6 +8,7 @@
 #include <string>
 
 #include "core/errors/error.h"
+#include "core/imaging/tiff_alpha.h"
 #include "core/imaging/tiff_tags.h"
 
 namespace hack {
@@ -16,6 +17,7 @@ namespace {
 struct Decoded {
   cv::Mat image;
   std::uint64_t orientation = 1;  // as EXIF numbers them
+  bool premultiplied = false;
 };
 
 std::uint64_t OrientationIn(const cv::Mat& exif) {
@@ -28,16 +30,32 @@ std::uint64_t OrientationIn(const cv::Mat& exif) {
   }
 }
 
-// Only IMREAD_UNCHANGED keeps alpha, and it leaves the orientation to its caller.
-Decoded Decode(std::string_view file, const ImageHeader& header) {
+// Only IMREAD_UNCHANGED keeps alpha. A JPEG has none, and a large one is decoded several times faster at a
+// fraction of its size, as long as that leaves each side four times what is wanted.
+int FlagsFor(const ImageHeader& header, int side) {
+  const std::uint64_t spare = std::min(header.width, header.height) / (4 * side);
+  if (header.format != "JPEG" || spare < 2) return cv::IMREAD_UNCHANGED;
+  if (spare >= 8) return cv::IMREAD_IGNORE_ORIENTATION | cv::IMREAD_REDUCED_COLOR_8;
+  return cv::IMREAD_IGNORE_ORIENTATION |
+         (spare >= 4 ? cv::IMREAD_REDUCED_COLOR_4 : cv::IMREAD_REDUCED_COLOR_2);
+}
+
+Decoded Decode(std::string_view file, const ImageHeader& header, int side) {
   const cv::_InputArray bytes(reinterpret_cast<const std::uint8_t*>(file.data()),
                               static_cast<int>(file.size()));
   std::vector<int> kinds;
   std::vector<cv::Mat> metadata;
   Decoded decoded;
   std::string detail;
+  const auto tag = [&](TiffTag wanted) {
+    return header.format == "TIFF" ? ReadTiffTag(file, wanted).value_or(0) : 0;
+  };
+  const bool grey_with_alpha = tag(TiffTag::kSamples) == 2;
+  if (grey_with_alpha) decoded.orientation = tag(TiffTag::kOrientation);
   try {
-    decoded.image = cv::imdecodeWithMetadata(bytes, kinds, metadata, cv::IMREAD_UNCHANGED);
+    decoded.image = grey_with_alpha
+                        ? DecodeGreyAlphaTiff(file, header)
+                        : cv::imdecodeWithMetadata(bytes, kinds, metadata, FlagsFor(header, side));
   } catch (const cv::Exception& error) {
     detail = " (" + error.err + ")";
   }
@@ -49,10 +67,17 @@ Decoded Decode(std::string_view file, const ImageHeader& header) {
     if (kinds[i] == cv::IMAGE_METADATA_EXIF && !metadata[i].empty())
       decoded.orientation = OrientationIn(metadata[i]);
   }
+  // A TIFF's alpha is stored multiplied in (1) or apart (2), and for 8-bit colour its decoder multiplies that
+  // in.
+  const std::uint64_t alpha = tag(TiffTag::kExtraSamples);
+  decoded.premultiplied = alpha == 1 || (alpha == 2 && decoded.image.type() == CV_8UC4);
   return decoded;
 }
 
-void ToEightBits(cv::Mat& image) {
+void ToEightBits(cv::Mat& image, const ImageHeader& header) {
+  if (header.transparent_grey && image.channels() == 1)
+    image.setTo(UINT16_MAX, image == static_cast<double>(*header.transparent_grey));
+  if (header.white != 0) return image.convertTo(image, CV_8U, 255.0 / static_cast<double>(header.white));
   switch (image.depth()) {
     case CV_8U:
       return;
@@ -67,7 +92,7 @@ void ToEightBits(cv::Mat& image) {
   }
 }
 
-void PutOnWhite(cv::Mat& image) {
+void PutOnWhite(cv::Mat& image, bool premultiplied) {
   const int colours = image.channels() - 1;
   if (colours != 1 && colours != 3) return;
   cv::Mat opaque(image.size(), CV_8UC(colours));
@@ -76,8 +101,9 @@ void PutOnWhite(cv::Mat& image) {
     std::uint8_t* to = opaque.ptr(y);
     for (int x = 0; x < image.cols; ++x, from += colours + 1) {
       const int alpha = from[colours];
+      const int weight = premultiplied ? 255 : alpha;
       for (int colour = 0; colour < colours; ++colour)
-        *to++ = (from[colour] * alpha + 255 * (255 - alpha) + 127) / 255;
+        *to++ = std::min(255, (from[colour] * weight + 127) / 255 + 255 - alpha);
     }
   }
   image = opaque;
@@ -105,9 +131,9 @@ void ConfigureImaging() {
 }
 
 std::vector<std::uint8_t> DecodeImage(std::string_view file, const ImageHeader& header, FeatureShape shape) {
-  auto [image, orientation] = Decode(file, header);
-  ToEightBits(image);
-  PutOnWhite(image);
+  auto [image, orientation, premultiplied] = Decode(file, header, shape.side);
+  ToEightBits(image, header);
+  PutOnWhite(image, premultiplied);
   TurnUpright(image, orientation);
   // A grey picture goes through the same arithmetic however many channels it was saved with.
   if (image.channels() == 1) cv::cvtColor(image, image, cv::COLOR_GRAY2BGR);

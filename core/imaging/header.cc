@@ -15,41 +15,44 @@ namespace {
 
 using namespace std::string_view_literals;
 
-struct Size {
-  std::uint64_t width = 0;
-  std::uint64_t height = 0;
-};
+constexpr std::uint64_t kLongestSide = 1'000'000;
 
-Size PngSize(std::string_view file) {
+ImageHeader ReadPng(std::string_view file) {
   const ByteReader reader(file, std::endian::big);
-  for (std::uint64_t chunk = 8; reader.Text(chunk + 4, 4) != "IEND";) chunk += 12 + reader.Number(chunk, 4);
-  return {reader.Number(16, 4), reader.Number(20, 4)};
+  ImageHeader header{reader.Number(16, 4), reader.Number(20, 4)};
+  const std::uint64_t bits = reader.Number(24, 1);
+  const bool grey = reader.Number(25, 1) == 0;
+  for (std::uint64_t chunk = 8; reader.Text(chunk + 4, 4) != "IEND"; chunk += 12 + reader.Number(chunk, 4)) {
+    if (!grey || bits == 0 || reader.Text(chunk + 4, 4) != "tRNS") continue;
+    header.transparent_grey = reader.Number(chunk + 8, 2) * (bits < 8 ? 255 / ((1 << bits) - 1) : 1);
+  }
+  return header;
 }
 
 // Walks the segments to the end-of-image marker, since a JPEG that lacks its end still decodes, part grey.
-Size JpegSize(std::string_view file) {
+ImageHeader ReadJpeg(std::string_view file) {
   const ByteReader reader(file, std::endian::big);
-  Size size;
+  ImageHeader header;
   for (std::size_t at = 2; (at = file.find('\xFF', at)) != std::string_view::npos;) {
     const std::uint64_t marker = reader.Number(at + 1, 1);
-    if (marker == 0xD9) return size;
+    if (marker == 0xD9) return header;
     if (marker < 0xC0 || marker == 0xFF || (marker >= 0xD0 && marker <= 0xD8)) {  // these have no length
       ++at;
       continue;
     }
     const bool starts_frame = marker <= 0xCF && marker != 0xC4 && marker != 0xC8 && marker != 0xCC;
-    if (starts_frame && size.width == 0) size = {reader.Number(at + 7, 2), reader.Number(at + 5, 2)};
+    if (starts_frame && header.width == 0) header = {reader.Number(at + 7, 2), reader.Number(at + 5, 2)};
     at += 2 + reader.Number(at + 2, 2);
   }
   throw ByteReader::Truncated();
 }
 
-Size GifSize(std::string_view file) {
+ImageHeader ReadGif(std::string_view file) {
   const ByteReader reader(file, std::endian::little);
   return {reader.Number(6, 2), reader.Number(8, 2)};
 }
 
-Size BmpSize(std::string_view file) {
+ImageHeader ReadBmp(std::string_view file) {
   const ByteReader reader(file, std::endian::little);
   const std::uint64_t header_bytes = reader.Number(14, 4);
   if (header_bytes == 12) return {reader.Number(18, 2), reader.Number(20, 2)};
@@ -58,7 +61,7 @@ Size BmpSize(std::string_view file) {
   return {reader.Number(18, 4), static_cast<std::uint64_t>(std::abs(height))};
 }
 
-Size WebpSize(std::string_view file) {
+ImageHeader ReadWebp(std::string_view file) {
   const ByteReader reader(file, std::endian::little);
   reader.Text(8, reader.Number(4, 4));
   const std::string_view kind = reader.Text(12, 4);
@@ -67,25 +70,25 @@ Size WebpSize(std::string_view file) {
   return {reader.Number(26, 2) & 0x3FFF, reader.Number(28, 2) & 0x3FFF};
 }
 
-Size TiffSize(std::string_view file) {
+ImageHeader ReadTiff(std::string_view file) {
   return {ReadTiffTag(file, TiffTag::kWidth).value_or(0), ReadTiffTag(file, TiffTag::kHeight).value_or(0)};
 }
 
 // The largest of the sizes in the `meta` box, which also describes tiles and thumbnails.
-Size AvifSize(std::string_view file) {
+ImageHeader ReadAvif(std::string_view file) {
   const ByteReader reader(file, std::endian::big);
   std::uint64_t box = 0;
   while (reader.Text(box + 4, 4) != "meta") box += std::max<std::uint64_t>(reader.Number(box, 4), 8);
   const std::string_view meta = reader.Text(box, reader.Number(box, 4));
-  Size size;
+  ImageHeader header;
   for (std::size_t at = 0; (at = meta.find("\0\0\0\x14ispe"sv, at)) != std::string_view::npos; ++at) {
-    size = {std::max(size.width, reader.Number(box + at + 12, 4)),
-            std::max(size.height, reader.Number(box + at + 16, 4))};
+    header = {std::max(header.width, reader.Number(box + at + 12, 4)),
+              std::max(header.height, reader.Number(box + at + 16, 4))};
   }
-  return size;
+  return header;
 }
 
-Size PnmSize(std::string_view file) {
+ImageHeader ReadPnm(std::string_view file) {
   std::size_t at = 2;
   const auto number = [&] {
     while ((at = file.find_first_not_of(" \t\r\n", at)) < file.size() && file[at] == '#')
@@ -95,12 +98,16 @@ Size PnmSize(std::string_view file) {
     at = std::from_chars(file.begin() + at, file.end(), value).ptr - file.begin();
     return value;
   };
-  return {number(), number()};
+  const ImageHeader header{.width = number(), .height = number()};
+  if (file[1] == '1' || file[1] == '4') return header;  // one bit a pixel
+  const std::uint64_t largest = number();
+  const bool scaled_by_decoder = file[1] <= '3' && largest <= 255;
+  return {.width = header.width, .height = header.height, .white = scaled_by_decoder ? 0 : largest};
 }
 
 struct Format {
   std::string_view name;
-  Size (*read_size)(std::string_view);
+  ImageHeader (*read)(std::string_view);
 };
 
 Format Identify(std::string_view file) {
@@ -109,28 +116,29 @@ Format Identify(std::string_view file) {
   };
   const auto refuse = [](const std::string& reason) { return Error(ErrorKind::kInvalid, reason); };
   if (file.empty()) throw refuse("the file is empty");
-  if (has(0, "\x89PNG\r\n\x1A\n")) return {"PNG", PngSize};
-  if (has(0, "\xFF\xD8\xFF")) return {"JPEG", JpegSize};
-  if (has(0, "GIF87a") || has(0, "GIF89a")) return {"GIF", GifSize};
-  if (has(0, "BM") && has(16, "\0\0"sv)) return {"BMP", BmpSize};
-  if (has(0, "RIFF") && has(8, "WEBP")) return {"WebP", WebpSize};
+  if (has(0, "\x89PNG\r\n\x1A\n")) return {"PNG", ReadPng};
+  if (has(0, "\xFF\xD8\xFF")) return {"JPEG", ReadJpeg};
+  if (has(0, "GIF87a") || has(0, "GIF89a")) return {"GIF", ReadGif};
+  if (has(0, "BM") && has(16, "\0\0"sv)) return {"BMP", ReadBmp};
+  if (has(0, "RIFF") && has(8, "WEBP")) return {"WebP", ReadWebp};
   if (has(0, "II*\0"sv) || has(0, "MM\0*"sv) || has(0, "II+\0"sv) || has(0, "MM\0+"sv))
-    return {"TIFF", TiffSize};
+    return {"TIFF", ReadTiff};
   if (file.size() > 3 && file[0] == 'P' && file[1] >= '1' && file[1] <= '6' &&
       (has(2, "\n") || has(2, " ") || has(2, "\r"))) {
-    return {"PNM", PnmSize};
+    return {"PNM", ReadPnm};
   }
   if (has(4, "ftyp")) {
     const std::string_view brands = file.substr(0, ByteReader(file, std::endian::big).Number(0, 4));
     const auto lists = [brands](std::string_view brand) {
       return brands.find(brand) != std::string_view::npos;
     };
-    if (lists("avif") || lists("avis")) return {"AVIF", AvifSize};
+    if (lists("avif") || lists("avis")) return {"AVIF", ReadAvif};
     if (lists("hei") || lists("mif1")) throw refuse("HEIC images cannot be read; convert it to JPEG or PNG");
     throw refuse("not an image: it is a video");
   }
   if (has(0, "\xFF\x0A") || has(4, "JXL "))
     throw refuse("JPEG XL images cannot be read; convert it to JPEG or PNG");
+  if (has(4, "jP  ")) throw refuse("JPEG 2000 images cannot be read; convert it to JPEG or PNG");
   if (has(0, "%PDF")) throw refuse("not an image: it is a PDF document");
   if (has(0, "version https://git-lfs"))
     throw refuse("not an image: it is a Git LFS pointer; run git lfs pull");
@@ -141,17 +149,23 @@ Format Identify(std::string_view file) {
 
 ImageHeader ReadImageHeader(std::string_view file, std::uint64_t most_pixels) {
   const Format format = Identify(file);
-  const Size size = format.read_size(file);
-  if (size.width == 0 || size.height == 0) {
+  ImageHeader header = format.read(file);
+  header.format = format.name;
+  if (header.width == 0 || header.height == 0) {
     throw Error(ErrorKind::kInvalid, std::format("the {} header is corrupt: it gives no size", format.name));
   }
-  if (size.width > most_pixels / size.height) {
+  if (header.width > most_pixels / header.height) {
     throw Error(
         ErrorKind::kExhausted,
         std::format("the image is {} x {} pixels, past the limit of {:g} megapixels (hackd --max-megapixels)",
-                    size.width, size.height, static_cast<double>(most_pixels) / 1e6));
+                    header.width, header.height, static_cast<double>(most_pixels) / 1e6));
   }
-  return {format.name, size.width, size.height};
+  if (std::max(header.width, header.height) > kLongestSide) {
+    throw Error(ErrorKind::kExhausted,
+                std::format("the image is {} x {} pixels, past the decoders' limit of {} a side",
+                            header.width, header.height, kLongestSide));
+  }
+  return header;
 }
 
 }  // namespace hack

@@ -6,7 +6,13 @@
 
 namespace hack {
 
-enum class TiffTag : std::uint16_t { kWidth = 256, kHeight = 257, kOrientation = 274 };
+enum class TiffTag : std::uint16_t {
+  kWidth = 256,
+  kHeight = 257,
+  kOrientation = 274,
+  kSamples = 277,
+  kExtraSamples = 338
+};
 
 // A whole-number tag from the first directory of a TIFF or BigTIFF file, or of an EXIF block, which has
 // the same form. Throws Error if the directory is cut short.

@@ -7,7 +7,7 @@
 namespace hack {
 namespace {
 
-constexpr double kLeastDistance = 1e-3;
+constexpr double kLeastDistance = 1e-6;
 constexpr double kLeastDeviation = 0.02;
 // A few images say little about a class's spread, so it is blended with a usual one, which weighs as much
 // as two images. The anchors are logarithms, so this holds in any unit.

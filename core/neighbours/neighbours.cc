@@ -33,10 +33,16 @@ std::vector<Neighbourhood> FindNeighbours(const Features& queries, const Feature
   if (queries.shape() != bank.shape()) throw Error(ErrorKind::kInvalid, "the features differ in shape");
   std::vector<Neighbourhood> found(queries.size(), Neighbourhood(bank.size()));
   std::vector<double> squares(bank.size());
+  const bool vectors = bank.shape().IsVector();
   for (std::size_t query = 0; query < queries.size(); ++query) {
-    SquaredDistances(queries.row(query), bank.bytes(), squares);
+    if (vectors) {
+      SquaredDistances(FloatsOf(queries.row(query)), FloatsOf(bank.bytes()), squares);
+    } else {
+      SquaredDistances(queries.row(query), bank.bytes(), squares);
+    }
     for (std::size_t row = 0; row < bank.size(); ++row) {
-      if (bank.hash(row) != queries.hash(query)) found[query].Offer(std::sqrt(squares[row]) / 255);
+      if (bank.hash(row) != queries.hash(query))
+        found[query].Offer(std::sqrt(squares[row]) / (vectors ? 1 : 255));
     }
   }
   return found;

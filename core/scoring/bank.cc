@@ -10,8 +10,10 @@ std::string SaveBank(const Features& bank) {
   const FeatureShape& shape = bank.shape();
   const std::span hashes(reinterpret_cast<const std::uint8_t*>(bank.hashes().data()),
                          bank.hashes().size_bytes());
-  return WriteSafetensors({{"hashes", {"U8", {count, sizeof(InputHash)}, hashes}},
-                           {"rows", {"U8", {count, shape.channels, shape.side, shape.side}, bank.bytes()}}});
+  const TensorView rows =
+      shape.IsVector() ? TensorView{"F32", {count, shape.width}, bank.bytes()}
+                       : TensorView{"U8", {count, shape.channels, shape.side, shape.side}, bank.bytes()};
+  return WriteSafetensors({{"hashes", {"U8", {count, sizeof(InputHash)}, hashes}}, {"rows", rows}});
 }
 
 Features LoadBank(std::string_view safetensors, FeatureShape shape) {

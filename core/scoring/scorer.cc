@@ -4,14 +4,26 @@
 #include <map>
 #include <utility>
 
-namespace hack {
+#include "core/scoring/bank.h"
 
-Scorer::Scorer(std::vector<ScoringClass> classes) : classes_(std::move(classes)) {
-  for (std::size_t index = 0; index < classes_.size(); ++index) {
-    if (!classes_[index].encoder) continue;
-    trained_.push_back(index);
-    trained_means_.Add(classes_[index].mean);
+namespace hack {
+namespace {
+
+// A class is suggested for an image that lies beyond its own class's particles, and this much nearer there.
+constexpr double kSuspectNorm = 2;
+constexpr double kClearMargin = 0.01;
+
+}  // namespace
+
+void Scorer::Add(SavedClass saved) {
+  LoadedClass loaded{.rivals = std::move(saved.rivals)};
+  if (!saved.bank.empty()) loaded.bank = LoadBank(saved.bank, spec_.RowShape());
+  if (!saved.weights.empty()) {
+    loaded.encoder = std::make_unique<ClassEncoder>(spec_, saved.weights, device_);
+    trained_.push_back(classes_.size());
+    trained_means_.Add(saved.mean);
   }
+  classes_.push_back(std::move(loaded));
 }
 
 std::vector<std::size_t> Scorer::Candidates(const Features& image) const {
@@ -40,6 +52,25 @@ std::vector<Anchors> Scorer::AnchorsFor(const Features& image,
 }
 
 std::vector<Verdict> Scorer::Judge(const Features& images,
+                                   std::span<const std::optional<std::size_t>> wanted) const {
+  std::vector<Verdict> verdicts = Place(images, wanted);
+  if (spec_.recipe == Recipe::kPaper || trained_.size() < 2) return verdicts;
+  Features suspects(images.shape());
+  std::vector<Verdict*> doubted;
+  for (std::size_t row = 0; row < images.size(); ++row) {
+    if (!wanted[row] || verdicts[row].placement.norm <= kSuspectNorm) continue;
+    suspects.Append(images, row);
+    doubted.push_back(&verdicts[row]);
+  }
+  const std::vector<Verdict> best = Place(suspects, std::vector<std::optional<std::size_t>>(suspects.size()));
+  for (std::size_t i = 0; i < best.size(); ++i) {
+    const double margin = doubted[i]->placement.norm - best[i].placement.norm;
+    if (margin >= kClearMargin) doubted[i]->suggestion = {best[i].class_index, margin};
+  }
+  return verdicts;
+}
+
+std::vector<Verdict> Scorer::Place(const Features& images,
                                    std::span<const std::optional<std::size_t>> wanted) const {
   struct Trial {
     std::vector<std::size_t> rows;

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "core/encoders/class_encoder.h"
@@ -11,37 +12,57 @@
 
 namespace hack {
 
-// One class of a model. Classes are numbered by their place in it.
-struct ScoringClass {
-  std::unique_ptr<const ClassEncoder> encoder;  // null for a class that only serves as a rival
-  Features bank;                                // empty for the paper recipe
+// One class of a model, as it is kept. Classes are numbered by their place in the model.
+struct SavedClass {
+  std::string weights;  // empty for a class that only serves as a rival
+  std::string bank;     // empty for the paper recipe
   std::vector<float> mean;
   std::vector<std::size_t> rivals;
+};
+
+// Another class that fits clearly better, and by how much the norm is smaller there.
+struct Suggestion {
+  std::size_t class_index = 0;
+  double margin = 0;
 };
 
 struct Verdict {
   std::size_t class_index = 0;
   Placement placement;
+  std::optional<Suggestion> suggestion;
 };
 
-// Places new images with a model's encoders. Thread-safe.
+// Places images with a model's encoders. Thread-safe once its classes are added.
 class Scorer {
  public:
   // "Fits best" is the smallest norm among this many classes, those whose means are nearest to the image.
   static constexpr std::size_t kCandidates = 10;
 
-  explicit Scorer(std::vector<ScoringClass> classes);  // at least one has an encoder
+  Scorer(const EncoderSpec& spec, const Device& device) : spec_(spec), device_(device) {}
 
-  // Judges each image against its entry of `wanted`, a class with an encoder, or with none against the
-  // class that fits best.
+  // In the order of their numbers. Throws Error if it is damaged.
+  void Add(SavedClass saved);
+
+  // Judges each image against its entry of `wanted`, a class with weights, or with none against the class
+  // that fits best.
   std::vector<Verdict> Judge(const Features& images,
                              std::span<const std::optional<std::size_t>> wanted) const;
 
  private:
+  struct LoadedClass {
+    std::unique_ptr<const ClassEncoder> encoder;
+    Features bank;
+    std::vector<std::size_t> rivals;
+  };
+
+  std::vector<Verdict> Place(const Features& images,
+                             std::span<const std::optional<std::size_t>> wanted) const;
   std::vector<std::size_t> Candidates(const Features& image) const;
   std::vector<Anchors> AnchorsFor(const Features& image, std::span<const std::size_t> candidates) const;
 
-  std::vector<ScoringClass> classes_;
+  EncoderSpec spec_;
+  Device device_;
+  std::vector<LoadedClass> classes_;
   std::vector<std::size_t> trained_;  // the classes with encoders, as trained_means_ numbers them
   ClassMeans trained_means_;
 };

@@ -26,8 +26,12 @@ Features Negatives(const FitProblem& problem, Generator& generator) {
       if (row < rival.size()) offer(rival, row);
     }
   }
-  const Features spoiled = Spoil(problem.members, kNegativesOfEachSort, generator);
+  const Features spoiled = IsBackbone(problem.options.encoder.architecture)
+                               ? problem.spoiled
+                               : Spoil(problem.members, kNegativesOfEachSort, generator);
   for (std::size_t row = 0; row < spoiled.size(); ++row) offer(spoiled, row);
+  // Nothing differs from the members, such as a lone vector of zeros. One negative keeps the loss defined.
+  if (negatives.empty()) negatives.Append(problem.members, 0);
   return negatives;
 }
 

@@ -14,12 +14,13 @@ namespace hack {
 FittedClass FitClass(const FitProblem& problem, const Device& device, const FitProgress& progress) {
   const EncoderSpec& spec = problem.options.encoder;
   if (problem.members.empty() || problem.members.size() != problem.particles.size() ||
-      problem.members.shape() != spec.shape) {
+      problem.members.shape() != spec.RowShape()) {
     throw Error(ErrorKind::kInvalid, "a class needs images of its encoder's shape, and a particle for each");
   }
   Generator generator(problem.options.seed, problem.class_name);
   Weights weights(generator, device);
   Network network(spec, weights);
+  network.Adapt(Batch::Of(problem.members, {}, weights.device()), generator);
   const Training training{problem, network, weights, generator, progress};
   std::vector<Anchors> anchors;
   if (spec.recipe == Recipe::kPaper) {

@@ -20,6 +20,7 @@ struct FitProblem {
   Features members;
   std::vector<Features> rivals;  // the first RivalSampleSize() rows of each; unused by the paper recipe
   Packing particles;             // one for each member
+  Features spoiled;  // a backbone's features of spoiled images; for other encoders they are made here
 };
 
 struct FittedClass {

@@ -51,10 +51,10 @@ std::uint64_t TrainingBytes(const TrainingOptions& options, std::size_t images) 
   const std::uint64_t lenet_bytes = paper ? 400 : 200;
   const std::uint64_t pixel_bytes = encoder.architecture == Architecture::kLeNet ? lenet_bytes : 2400;
   const std::uint64_t batch = std::min<std::uint64_t>(options.schedule.batch_size, images);
-  const std::uint64_t step =
-      (paper ? batch : batch * 3 / 2) * encoder.shape.side * encoder.shape.side * pixel_bytes;
+  const FeatureShape shape = encoder.RowShape();
+  const std::uint64_t step = (paper ? batch : batch * 3 / 2) * shape.side * shape.side * pixel_bytes;
   const std::uint64_t rows = 2 * (images + 2 * kNegativesOfEachSort + kRivalCount * kBankSize);
-  return kLibraries + step + batch * batch * sizeof(float) + rows * (encoder.shape.RowBytes() + 200);
+  return kLibraries + step + batch * batch * sizeof(float) + rows * (shape.RowBytes() + 200);
 }
 
 }  // namespace hack

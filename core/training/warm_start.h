@@ -10,15 +10,6 @@
 
 namespace hack {
 
-struct PrincipalComponents {
-  at::Tensor mean;       // (width)
-  at::Tensor axes;       // (width, count); zeros past the number that the data has
-  at::Tensor variances;  // (count)
-};
-
-// By randomised SVD, which holds up in float32 where the covariance's eigenvalues do not.
-PrincipalComponents FindPrincipalComponents(const at::Tensor& rows, std::int64_t count, Generator& generator);
-
 // The first particle of each member: its radius by the rank of `sparseness`, and its angle by the two
 // leading principal components, matched within rings of 64.
 std::vector<Point> WarmStart(const Batch& members, std::span<const double> sparseness,

@@ -4,6 +4,7 @@
 
 #include "core/errors/error.h"
 #include "proto/wire/text.h"
+#include "server/inputs/embedding.h"
 
 namespace hack {
 namespace {
@@ -16,9 +17,18 @@ void CheckLength(std::int64_t bytes, std::int64_t limit, std::string_view thing,
 
 }  // namespace
 
-ImageHeader Limits::CheckFile(std::string_view file) const {
-  CheckLength(std::ssize(file), file_bytes, "file", "--max-file-size");
-  return ReadImageHeader(file, pixels);
+InputHeader Limits::CheckFile(std::string_view file) const {
+  CheckFileSize(std::ssize(file));
+  if (!IsEmbedding(file)) return {.image = ReadImageHeader(file, pixels)};
+  const auto width = static_cast<std::int64_t>(ValuesOfEmbedding(file).size() / sizeof(float));
+  if (width <= embedding_width) return {.embedding_width = width};
+  throw Error(ErrorKind::kExhausted,
+              fmt::format("the embedding has {} values, past the limit of {} (hackd --max-embedding-width)",
+                          width, embedding_width));
+}
+
+void Limits::CheckFileSize(std::int64_t bytes) const {
+  CheckLength(bytes, file_bytes, "file", "--max-file-size");
 }
 
 void Limits::CheckPath(std::string_view path) const {

@@ -7,6 +7,11 @@
 
 namespace hack {
 
+struct InputHeader {
+  ImageHeader image;
+  std::int64_t embedding_width = 0;  // 0 for an image
+};
+
 // Each check throws Error with a message that names the limit and the flag that sets it.
 struct Limits {
   std::int64_t file_bytes = 256 << 20;
@@ -15,9 +20,11 @@ struct Limits {
   std::int64_t classes = 100'000;
   std::int64_t path_bytes = 4096;
   std::int64_t name_bytes = 255;
+  std::int64_t embedding_width = 16'384;
 
   // By size and header, without decoding.
-  ImageHeader CheckFile(std::string_view file) const;
+  InputHeader CheckFile(std::string_view file) const;
+  void CheckFileSize(std::int64_t bytes) const;
   void CheckPath(std::string_view path) const;
   void CheckName(std::string_view name) const;
 };

@@ -5,15 +5,40 @@
 #include "core/errors/error.h"
 #include "core/imaging/decode.h"
 #include "proto/wire/digest.h"
+#include "server/inputs/embedding.h"
 
 namespace hack {
+namespace {
 
-std::string PreprocessingName(const EncoderSpec& encoder) {
-  return fmt::format("{}-{}-v1", encoder.shape.channels == 1 ? "grey" : "rgb", encoder.shape.side);
+std::vector<std::uint8_t> RowOf(std::string_view file, FeatureShape shape) {
+  const auto refuse = [&](const std::string& given) {
+    const std::string taken =
+        shape.IsVector() ? fmt::format("embeddings of {} values", shape.width) : "images";
+    return Error(ErrorKind::kInvalid, fmt::format("the model takes {}, and this is {}", taken, given));
+  };
+  if (!IsEmbedding(file)) {
+    if (shape.IsVector()) throw refuse("an image");
+    return DecodeImage(file, ReadImageHeader(file, UINT64_MAX), shape);
+  }
+  const std::string_view values = ValuesOfEmbedding(file);
+  if (!shape.IsVector() || values.size() != shape.RowBytes()) {
+    throw refuse(fmt::format("an embedding of {} values", values.size() / sizeof(float)));
+  }
+  return {values.begin(), values.end()};
 }
 
-PreparedImage PrepareImage(std::string_view file, const ImageHeader& header, FeatureShape shape) {
-  std::vector<std::uint8_t> row = DecodeImage(file, header, shape);
+}  // namespace
+
+std::string PreprocessingName(const EncoderSpec& encoder) {
+  if (encoder.architecture == Architecture::kMlp) return "embedding-v1";
+  std::string pixels =
+      fmt::format("{}-{}-v1", encoder.InputShape().channels == 1 ? "grey" : "rgb", encoder.size);
+  if (!IsBackbone(encoder.architecture)) return pixels;
+  return fmt::format("{}-{}-{}", pixels, NameOf(encoder.architecture), NameOf(encoder.precision));
+}
+
+PreparedInput Prepare(std::string_view file, FeatureShape shape) {
+  std::vector<std::uint8_t> row = RowOf(file, shape);
   const InputHash hash = Sha256({reinterpret_cast<const char*>(row.data()), row.size()});
   return {hash, std::move(row)};
 }

@@ -6,23 +6,22 @@
 #include <vector>
 
 #include "core/encoders/encoder_spec.h"
-#include "core/imaging/header.h"
 
 // The one way from a file to an encoder's input, for training and scoring alike.
 
 namespace hack {
 
 // Keys the cache of features, and is recorded in models. Its number must rise whenever the same file
-// would become another input.
+// would become other features.
 std::string PreprocessingName(const EncoderSpec& encoder);
 
-struct PreparedImage {
+struct PreparedInput {
   InputHash hash;
   std::vector<std::uint8_t> row;
 };
 
-// Throws Error with a reason for users.
-PreparedImage PrepareImage(std::string_view file, const ImageHeader& header, FeatureShape shape);
+// Takes an image or an embedding that is within the limits. Throws Error with a reason for users.
+PreparedInput Prepare(std::string_view file, FeatureShape shape);
 
 // Raw pixels as a PGM or PPM file, so that they go the way of any other. Throws Error if the sizes disagree.
 std::string PixelsAsFile(std::int64_t width, std::int64_t height, int channels, std::string_view data);

@@ -3,7 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "proto/wire/text.h"
-#include "server/jobs/job_run.h"
+#include "server/jobs/settings.h"
 
 namespace hack {
 namespace {
@@ -50,7 +50,7 @@ void JobQueue::RunNext(const std::stop_token& stop) {
 
   const std::stop_callback pass_on(stop, [&] { stop_job.request_stop(); });
   try {
-    JobRun(store_, executor_, capacity_, *job, stop_job.get_token()).Run();
+    JobRun(means_, *job, stop_job.get_token()).Run();
   } catch (const std::exception& error) {
     if (!stop.stop_requested() &&
         store_.jobs().Abort(job->id, JobState::kFailed, ToWire(FromWire(error.what())))) {
@@ -61,17 +61,10 @@ void JobQueue::RunNext(const std::stop_token& stop) {
 
 JobRecord JobQueue::Submit(const ResourceName& dataset, const std::string& model_name,
                            const JobOptions& options, const std::string& request_id) {
-  if (std::optional<JobRecord> earlier = store_.jobs().OfRequest(dataset.project, request_id))
+  if (std::optional<JobRecord> earlier = store_.jobs().OfRequest({dataset.project, model_name}, request_id))
     return std::move(*earlier);
-  ScheduleFor(options.recipe, options.schedule);
-  InputShape(options.encoder.value_or(Architecture::kLeNet), options.size);
   const DatasetRecord found = store_.datasets().Get(dataset);
-  for (const std::string& name : options.classes) {
-    if (store_.datasets().HasClass(found.id, name)) continue;
-    throw Error(ErrorKind::kNotFound,
-                fmt::format("data set '{0}' has no class '{1}'; `hackctl dataset show {0}` lists its classes",
-                            found.name.Short(), name));
-  }
+  CheckOptions(store_, found, options, means_.capacity.device);
   const std::scoped_lock lock(mutex_);
   JobRecord job = store_.jobs().Create(found, model_name, options, request_id);
   spdlog::info("job {}: queued, to train {} from {}", job.id, Printable(model_name),
@@ -96,7 +89,7 @@ JobRecord JobQueue::Cancel(const std::string& project, std::int64_t id) {
 }
 
 Progress JobQueue::ProgressOf(const JobRecord& job) const {
-  if (job.state == JobState::kRunning) return executor_.board().ProgressOf(job.id);
+  if (job.state == JobState::kRunning) return means_.executor.board().ProgressOf(job.id);
   return {.fraction = job.state == JobState::kSucceeded ? 1.0 : 0.0};
 }
 

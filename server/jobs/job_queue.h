@@ -4,17 +4,14 @@
 #include <mutex>
 #include <thread>
 
-#include "server/jobs/capacity.h"
-#include "server/jobs/local_executor.h"
-#include "server/store/store.h"
+#include "server/jobs/job_run.h"
 
 namespace hack {
 
 // Runs the store's jobs, oldest first, each with all of the capacity. Thread-safe.
 class JobQueue {
  public:
-  JobQueue(Store& store, LocalExecutor& executor, const Capacity& capacity)
-      : store_(store), executor_(executor), capacity_(capacity) {}
+  explicit JobQueue(const JobMeans& means) : means_(means), store_(means.store) {}
 
   // Starts with whatever the last daemon left.
   void Start();
@@ -35,9 +32,8 @@ class JobQueue {
   void Serve(const std::stop_token& stop);
   void RunNext(const std::stop_token& stop);
 
+  JobMeans means_;
   Store& store_;
-  LocalExecutor& executor_;
-  const Capacity& capacity_;
 
   mutable std::mutex mutex_;  // guards the three below; taken before the store's
   bool has_work_ = true;

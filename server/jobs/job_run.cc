@@ -3,95 +3,76 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
-#include <set>
 
 #include "proto/wire/text.h"
-#include "server/inputs/preprocessing.h"
 #include "server/jobs/plan.h"
+#include "server/jobs/settings.h"
 
 namespace hack {
 namespace {
 
-// LeNet suits a data set in which nearly all images are small and grey.
-constexpr double kNearlyAll = 0.9;
-constexpr int kSmallSide = 64;
-constexpr int kSurveySize = 256;
-
-// A features task ends at whichever it reaches first.
+// A features task ends at whichever it reaches first. A backbone's are short, to keep all workers busy.
 constexpr std::int64_t kTaskFiles = 4096;
+constexpr std::int64_t kBackboneTaskFiles = 64;
 constexpr std::int64_t kTaskFileBytes = 32 << 20;
 constexpr std::int64_t kTaskRowBytes = 8 << 20;
-// Enough for the libraries and a 100-megapixel photograph.
+// Enough for the libraries, a backbone and a 100-megapixel photograph.
 constexpr std::uint64_t kFeaturesWorkerBytes = std::uint64_t{1} << 30;
 
 }  // namespace
 
-JobRun::JobRun(Store& store, LocalExecutor& executor, const Capacity& capacity, JobRecord job,
-               std::stop_token stop)
-    : store_(store),
-      executor_(executor),
-      capacity_(capacity),
+JobRun::JobRun(const JobMeans& means, JobRecord job, std::stop_token stop)
+    : means_(means),
+      store_(means.store),
       job_(std::move(job)),
-      log_(store.jobs(), job_.id),
+      log_(store_.jobs(), job_.id),
       stop_(std::move(stop)) {}
 
 void JobRun::Run() {
+  const auto survey = [this](const SurveyTask& task) {
+    RunStage({.name = "survey", .tasks = {{task}}});
+    return means_.executor.board().GreyShare();
+  };
   const std::optional<Draft> earlier = store_.drafts().Find(job_);
-  draft_ = std::make_shared<const Draft>(earlier ? *earlier : store_.drafts().Create(job_, ChooseSettings()));
+  draft_ = std::make_shared<const Draft>(
+      earlier ? *earlier
+              : store_.drafts().Create(job_, ChooseSettings(store_, job_, means_.capacity, log_, survey)));
   if (!draft_->planned) {
     RunFeatures();
     PlanClasses(store_, *draft_, log_, stop_);
   }
+  const EncoderSpec& encoder = draft_->settings.training.encoder;
+  if (IsBackbone(encoder.architecture) && encoder.recipe == Recipe::kAnchored) RunNegatives();
   RunFit();
+  if (encoder.recipe == Recipe::kAnchored) RunReview();
   if (const auto version = store_.drafts().Publish(*draft_, job_)) {
     spdlog::info("job {}: finished model {}@{}", job_.id, Printable(job_.model.id), *version);
   }
 }
 
-Architecture JobRun::ChooseEncoder() {
-  if (job_.options.encoder) return *job_.options.encoder;
-  double share = store_.features().ShareNoLargerThan(job_.dataset_id, kSmallSide);
-  if (share >= kNearlyAll) {
-    // Headers cannot tell this: grey pictures are often saved as colour.
-    const SurveyTask survey{store_.features().SampleNoLargerThan(job_.dataset_id, kSmallSide, kSurveySize)};
-    executor_.Run({.job_id = job_.id, .name = "survey", .tasks = {{survey}}}, log_, stop_);
-    share *= executor_.board().GreyShare();
-  }
-  const bool small_and_grey = share >= kNearlyAll;
-  const Architecture encoder = small_and_grey ? Architecture::kLeNet : Architecture::kResNet20;
-  log_.Write(Severity::kNotice, fmt::format("using encoder {}, since the images are {}", NameOf(encoder),
-                                            small_and_grey ? "small and grey" : "large or in colour"));
-  return encoder;
+void JobRun::RunStage(Stage stage) {
+  stage.job_id = job_.id;
+  if (!stage.tasks.empty()) means_.executor.Run(std::move(stage), log_, stop_);
 }
 
-ModelSettings JobRun::ChooseSettings() {
-  const JobOptions& options = job_.options;
-  const Architecture architecture = ChooseEncoder();
-  const TrainingOptions training{
-      .encoder = {options.recipe, architecture, InputShape(architecture, options.size)},
-      .schedule = ScheduleFor(options.recipe, options.schedule),
-      .seed = options.seed};
-  const std::set<std::string> chosen(options.classes.begin(), options.classes.end());
-  std::size_t classes = 0;
-  std::int64_t largest = 0;
-  for (const DatasetClassRecord& listed : store_.datasets().Classes(job_.dataset_id, {})) {
-    if (!chosen.empty() && !chosen.contains(listed.name)) continue;
-    ++classes;
-    largest = std::max(largest, listed.image_count);
-  }
-  return {.training = training,
-          .classes = options.classes,
-          .strict = options.strict,
-          .preprocessing = PreprocessingName(training.encoder),
-          .device = capacity_.device.Name(),
-          .threads = capacity_.ThreadsPerClass(classes, TrainingBytes(training, largest))};
+std::shared_ptr<const std::string> JobRun::BackboneWeights() {
+  const Architecture architecture = draft_->settings.training.encoder.architecture;
+  if (weights_ || !IsBackbone(architecture)) return weights_;
+  return weights_ =
+             std::make_shared<const std::string>(means_.weights.Load(architecture, [this](double fraction) {
+               means_.executor.board().Announce(job_.id, "download", fraction);
+               return !stop_.stop_requested();
+             }));
 }
 
 void JobRun::RunFeatures() {
   const ModelSettings& settings = draft_->settings;
-  const auto row_bytes = static_cast<std::int64_t>(settings.training.encoder.shape.RowBytes());
-  const std::int64_t most_files = std::min(kTaskFiles, kTaskRowBytes / row_bytes);
-  Stage stage{.job_id = job_.id, .name = "features", .workers = capacity_.Workers(1, kFeaturesWorkerBytes)};
+  const EncoderSpec& encoder = settings.training.encoder;
+  const auto row_bytes = static_cast<std::int64_t>(encoder.RowShape().RowBytes());
+  const std::int64_t most_files =
+      IsBackbone(encoder.architecture) ? kBackboneTaskFiles : std::min(kTaskFiles, kTaskRowBytes / row_bytes);
+  store_.features().ForgetFailures(job_.dataset_id);
+  Stage stage{.name = "features", .workers = means_.capacity.Workers(1, kFeaturesWorkerBytes)};
   std::int64_t total = 0;
   for (std::int64_t after = 0;;) {
     CheckNotStopped(stop_);
@@ -101,32 +82,51 @@ void JobRun::RunFeatures() {
          store_.features().Missing(job_.dataset_id, settings.preprocessing, {after}, most_files)) {
       after = task.range.last = file.id;
       ++task.file_count;
-      if ((bytes += file.size) >= kTaskFileBytes) break;
+      bytes += file.size;
+      if (bytes >= kTaskFileBytes) break;
     }
     if (task.file_count == 0) break;
+    task.backbone = BackboneWeights();
     total += task.file_count;
     stage.tasks.push_back({task, static_cast<double>(task.file_count)});
   }
-  if (total == 0) return;
   log_.Write(Severity::kDetail, fmt::format("features: {} new files, as {}", total, settings.preprocessing));
-  executor_.Run(std::move(stage), log_, stop_);
+  RunStage(std::move(stage));
+}
+
+// A backbone is too slow to spoil images for each class, so all classes share one pool.
+void JobRun::RunNegatives() {
+  const std::vector<StoredFile> files = store_.drafts().FilesToSpoil(*draft_);
+  Stage stage{.name = "negatives", .workers = means_.capacity.Workers(1, kFeaturesWorkerBytes)};
+  for (auto begin = files.begin(); begin != files.end();) {
+    const std::int64_t count = std::min<std::int64_t>(kBackboneTaskFiles, files.end() - begin);
+    const FeaturesTask task{.draft = draft_,
+                            .file_count = count,
+                            .to_spoil = {begin, begin + count},
+                            .backbone = BackboneWeights()};
+    stage.tasks.push_back({task, static_cast<double>(count)});
+    begin += count;
+  }
+  log_.Write(Severity::kDetail, fmt::format("negatives: {} new spoiled images", files.size()));
+  RunStage(std::move(stage));
+  store_.drafts().CollectSpoiled(*draft_);
+  weights_.reset();
 }
 
 void JobRun::RunFit() {
+  const Capacity& capacity = means_.capacity;
   const ModelSettings& settings = draft_->settings;
   const std::vector<DraftClass> classes = store_.drafts().Untrained(*draft_);
   if (classes.empty()) return;
   const std::uint64_t bytes = TrainingBytes(settings.training, classes.front().distinct_count);
-  if (!capacity_.device.cuda && bytes > capacity_.allowance.memory) {
+  if (!capacity.device.cuda && bytes > capacity.allowance.memory) {
     throw Error(ErrorKind::kExhausted,
-                fmt::format("class '{}' needs about {} MiB to train, and the daemon is allowed {} MiB; lower "
-                            "--batch-size or --size",
-                            classes.front().name, bytes >> 20, capacity_.allowance.memory >> 20));
+                fmt::format("class '{}' needs about {} MiB to train, and the daemon is allowed {} MiB; "
+                            "lower --batch-size or --size",
+                            classes.front().name, bytes >> 20, capacity.allowance.memory >> 20));
   }
-  Stage stage{.job_id = job_.id,
-              .name = "fit",
-              .workers = capacity_.Workers(settings.threads, bytes),
-              .threads = settings.threads};
+  Stage stage{
+      .name = "fit", .workers = capacity.Workers(settings.threads, bytes), .threads = settings.threads};
   for (const DraftClass& untrained : classes) {
     const auto images = static_cast<double>(untrained.distinct_count);
     stage.tasks.push_back({FitTask{draft_, untrained},
@@ -134,9 +134,27 @@ void JobRun::RunFit() {
   }
   log_.Write(Severity::kDetail,
              fmt::format("fit: {} to train on {}, {} at a time; threads for each: {}", classes.size(),
-                         capacity_.device.Name(), std::min<std::size_t>(stage.workers, classes.size()),
+                         capacity.device.Name(), std::min<std::size_t>(stage.workers, classes.size()),
                          stage.threads));
-  executor_.Run(std::move(stage), log_, stop_);
+  RunStage(std::move(stage));
+}
+
+// Each worker holds the whole model.
+void JobRun::RunReview() {
+  constexpr std::uint64_t kWeightsBytes = 1 << 20;
+  const std::size_t classes = store_.models().Classes(draft_->id, {}).size();
+  const std::vector<DraftClass> unreviewed = store_.reviews().Unreviewed(*draft_);
+  if (classes < 2 || unreviewed.empty()) return;
+  const TrainingOptions& training = draft_->settings.training;
+  const std::size_t largest = unreviewed.front().distinct_count;
+  const std::uint64_t class_bytes =
+      kWeightsBytes + std::min(largest, kBankSize) * training.encoder.RowShape().RowBytes();
+  Stage stage{
+      .name = "review",
+      .workers = means_.capacity.Workers(1, TrainingBytes(training, largest) + classes * class_bytes)};
+  for (const DraftClass& waiting : unreviewed)
+    stage.tasks.push_back({ReviewTask{draft_, waiting}, static_cast<double>(waiting.distinct_count)});
+  RunStage(std::move(stage));
 }
 
 }  // namespace hack

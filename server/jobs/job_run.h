@@ -6,32 +6,42 @@
 #include "server/jobs/capacity.h"
 #include "server/jobs/local_executor.h"
 #include "server/store/store.h"
+#include "server/weights/weights_library.h"
 
 namespace hack {
+
+// What jobs are run with. It outlives them.
+struct JobMeans {
+  Store& store;
+  LocalExecutor& executor;
+  const Capacity& capacity;
+  const WeightsLibrary& weights;
+};
 
 // Takes one job through its stages. Their tasks are whatever the store still lacks, so a job that was cut
 // short goes on from its last finished task.
 class JobRun {
  public:
-  JobRun(Store& store, LocalExecutor& executor, const Capacity& capacity, JobRecord job,
-         std::stop_token stop);
+  JobRun(const JobMeans& means, JobRecord job, std::stop_token stop);
 
   // Publishes the model, or throws with the reason why the job failed or stopped.
   void Run();
 
  private:
-  Architecture ChooseEncoder();
-  ModelSettings ChooseSettings();
   void RunFeatures();
+  void RunNegatives();
   void RunFit();
+  void RunReview();
+  void RunStage(Stage stage);
+  std::shared_ptr<const std::string> BackboneWeights();  // null for an encoder with no backbone
 
+  JobMeans means_;
   Store& store_;
-  LocalExecutor& executor_;
-  const Capacity& capacity_;
   JobRecord job_;
   JobLog log_;
   std::stop_token stop_;
   std::shared_ptr<const Draft> draft_;
+  std::shared_ptr<const std::string> weights_;
 };
 
 }  // namespace hack

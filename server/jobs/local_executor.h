@@ -21,7 +21,7 @@ class LocalExecutor {
   // keep dying, or `stop` is requested. No worker outlives the call.
   void Run(Stage stage, const JobLog& log, const std::stop_token& stop);
 
-  const TaskBoard& board() const { return board_; }
+  TaskBoard& board() const { return board_; }
 
  private:
   TaskBoard& board_;

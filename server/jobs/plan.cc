@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <set>
 
 #include "core/neighbours/anchors.h"
@@ -28,6 +29,16 @@ std::string FirstSkip(Store& store, const Draft& draft) {
   return fmt::format("'{}': {}", skip.path, skip.reason);
 }
 
+void FindNearCopies(ReviewStore& reviews, const Draft& draft, const std::stop_token& stop) {
+  const std::vector<PictureCode> pictures = reviews.Pictures(draft);
+  std::vector<std::uint64_t> codes(pictures.size());
+  std::ranges::transform(pictures, codes.begin(), &PictureCode::code);
+  reviews.SaveNearCopies(draft, pictures, GroupNearCopies(codes, [&](std::size_t index) {
+                           CheckNotStopped(stop);
+                           return reviews.SignatureOf(pictures[index]);
+                         }));
+}
+
 }  // namespace
 
 void PlanClasses(Store& store, const Draft& draft, const JobLog& log, const std::stop_token& stop) {
@@ -37,6 +48,8 @@ void PlanClasses(Store& store, const Draft& draft, const JobLog& log, const std:
                 fmt::format("--strict allows no skipped files, and there are {}, such as {}", skipped,
                             FirstSkip(store, draft)));
   }
+
+  FindNearCopies(store.reviews(), draft, stop);
 
   const bool anchored = settings.training.encoder.recipe == Recipe::kAnchored;
   const std::set<std::string> chosen(settings.classes.begin(), settings.classes.end());

@@ -20,6 +20,8 @@ struct FeaturesTask {
   std::shared_ptr<const Draft> draft;
   FileRange range;
   std::int64_t file_count = 0;
+  std::vector<StoredFile> to_spoil;             // if any, these in place of the range
+  std::shared_ptr<const std::string> backbone;  // its weights, if there is one
 };
 
 struct FitTask {
@@ -27,8 +29,14 @@ struct FitTask {
   DraftClass trained;
 };
 
+// Finds the images of one class that another class fits clearly better.
+struct ReviewTask {
+  std::shared_ptr<const Draft> draft;
+  DraftClass reviewed;
+};
+
 struct Task {
-  std::variant<SurveyTask, FeaturesTask, FitTask> work;
+  std::variant<SurveyTask, FeaturesTask, FitTask, ReviewTask> work;
   double weight = 1;  // its part in the stage's progress
 };
 

@@ -35,6 +35,11 @@ void TaskBoard::Open(Stage stage) {
   }
 }
 
+void TaskBoard::Announce(std::int64_t job_id, const std::string& name, double fraction) {
+  const std::scoped_lock lock(mutex_);
+  state_ = {.stage = {.job_id = job_id, .name = name}, .weight_done = fraction, .weight = 1};
+}
+
 std::string TaskBoard::Enrol() {
   const std::scoped_lock lock(mutex_);
   return state_.workers.try_emplace(RandomToken()).first->first;

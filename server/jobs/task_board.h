@@ -39,6 +39,8 @@ class TaskBoard {
  public:
   // For the job's runner. Opening a stage ends the last one, and its workers' tokens with it.
   void Open(Stage stage);
+  // Shows the progress of work that the daemon does itself, as a stage with no tasks.
+  void Announce(std::int64_t job_id, const std::string& name, double fraction);
   std::string Enrol();  // returns a new worker's token
   // Ends a token. A task that it held goes back to wait; returns how often that task has now been dropped.
   int Dismiss(const std::string& token);

@@ -14,6 +14,7 @@ v1::Limits LimitsMessage(const Limits& limits) {
   message.set_max_classes(limits.classes);
   message.set_max_path_bytes(limits.path_bytes);
   message.set_max_name_bytes(limits.name_bytes);
+  message.set_max_embedding_width(limits.embedding_width);
   return message;
 }
 

@@ -20,6 +20,7 @@ v1::Dataset DatasetMessage(const DatasetRecord& dataset) {
   message.set_class_count(dataset.class_count);
   message.set_skipped_count(dataset.skipped_count);
   message.set_size_bytes(dataset.size);
+  message.set_embedding_width(dataset.embedding_width);
   return message;
 }
 
@@ -31,7 +32,7 @@ v1::DatasetClass ClassMessage(const DatasetClassRecord& listed) {
 }
 
 // A bad file becomes a refusal. Only an input that the caller built wrongly throws.
-NewItem ItemOf(const v1::Input& input, const Limits& limits) {
+NewItem ItemOf(const v1::Input& input, const ImportRoots& roots, const Limits& limits) {
   NewItem item{.path = input.id(), .class_name = input.class_name()};
   if (item.path.empty()) throw Error(ErrorKind::kInvalid, "an input has no id");
   if (input.has_file_hash() && input.file_hash().size() != item.hash.size()) {
@@ -47,10 +48,14 @@ NewItem ItemOf(const v1::Input& input, const Limits& limits) {
       std::ranges::copy(input.file_hash(), item.hash.begin());
       return item;
     }
-    item.content = FileOf(input);
-    const ImageHeader header = limits.CheckFile(item.content);
-    item.longest_side = static_cast<std::int64_t>(std::max(header.width, header.height));
-    item.hash = Sha256(item.content);
+    std::string file = FileOf(input, roots, limits);
+    const InputHeader header = limits.CheckFile(file);
+    item.size = std::ssize(file);
+    item.longest_side = static_cast<std::int64_t>(std::max(header.image.width, header.image.height));
+    item.embedding_width = header.embedding_width;
+    item.hash = Sha256(file);
+    item.location = FromWire(input.server_path());
+    if (item.location.empty()) item.content = std::move(file);
   } catch (const Error& error) {
     item.refusal = error.what();
   }
@@ -60,7 +65,7 @@ NewItem ItemOf(const v1::Input& input, const Limits& limits) {
 class DatasetService final : public v1::DatasetService::Service {
  public:
   explicit DatasetService(const Backend& backend)
-      : datasets_(backend.store.datasets()), limits_(backend.limits) {}
+      : datasets_(backend.store.datasets()), limits_(backend.limits), roots_(backend.roots) {}
 
   grpc::Status CreateUpload(grpc::ServerContext*, const v1::CreateUploadRequest* request,
                             v1::CreateUploadResponse* response) override {
@@ -78,7 +83,7 @@ class DatasetService final : public v1::DatasetService::Service {
       const Numbered upload = NumberedIn(kUploads, request->upload());
       CheckInputCount(request->inputs_size());
       std::vector<NewItem> items;
-      for (const v1::Input& input : request->inputs()) items.push_back(ItemOf(input, limits_));
+      for (const v1::Input& input : request->inputs()) items.push_back(ItemOf(input, roots_, limits_));
       for (const int position :
            datasets_.Append(upload.project, upload.id, items, {limits_.images, limits_.classes})) {
         response->add_missing(position);
@@ -101,6 +106,25 @@ class DatasetService final : public v1::DatasetService::Service {
     return Handle([&] {
       const Numbered upload = NumberedIn(kUploads, request->upload());
       datasets_.DeleteUpload(upload.project, upload.id);
+    });
+  }
+
+  grpc::Status ListServerFolder(grpc::ServerContext*, const v1::ListServerFolderRequest* request,
+                                grpc::ServerWriter<v1::ListServerFolderResponse>* writer) override {
+    return Handle([&] {
+      constexpr int kEntriesAtOnce = 1000;
+      const FolderListing listing = roots_.List(FromWire(request->path()));
+      v1::ListServerFolderResponse part;
+      part.set_real_path(ToWire(listing.real_path));
+      for (const FolderListing::Entry& listed : listing.entries) {
+        v1::ServerEntry& entry = *part.add_entries();
+        entry.set_name(ToWire(listed.name));
+        entry.set_is_folder(listed.is_folder);
+        if (part.entries_size() < kEntriesAtOnce) continue;
+        if (!writer->Write(part)) return;
+        part.clear_entries();
+      }
+      writer->Write(part);
     });
   }
 
@@ -154,6 +178,7 @@ class DatasetService final : public v1::DatasetService::Service {
  private:
   DatasetStore& datasets_;
   const Limits& limits_;
+  const ImportRoots& roots_;
 };
 
 }  // namespace

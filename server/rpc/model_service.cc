@@ -24,9 +24,11 @@ v1::Model ModelMessage(const ModelRecord& model) {
                                                     .encoder = encoder.architecture,
                                                     .schedule = settings.training.schedule,
                                                     .seed = settings.training.seed,
-                                                    .size = encoder.shape.side,
+                                                    .size = encoder.InputShape().side,
+                                                    .precision = encoder.precision,
                                                     .classes = settings.classes,
-                                                    .strict = settings.strict});
+                                                    .strict = settings.strict,
+                                                    .merge_near_copies = settings.merge_near_copies});
   message.set_preprocessing(settings.preprocessing);
   message.set_device(settings.device);
   message.set_threads_per_class(settings.threads);
@@ -34,6 +36,7 @@ v1::Model ModelMessage(const ModelRecord& model) {
   message.set_image_count(model.image_count);
   message.set_outlier_count(model.outlier_count);
   message.set_duplicate_count(model.duplicate_count);
+  message.set_suggestion_count(model.suggestion_count);
   message.set_skipped_count(model.skipped_count);
   message.set_size_bytes(model.size);
   return message;
@@ -45,6 +48,7 @@ v1::ModelClass ClassMessage(const ModelClassRecord& listed) {
   message.set_image_count(listed.image_count);
   message.set_outlier_count(listed.outlier_count);
   message.set_duplicate_count(listed.duplicate_count);
+  message.set_suggestion_count(listed.suggestion_count);
   if (listed.threshold) message.set_threshold(*listed.threshold);
   return message;
 }

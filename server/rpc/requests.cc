@@ -5,6 +5,8 @@
 #include <cmath>
 
 #include "core/errors/error.h"
+#include "proto/wire/text.h"
+#include "server/inputs/embedding.h"
 #include "server/inputs/preprocessing.h"
 
 namespace hack {
@@ -42,14 +44,14 @@ Numbered NumberedIn(std::string_view collection, const std::string& name) {
   return {parsed->project, *id};
 }
 
-const std::string& NewName(const std::string& name, const Limits& limits) {
+std::string NewName(const std::string& name, const Limits& limits) {
   limits.CheckName(name);
   if (!IsValidName(name))
     throw Error(ErrorKind::kInvalid, fmt::format("'{}' cannot be a name: {}", name, kNameRule));
   return name;
 }
 
-const std::string& RequestId(const std::string& id) {
+std::string RequestId(const std::string& id) {
   if (id.size() <= kLongestRequestId) return id;
   throw Error(ErrorKind::kInvalid, fmt::format("a request id has at most {} bytes", kLongestRequestId));
 }
@@ -60,32 +62,43 @@ void CheckInputCount(int count) {
               fmt::format("a request holds at most {} inputs, not {}", kMostInputs, count));
 }
 
-std::string FileOf(const v1::Input& input) {
+std::string FileOf(const v1::Input& input, const ImportRoots& roots, const Limits& limits) {
   switch (input.content_case()) {
     case v1::Input::kFile:
       return input.file();
     case v1::Input::kPixels:
       return PixelsAsFile(input.pixels().width(), input.pixels().height(), input.pixels().channels(),
                           input.pixels().data());
+    case v1::Input::kEmbedding:
+      return EmbeddingAsFile(input.embedding().values());
+    case v1::Input::kServerPath:
+      return roots.Read(FromWire(input.server_path()), limits);
     case v1::Input::kUnreadable:
       throw Error(ErrorKind::kInvalid,
                   input.unreadable().empty() ? "it could not be read" : input.unreadable());
     default:
-      throw Error(ErrorKind::kInvalid, "the input has no file or pixels");
+      throw Error(ErrorKind::kInvalid, "the input has no file, pixels or embedding");
   }
 }
 
 JobOptions FromMessage(const v1::TrainingOptions& message) {
+  if (!message.duplicates().empty() && message.duplicates() != "exact" && message.duplicates() != "near") {
+    throw Error(ErrorKind::kInvalid,
+                fmt::format("duplicates are 'exact' or 'near', not '{}'", message.duplicates()));
+  }
   const bool automatic = message.encoder().empty() || message.encoder() == "auto";
-  return {.recipe = message.recipe().empty() ? Recipe::kAnchored : ParseRecipe(message.recipe()),
-          .encoder = automatic ? std::nullopt : std::optional(ParseArchitecture(message.encoder())),
-          .schedule = {.epochs = message.epochs(),
-                       .batch_size = message.batch_size(),
-                       .learning_rate = message.learning_rate()},
-          .seed = message.seed(),
-          .size = message.size(),
-          .classes = {message.classes().begin(), message.classes().end()},
-          .strict = message.strict()};
+  return {
+      .recipe = message.recipe().empty() ? Recipe::kAnchored : ParseRecipe(message.recipe()),
+      .encoder = automatic ? std::nullopt : std::optional(ParseArchitecture(message.encoder())),
+      .schedule = {.epochs = message.epochs(),
+                   .batch_size = message.batch_size(),
+                   .learning_rate = message.learning_rate()},
+      .seed = message.seed(),
+      .size = message.size(),
+      .precision = message.precision().empty() ? Precision::kFloat32 : ParsePrecision(message.precision()),
+      .classes = {message.classes().begin(), message.classes().end()},
+      .strict = message.strict(),
+      .merge_near_copies = message.duplicates() == "near"};
 }
 
 double CheckedThreshold(double threshold) {

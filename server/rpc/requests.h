@@ -5,7 +5,7 @@
 
 #include "hack/v1/images.pb.h"
 #include "hack/v1/training_options.pb.h"
-#include "server/inputs/limits.h"
+#include "server/inputs/import_roots.h"
 #include "server/store/records.h"
 
 // Reads the fields that several requests share. Each function throws Error for a malformed one.
@@ -23,12 +23,12 @@ struct Numbered {
 Numbered NumberedIn(std::string_view collection, const std::string& name);
 
 // Returns a name for a new data set or model.
-const std::string& NewName(const std::string& name, const Limits& limits);
-const std::string& RequestId(const std::string& id);
+std::string NewName(const std::string& name, const Limits& limits);
+std::string RequestId(const std::string& id);
 
 void CheckInputCount(int count);
 // The encoded file that an input holds or stands for. A bare hash has none.
-std::string FileOf(const v1::Input& input);
+std::string FileOf(const v1::Input& input, const ImportRoots& roots, const Limits& limits);
 
 JobOptions FromMessage(const v1::TrainingOptions& message);
 

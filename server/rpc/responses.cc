@@ -18,8 +18,10 @@ v1::TrainingOptions ToMessage(const JobOptions& options) {
   message.set_learning_rate(options.schedule.learning_rate);
   message.set_seed(options.seed);
   message.set_size(options.size);
+  message.set_precision(NameOf(options.precision));
   message.mutable_classes()->Assign(options.classes.begin(), options.classes.end());
   message.set_strict(options.strict);
+  message.set_duplicates(options.merge_near_copies ? "near" : "exact");
   return message;
 }
 
@@ -42,7 +44,11 @@ v1::ScoredImage ToMessage(const ImageRecord& image, std::optional<double> thresh
   if (!threshold) threshold = image.threshold;
   if (threshold) message.set_outlier(image.placement.norm > *threshold);
   message.set_duplicate_of(image.duplicate_of);
-  if (!image.duplicate_of.empty()) message.set_duplicate_kind(v1::DUPLICATE_KIND_EXACT);
+  if (!image.duplicate_of.empty()) {
+    message.set_duplicate_kind(image.duplicate_is_near ? v1::DUPLICATE_KIND_NEAR : v1::DUPLICATE_KIND_EXACT);
+  }
+  message.set_suggested_class(image.suggested_class);
+  if (!image.suggested_class.empty()) message.set_suggestion_margin(image.suggestion_margin);
   return message;
 }
 

@@ -7,15 +7,8 @@
 namespace hack {
 namespace {
 
-constexpr int kInputsAtOnce = 256;
-
-OrError<Query> QueryOf(const v1::Input& input) {
-  try {
-    return Query{FileOf(input), input.class_name()};
-  } catch (const Error& error) {
-    return error;
-  }
-}
+constexpr std::size_t kInputsAtOnce = 256;
+constexpr std::size_t kBytesAtOnce = 64 << 20;
 
 v1::ScoredImage AnswerMessage(const v1::Input& input, const OrError<ImageRecord>& answer,
                               std::optional<double> threshold) {
@@ -31,7 +24,11 @@ v1::ScoredImage AnswerMessage(const v1::Input& input, const OrError<ImageRecord>
 
 class ScoringService final : public v1::ScoringService::Service {
  public:
-  explicit ScoringService(const Backend& backend) : serving_(backend.serving), activity_(backend.activity) {}
+  explicit ScoringService(const Backend& backend)
+      : serving_(backend.serving),
+        activity_(backend.activity),
+        roots_(backend.roots),
+        limits_(backend.limits) {}
 
   grpc::Status Score(grpc::ServerContext*, const v1::ScoreRequest* request,
                      v1::ScoreResponse* response) override {
@@ -74,16 +71,29 @@ class ScoringService final : public v1::ScoringService::Service {
   }
 
  private:
+  OrError<Query> QueryOf(const v1::Input& input) const {
+    try {
+      return Query{FileOf(input, roots_, limits_), input.class_name()};
+    } catch (const Error& error) {
+      return error;
+    }
+  }
+
+  // A few at a time, since a short request can name many large files.
   void Answer(const grpc::ServerContext& context, const ServedModel& model,
               const google::protobuf::RepeatedPtrField<v1::Input>& inputs, std::optional<double> threshold,
               auto& response) {
     CheckInputCount(inputs.size());
     response.set_model(model.record().name.In(kModels));
-    for (int begin = 0; begin < inputs.size(); begin += kInputsAtOnce) {
+    while (response.images_size() < inputs.size()) {
       if (context.IsCancelled()) throw Error(ErrorKind::kStopping, "the call was cancelled");
       std::vector<OrError<Query>> queries;
-      for (int i = begin; i < std::min(begin + kInputsAtOnce, inputs.size()); ++i)
-        queries.push_back(QueryOf(inputs[i]));
+      std::size_t bytes = 0;
+      for (int i = response.images_size();
+           i < inputs.size() && queries.size() < kInputsAtOnce && bytes < kBytesAtOnce; ++i) {
+        if (const auto* const query = std::get_if<Query>(&queries.emplace_back(QueryOf(inputs[i]))))
+          bytes += query->file.size();
+      }
       for (const OrError<ImageRecord>& answer : serving_.Score(model, queries)) {
         const v1::Input& input = inputs[response.images_size()];
         *response.add_images() = AnswerMessage(input, answer, threshold);
@@ -93,6 +103,8 @@ class ScoringService final : public v1::ScoringService::Service {
 
   Serving& serving_;
   Activity& activity_;
+  const ImportRoots& roots_;
+  const Limits& limits_;
 };
 
 }  // namespace

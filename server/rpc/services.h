@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "server/inputs/limits.h"
+#include "server/inputs/import_roots.h"
 #include "server/jobs/job_queue.h"
 #include "server/rpc/activity.h"
 #include "server/serving/serving.h"
@@ -22,6 +22,7 @@ struct Backend {
   Activity& activity;
   const Limits& limits;
   const Capacity& capacity;
+  const ImportRoots& roots;
 };
 
 std::unique_ptr<grpc::Service> MakeDaemonService(const Backend& backend);

@@ -3,6 +3,7 @@
 #include "hack/worker/v1/worker_service.grpc.pb.h"
 #include "server/rpc/services.h"
 #include "server/rpc/status.h"
+#include "server/rpc/task_messages.h"
 
 namespace hack {
 namespace {
@@ -18,35 +19,6 @@ std::string TokenOf(const grpc::ServerContext* context) {
                                                    : std::string(found->second.data(), found->second.size());
 }
 
-api::EncoderSpec SpecMessage(const EncoderSpec& encoder) {
-  api::EncoderSpec message;
-  message.set_recipe(NameOf(encoder.recipe));
-  message.set_architecture(NameOf(encoder.architecture));
-  message.set_size(encoder.shape.side);
-  return message;
-}
-
-void Describe(const SurveyTask& /*task*/, api::TakeTaskResponse& response) { response.mutable_survey(); }
-
-void Describe(const FeaturesTask& task, api::TakeTaskResponse& response) {
-  *response.mutable_features()->mutable_encoder() = SpecMessage(task.draft->settings.training.encoder);
-  response.mutable_features()->set_file_count(task.file_count);
-}
-
-void Describe(const FitTask& task, api::TakeTaskResponse& response) {
-  const TrainingOptions& training = task.draft->settings.training;
-  api::FitTask& fit = *response.mutable_fit();
-  *fit.mutable_encoder() = SpecMessage(training.encoder);
-  fit.set_epochs(training.schedule.epochs);
-  fit.set_least_steps(training.schedule.least_steps);
-  fit.set_batch_size(training.schedule.batch_size);
-  fit.set_learning_rate(training.schedule.learning_rate);
-  fit.set_seed(training.seed);
-  fit.set_class_name(task.trained.name);
-  fit.set_class_number(static_cast<std::int64_t>(task.trained.number));
-  fit.mutable_rivals()->Assign(task.trained.rivals.begin(), task.trained.rivals.end());
-}
-
 template <typename Work>
 const Work& WorkOf(const Lease& lease) {
   const auto* const work = std::get_if<Work>(&lease.task.work);
@@ -57,16 +29,20 @@ const Work& WorkOf(const Lease& lease) {
 class WorkerService final : public api::WorkerService::Service {
  public:
   explicit WorkerService(const Backend& backend)
-      : store_(backend.store), board_(backend.board), device_(backend.capacity.device) {}
+      : store_(backend.store),
+        board_(backend.board),
+        device_(backend.capacity.device),
+        roots_(backend.roots),
+        limits_(backend.limits) {}
 
   grpc::Status TakeTask(grpc::ServerContext* context, const api::TakeTaskRequest*,
                         api::TakeTaskResponse* response) override {
     return Handle([&] {
       const std::optional<Lease> lease = board_.Take(TokenOf(context));
       if (!lease) return;
+      *response = TaskMessage(lease->task);
       response->set_device(device_.Name());
       response->set_threads(lease->threads);
-      std::visit([&](const auto& work) { Describe(work, *response); }, lease->task.work);
     });
   }
 
@@ -88,8 +64,9 @@ class WorkerService final : public api::WorkerService::Service {
       for (const StoredFile& stored : FilesOf(board_.Held(TokenOf(context)))) {
         api::ReadFilesResponse::File& file = *chunk.add_files();
         file.set_id(stored.id);
-        file.set_content(store_.features().Read(stored));
-        if ((bytes += stored.size) < kChunkBytes) continue;
+        stored.pack_id != 0 ? file.set_content(store_.features().Read(stored)) : ReadInPlace(stored, file);
+        bytes += stored.size;
+        if (bytes < kChunkBytes) continue;
         if (!writer->Write(std::exchange(chunk, {}))) return;
         bytes = 0;
       }
@@ -97,23 +74,44 @@ class WorkerService final : public api::WorkerService::Service {
     });
   }
 
+  grpc::Status ReadBackbone(grpc::ServerContext* context, const api::ReadBackboneRequest*,
+                            grpc::ServerWriter<api::ReadBackboneResponse>* writer) override {
+    return Handle([&] {
+      const auto weights = WorkOf<FeaturesTask>(board_.Held(TokenOf(context))).backbone;
+      api::ReadBackboneResponse chunk;
+      for (std::size_t begin = 0; weights && begin < weights->size(); begin += kChunkBytes) {
+        chunk.set_part(weights->substr(begin, kChunkBytes));
+        if (!writer->Write(chunk)) return;
+      }
+    });
+  }
+
   grpc::Status ReadFeatures(grpc::ServerContext* context, const api::ReadFeaturesRequest* request,
                             grpc::ServerWriter<api::ReadFeaturesResponse>* writer) override {
     return Handle([&] {
       const Lease lease = board_.Held(TokenOf(context));
-      const Draft& draft = *WorkOf<FitTask>(lease).draft;
-      const std::size_t chunk_rows = 1 + kChunkBytes / draft.settings.training.encoder.shape.RowBytes();
+      const auto* const review = std::get_if<ReviewTask>(&lease.task.work);
+      const Draft& draft = review != nullptr ? *review->draft : *WorkOf<FitTask>(lease).draft;
+      if (request->spoiled())
+        return static_cast<void>(writer->Write(RowsMessage(store_.drafts().ReadSpoiled(draft))));
+      const std::size_t chunk_rows = 1 + kChunkBytes / draft.settings.training.encoder.RowShape().RowBytes();
       std::optional<InputHash> after;
       for (std::size_t left = request->limit() > 0 ? request->limit() : SIZE_MAX; left > 0;) {
         const Features rows =
             store_.drafts().ReadInputs(draft, request->class_number(), after, std::min(left, chunk_rows));
-        api::ReadFeaturesResponse chunk;
-        chunk.set_hashes(rows.hashes().data(), rows.hashes().size_bytes());
-        chunk.set_rows(rows.bytes().data(), rows.bytes().size());
-        if (rows.empty() || !writer->Write(chunk)) return;
+        if (rows.empty() || !writer->Write(RowsMessage(rows))) return;
         after = rows.hashes().back();
         left -= rows.size();
       }
+    });
+  }
+
+  grpc::Status ReadClasses(grpc::ServerContext* context, const api::ReadClassesRequest*,
+                           grpc::ServerWriter<api::ReadClassesResponse>* writer) override {
+    return Handle([&] {
+      const std::int64_t draft_id = WorkOf<ReviewTask>(board_.Held(TokenOf(context))).draft->id;
+      store_.models().ForEachClass(
+          draft_id, [&](const StoredClass& stored) { writer->Write(SavedClassMessage(stored.saved)); });
     });
   }
 
@@ -150,9 +148,13 @@ class WorkerService final : public api::WorkerService::Service {
       const Lease lease = board_.Held(TokenOf(context));
       std::vector<FileFeatures> features;
       for (const auto& result : request->results()) {
-        features.push_back({result.file_id(), result.input_hash(), result.row(), result.failure()});
+        features.push_back({result.file_id(), result.input_hash(), result.row(), result.failure(),
+                            result.signature(), result.code()});
       }
-      store_.features().Save(WorkOf<FeaturesTask>(lease).draft->settings.preprocessing, features);
+      const auto& task = WorkOf<FeaturesTask>(lease);
+      store_.features().Save(
+          task.to_spoil.empty() ? task.draft->settings.preprocessing : task.draft->SpoiledPreprocessing(),
+          features);
       board_.Finish(TokenOf(context));
     });
   }
@@ -179,10 +181,41 @@ class WorkerService final : public api::WorkerService::Service {
     });
   }
 
+  grpc::Status FinishReview(grpc::ServerContext* context,
+                            grpc::ServerReader<api::FinishReviewRequest>* reader,
+                            api::FinishReviewResponse*) override {
+    return Handle([&] {
+      const Lease lease = board_.Held(TokenOf(context));
+      const auto& task = WorkOf<ReviewTask>(lease);
+      api::FinishReviewRequest whole;
+      for (api::FinishReviewRequest chunk; reader->Read(&chunk);) whole.MergeFrom(chunk);
+      if (!whole.is_last()) throw Error(ErrorKind::kInvalid, "the review is cut short");
+      std::vector<NewSuggestion> suggestions;
+      for (const auto& sent : whole.suggestions())
+        suggestions.push_back({sent.input_hash(), sent.class_number(), sent.margin()});
+      store_.reviews().SaveSuggestions(*task.draft, task.reviewed, suggestions);
+      board_.Finish(TokenOf(context));
+    });
+  }
+
  private:
+  // Any place where the file was seen will do, if the bytes there are still the same.
+  void ReadInPlace(const StoredFile& stored, api::ReadFilesResponse::File& file) {
+    for (const Sighting& sighting : store_.features().Sightings(stored)) {
+      try {
+        std::string content = roots_.Read(sighting.path, limits_);
+        if (Sha256(content) == sighting.hash) return file.set_content(std::move(content));
+        file.set_failure("the file has changed since it was submitted");
+      } catch (const Error& error) {
+        file.set_failure(std::string("since it was submitted, ") + error.what());
+      }
+    }
+  }
+
   std::vector<StoredFile> FilesOf(const Lease& lease) {
     if (const auto* const survey = std::get_if<SurveyTask>(&lease.task.work)) return survey->files;
     const auto& task = WorkOf<FeaturesTask>(lease);
+    if (!task.to_spoil.empty()) return task.to_spoil;
     return store_.features().Missing(task.draft->dataset_id, task.draft->settings.preprocessing, task.range,
                                      task.file_count);
   }
@@ -190,6 +223,8 @@ class WorkerService final : public api::WorkerService::Service {
   Store& store_;
   TaskBoard& board_;
   Device device_;
+  const ImportRoots& roots_;
+  const Limits& limits_;
   SharedCache<Packing> packings_{kPackingCacheBytes};  // by count
 };
 

@@ -2,27 +2,23 @@
 
 #include <utility>
 
-#include "core/scoring/bank.h"
-
 namespace hack {
 
-ServedModel::ServedModel(ModelStore& models, ModelRecord record, const Device& device)
-    : record_(std::move(record)), scorer_(Load(models, device)) {}
-
-std::vector<ScoringClass> ServedModel::Load(ModelStore& models, const Device& device) {
-  const EncoderSpec& spec = record_.settings.training.encoder;
-  std::vector<ScoringClass> classes(models.CountStoredClasses(record_));
-  for (std::size_t number = 0; number < classes.size(); ++number) {
-    StoredClass stored = models.LoadClass(record_, number);
-    classes[number] = {.mean = std::move(stored.mean), .rivals = std::move(stored.rivals)};
-    if (!stored.bank.empty()) classes[number].bank = LoadBank(stored.bank, spec.shape);
-    if (stored.weights.empty()) continue;
-    classes[number].encoder = std::make_unique<ClassEncoder>(spec, stored.weights, device);
-    numbers_[stored.name] = number;
-    trained_.emplace(number,
-                     TrainedClass{stored.name, Percentiles(std::move(stored.norms)), stored.threshold});
-  }
-  return classes;
+ServedModel::ServedModel(ModelStore& models, ModelRecord record, std::shared_ptr<const Backbone> backbone,
+                         const Device& device)
+    : record_(std::move(record)),
+      backbone_(std::move(backbone)),
+      scorer_(record_.settings.training.encoder, device) {
+  std::size_t number = 0;
+  models.ForEachClass(record_.id, [&](StoredClass stored) {
+    if (!stored.saved.weights.empty()) {
+      numbers_[stored.name] = number;
+      trained_.emplace(number,
+                       TrainedClass{stored.name, Percentiles(std::move(stored.norms)), stored.threshold});
+    }
+    scorer_.Add(std::move(stored.saved));
+    ++number;
+  });
 }
 
 std::optional<std::size_t> ServedModel::FindClass(const std::string& name) const {
@@ -35,12 +31,15 @@ std::optional<std::size_t> ServedModel::FindClass(const std::string& name) const
 std::vector<ImageRecord> ServedModel::Judge(const Features& images,
                                             std::span<const std::optional<std::size_t>> wanted) const {
   std::vector<ImageRecord> records;
-  for (const Verdict& verdict : scorer_.Judge(images, wanted)) {
+  for (const Verdict& verdict : scorer_.Judge(backbone_ ? backbone_->Embed(images) : images, wanted)) {
     const TrainedClass& judge = trained_.at(verdict.class_index);
     records.push_back({.class_name = judge.name,
                        .typicality = judge.percentiles.Typicality(verdict.placement.norm),
                        .placement = verdict.placement,
                        .threshold = judge.threshold});
+    if (!verdict.suggestion) continue;
+    records.back().suggested_class = trained_.at(verdict.suggestion->class_index).name;
+    records.back().suggestion_margin = verdict.suggestion->margin;
   }
   return records;
 }

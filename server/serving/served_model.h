@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/analysis/ranking.h"
+#include "core/backbones/backbone.h"
 #include "core/scoring/scorer.h"
 #include "server/store/model_store.h"
 
@@ -15,12 +16,14 @@ namespace hack {
 // A model in memory. It keeps working after it is deleted from the store. Thread-safe.
 class ServedModel {
  public:
-  ServedModel(ModelStore& models, ModelRecord record, const Device& device);
+  // `backbone` is null for an encoder that has none.
+  ServedModel(ModelStore& models, ModelRecord record, std::shared_ptr<const Backbone> backbone,
+              const Device& device);
 
   // The number of a trained class, or nothing for the empty name. Throws Error for an unknown one.
   std::optional<std::size_t> FindClass(const std::string& name) const;
 
-  // The records have no path.
+  // Takes rows of the encoder's InputShape(). The records have no path.
   std::vector<ImageRecord> Judge(const Features& images,
                                  std::span<const std::optional<std::size_t>> wanted) const;
 
@@ -33,12 +36,11 @@ class ServedModel {
     std::optional<double> threshold;
   };
 
-  std::vector<ScoringClass> Load(ModelStore& models, const Device& device);
-
   ModelRecord record_;
+  std::shared_ptr<const Backbone> backbone_;
   std::map<std::string, std::size_t> numbers_;
   std::map<std::size_t, TrainedClass> trained_;
-  Scorer scorer_;  // last: loading it fills the two above
+  Scorer scorer_;
 };
 
 }  // namespace hack

@@ -2,27 +2,70 @@
 
 #include <spdlog/spdlog.h>
 
+#include <future>
+
 #include "core/imaging/decode.h"
 #include "proto/wire/text.h"
 #include "server/inputs/preprocessing.h"
 
 namespace hack {
+namespace {
 
-Serving::Serving(ModelStore& models, const Limits& limits, const Device& device, std::uint64_t memory)
-    : models_(models), limits_(limits), device_(device), cache_(memory / 2), decoding_(memory / 2) {}
+constexpr std::uint64_t kBackboneBytes = 100 << 20;
+constexpr std::size_t kMostBackbones = 4;
+constexpr std::size_t kFewestForAThread = 4;
+
+std::int64_t KeyOf(const EncoderSpec& encoder) {
+  return encoder.size << 16 | static_cast<int>(encoder.architecture) << 8 |
+         static_cast<int>(encoder.precision);
+}
+
+}  // namespace
+
+Serving::Serving(ModelStore& models, const WeightsLibrary& weights, const ServingOptions& options)
+    : models_(models),
+      weights_(weights),
+      options_(options),
+      cache_(options.memory / 2),
+      backbones_(kMostBackbones * kBackboneBytes),
+      decoding_(options.memory / 2) {}
+
+std::shared_ptr<const Backbone> Serving::BackboneFor(const EncoderSpec& encoder) {
+  if (!IsBackbone(encoder.architecture)) return nullptr;
+  return backbones_.Get(KeyOf(encoder), kBackboneBytes, [&] {
+    const std::string weights = weights_.Load(encoder.architecture, [](double /*fraction*/) { return true; });
+    return std::make_shared<const Backbone>(encoder, weights, options_.device);
+  });
+}
 
 std::shared_ptr<const ServedModel> Serving::Open(const ResourceName& name) {
   const ModelRecord record = models_.Get(name);
   return cache_.Get(record.id, record.size, [&] {
     spdlog::info("loading {}", Printable(record.name.In(kModels)));
-    return std::make_shared<const ServedModel>(models_, record, device_);
+    return std::make_shared<const ServedModel>(models_, record, BackboneFor(record.settings.training.encoder),
+                                               options_.device);
   });
 }
 
 std::vector<OrError<ImageRecord>> Serving::Score(const ServedModel& model,
                                                  std::span<const OrError<Query>> queries) {
   std::vector<OrError<ImageRecord>> answers(queries.size());
-  Features images(model.record().settings.training.encoder.shape);
+  const std::size_t share =
+      std::max(kFewestForAThread, (queries.size() + options_.threads - 1) / options_.threads);
+  std::vector<std::future<void>> shares;
+  for (std::size_t begin = 0; begin < queries.size(); begin += share) {
+    const std::size_t count = std::min(share, queries.size() - begin);
+    shares.push_back(std::async(begin == 0 ? std::launch::deferred : std::launch::async, [&, begin, count] {
+      Answer(model, queries.subspan(begin, count), std::span(answers).subspan(begin, count));
+    }));
+  }
+  for (std::future<void>& pending : shares) pending.get();
+  return answers;
+}
+
+void Serving::Answer(const ServedModel& model, std::span<const OrError<Query>> queries,
+                     std::span<OrError<ImageRecord>> answers) {
+  Features inputs(model.record().settings.training.encoder.InputShape());
   std::vector<std::optional<std::size_t>> wanted;
   std::vector<std::size_t> positions;
   for (std::size_t position = 0; position < queries.size(); ++position) {
@@ -33,19 +76,17 @@ std::vector<OrError<ImageRecord>> Serving::Score(const ServedModel& model,
     }
     try {
       const std::optional<std::size_t> number = model.FindClass(query->class_name);
-      const ImageHeader header = limits_.CheckFile(query->file);
-      const MemoryBudget::Claim claim(decoding_, DecodingBytes(header));
-      const PreparedImage image = PrepareImage(query->file, header, images.shape());
-      images.Append(image.hash, image.row);
+      const MemoryBudget::Claim claim(decoding_, DecodingBytes(options_.limits.CheckFile(query->file).image));
+      const PreparedInput input = Prepare(query->file, inputs.shape());
+      inputs.Append(input.hash, input.row);
       wanted.push_back(number);
       positions.push_back(position);
     } catch (const Error& error) {
       answers[position] = error;
     }
   }
-  std::vector<ImageRecord> judged = model.Judge(images, wanted);
+  std::vector<ImageRecord> judged = model.Judge(inputs, wanted);
   for (std::size_t i = 0; i < judged.size(); ++i) answers[positions[i]] = std::move(judged[i]);
-  return answers;
 }
 
 }  // namespace hack

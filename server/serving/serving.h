@@ -10,6 +10,7 @@
 #include "server/serving/memory_budget.h"
 #include "server/serving/served_model.h"
 #include "server/serving/shared_cache.h"
+#include "server/weights/weights_library.h"
 
 namespace hack {
 
@@ -22,11 +23,17 @@ struct Query {
 template <typename Value>
 using OrError = std::variant<Value, Error>;
 
+struct ServingOptions {
+  Limits limits;
+  Device device;
+  int threads = 1;           // that one batch is spread over
+  std::uint64_t memory = 0;  // half for loaded models, and half for decoding
+};
+
 // Scores new images. Thread-safe.
 class Serving {
  public:
-  // Half of `memory` is for loaded models, and half for decoding.
-  Serving(ModelStore& models, const Limits& limits, const Device& device, std::uint64_t memory);
+  Serving(ModelStore& models, const WeightsLibrary& weights, const ServingOptions& options);
 
   // Throws Error for an unknown model.
   std::shared_ptr<const ServedModel> Open(const ResourceName& name);
@@ -36,10 +43,15 @@ class Serving {
   std::vector<OrError<ImageRecord>> Score(const ServedModel& model, std::span<const OrError<Query>> queries);
 
  private:
+  std::shared_ptr<const Backbone> BackboneFor(const EncoderSpec& encoder);
+  void Answer(const ServedModel& model, std::span<const OrError<Query>> queries,
+              std::span<OrError<ImageRecord>> answers);
+
   ModelStore& models_;
-  const Limits& limits_;
-  Device device_;
+  const WeightsLibrary& weights_;
+  ServingOptions options_;
   SharedCache<ServedModel> cache_;
+  SharedCache<Backbone> backbones_;
   MemoryBudget decoding_;
 };
 

@@ -7,7 +7,6 @@
 namespace hack {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schedule, epochs, least_steps, batch_size, learning_rate)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FeatureShape, channels, side)
 
 std::string ToJson(const JobOptions& options) {
   return nlohmann::json{{"recipe", NameOf(options.recipe)},
@@ -15,8 +14,10 @@ std::string ToJson(const JobOptions& options) {
                         {"schedule", options.schedule},
                         {"seed", options.seed},
                         {"size", options.size},
+                        {"precision", NameOf(options.precision)},
                         {"classes", options.classes},
-                        {"strict", options.strict}}
+                        {"strict", options.strict},
+                        {"merge_near_copies", options.merge_near_copies}}
       .dump();
 }
 
@@ -28,17 +29,26 @@ JobOptions ReadJobOptions(Row& row) {
           .schedule = json.at("schedule"),
           .seed = json.at("seed"),
           .size = json.at("size"),
+          .precision = ParsePrecision(json.at("precision").get<std::string>()),
           .classes = json.at("classes"),
-          .strict = json.at("strict")};
+          .strict = json.at("strict"),
+          .merge_near_copies = json.at("merge_near_copies")};
 }
 
 std::string ToJson(const ModelSettings& settings) {
   const EncoderSpec& encoder = settings.training.encoder;
-  return nlohmann::json{{"recipe", NameOf(encoder.recipe)}, {"encoder", NameOf(encoder.architecture)},
-                        {"shape", encoder.shape},           {"schedule", settings.training.schedule},
-                        {"seed", settings.training.seed},   {"classes", settings.classes},
-                        {"strict", settings.strict},        {"preprocessing", settings.preprocessing},
-                        {"device", settings.device},        {"threads", settings.threads}}
+  return nlohmann::json{{"recipe", NameOf(encoder.recipe)},
+                        {"encoder", NameOf(encoder.architecture)},
+                        {"size", encoder.size},
+                        {"precision", NameOf(encoder.precision)},
+                        {"schedule", settings.training.schedule},
+                        {"seed", settings.training.seed},
+                        {"classes", settings.classes},
+                        {"strict", settings.strict},
+                        {"merge_near_copies", settings.merge_near_copies},
+                        {"preprocessing", settings.preprocessing},
+                        {"device", settings.device},
+                        {"threads", settings.threads}}
       .dump();
 }
 
@@ -46,10 +56,12 @@ ModelSettings ReadModelSettings(Row& row) {
   const auto json = nlohmann::json::parse(row.Text());
   const EncoderSpec encoder{.recipe = ParseRecipe(json.at("recipe").get<std::string>()),
                             .architecture = ParseArchitecture(json.at("encoder").get<std::string>()),
-                            .shape = json.at("shape")};
+                            .size = json.at("size"),
+                            .precision = ParsePrecision(json.at("precision").get<std::string>())};
   return {.training = {.encoder = encoder, .schedule = json.at("schedule"), .seed = json.at("seed")},
           .classes = json.at("classes"),
           .strict = json.at("strict"),
+          .merge_near_copies = json.at("merge_near_copies"),
           .preprocessing = json.at("preprocessing"),
           .device = json.at("device"),
           .threads = json.at("threads")};
@@ -61,10 +73,23 @@ std::vector<std::size_t> ReadNumbers(Row& row) { return nlohmann::json::parse(ro
 
 SkipRecord ReadSkip(Row& row) { return {row.Integer(), row.Text(), row.Text()}; }
 
+StoredFile ReadStoredFile(Row& row) { return {row.Integer(), row.Integer(), row.Integer(), row.Integer()}; }
+
+DraftClass ReadDraftClass(Row& row) {
+  return {static_cast<std::size_t>(row.Integer()), row.Text(), static_cast<std::size_t>(row.Integer()),
+          ReadNumbers(row)};
+}
+
 Error Unknown(std::string_view kind, std::string_view command, const ResourceName& name) {
   return {ErrorKind::kNotFound,
           fmt::format("project '{}' has no {} '{}'; `hackctl {} list` shows what it has", name.project, kind,
                       name.Short(), command)};
+}
+
+void RequireSameRequest(const std::string& earlier_name, const std::string& name) {
+  if (earlier_name == name) return;
+  throw Error(ErrorKind::kInvalid,
+              fmt::format("this request id was used for '{}', not '{}'", earlier_name, name));
 }
 
 void RequireOneVersion(std::size_t versions, const ResourceName& name) {

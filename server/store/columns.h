@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "server/store/database.h"
+#include "server/store/draft_store.h"
 #include "server/store/records.h"
 
 // For store/ only: how values that several tables hold are written and read. JSON is part of the format.
@@ -18,9 +19,14 @@ JobOptions ReadJobOptions(Row& row);
 ModelSettings ReadModelSettings(Row& row);
 std::vector<std::size_t> ReadNumbers(Row& row);
 SkipRecord ReadSkip(Row& row);
+StoredFile ReadStoredFile(Row& row);
+DraftClass ReadDraftClass(Row& row);
 
 // `kind` is "data set" or "model", and `command` the hackctl command for it.
 Error Unknown(std::string_view kind, std::string_view command, const ResourceName& name);
+
+// A request id must not come back with another request.
+void RequireSameRequest(const std::string& earlier_name, const std::string& name);
 
 // Deleting by a bare name must not take versions that the caller may have forgotten.
 void RequireOneVersion(std::size_t versions, const ResourceName& name);

@@ -24,6 +24,8 @@ constexpr std::array kStatementFiles{
 #include "sql/jobs.sql.inc"
     ,
 #include "sql/models.sql.inc"
+    ,
+#include "sql/review.sql.inc"
 };
 
 }  // namespace

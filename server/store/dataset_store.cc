@@ -20,7 +20,8 @@ DatasetRecord ReadDataset(Row& row) {
           .image_count = row.Integer(),
           .class_count = row.Integer(),
           .skipped_count = row.Integer(),
-          .size = row.Integer()};
+          .size = row.Integer(),
+          .embedding_width = row.Integer()};
 }
 
 DatasetRecord GetUpload(Session& session, const std::string& project, std::int64_t id) {
@@ -46,29 +47,54 @@ std::vector<DatasetRecord> GetVersions(Session& session, const ResourceName& nam
 struct KnownFile {
   std::int64_t id = 0;
   std::int64_t size = 0;
+  std::int64_t embedding_width = 0;
+  bool packed = false;
 };
 
-// The project's copy of the item's file, which is stored first if it is new and came with the item.
+// The project's record of the item's file. Content that it has no copy of is stored first. A bare hash
+// stands only for a stored copy, since a file that lies elsewhere may be gone.
 std::optional<KnownFile> FileOf(Session& session, PackWriter& pack, const std::string& project,
                                 const NewItem& item) {
-  const auto known = session.Find([](Row& row) { return KnownFile{row.Integer(), row.Integer()}; },
-                                  "file_by_hash", project, Blob(item.hash));
-  if (known || item.content.empty()) return known;
-  const PackWriter::Location location = pack.Append(item.content);
-  return KnownFile{session.One(&Row::Integer, "add_file", project, Blob(item.hash), location.pack_id,
-                               location.position, item.content.size(), item.longest_side),
-                   std::ssize(item.content)};
+  const auto read = [](Row& row) {
+    return KnownFile{row.Integer(), row.Integer(), row.Integer(), row.Integer() != 0};
+  };
+  std::optional<KnownFile> file = session.Find(read, "file_by_hash", project, Blob(item.hash));
+  if (file && file->packed) return file;
+  if (item.content.empty() && item.location.empty()) return std::nullopt;
+  if (!file) {
+    file = {session.One(&Row::Integer, "add_file", project, Blob(item.hash), item.size, item.longest_side,
+                        item.embedding_width),
+            item.size, item.embedding_width};
+  }
+  if (!item.content.empty()) {
+    const PackWriter::Location location = pack.Append(item.content);
+    session.Run("pack_file", file->id, location.pack_id, location.position);
+  }
+  return file;
 }
 
 // Returns false if the upload has this item already.
 bool AddItem(Session& session, std::int64_t upload_id, const NewItem& item,
              std::optional<std::int64_t> file_id) {
   const auto earlier = session.Find(&Row::Integer, "item_file", upload_id, item.class_name, item.path);
-  if (!earlier) session.Run("add_item", upload_id, item.class_name, item.path, file_id, item.refusal);
+  if (!earlier)
+    session.Run("add_item", upload_id, item.class_name, item.path, file_id, item.refusal,
+                Blob(item.location));
   if (earlier && *earlier != file_id.value_or(0)) {
     throw Error(ErrorKind::kInvalid, fmt::format("'{}' was sent twice, with different content", item.path));
   }
   return !earlier;
+}
+
+// The first input decides.
+void RequireOneKind(DatasetRecord& upload, const NewItem& item, std::int64_t width) {
+  if (upload.image_count == 0) upload.embedding_width = width;
+  if (upload.embedding_width == width) return;
+  throw Error(
+      ErrorKind::kInvalid,
+      fmt::format(
+          "'{}' differs from the inputs before it: a data set holds images, or embeddings of one width",
+          item.path));
 }
 
 void RequireWithin(std::int64_t count, std::int64_t limit, std::string_view things) {
@@ -86,8 +112,10 @@ DatasetStore::DatasetStore(Database& database, std::filesystem::path pack_folder
 
 std::int64_t DatasetStore::CreateUpload(const ResourceName& dataset, const std::string& request_id) {
   Session session(database_);
-  if (const auto earlier = session.Find(&Row::Integer, "upload_of_request", dataset.project, request_id))
+  if (const auto earlier = session.Find(&Row::Integer, "upload_of_request", dataset.project, request_id)) {
+    RequireSameRequest(GetUpload(session, dataset.project, *earlier).name.id, dataset.id);
     return *earlier;
+  }
   const std::int64_t id =
       session.One(&Row::Integer, "create_upload", dataset.project, dataset.id, request_id, Now());
   session.Commit();
@@ -108,6 +136,7 @@ std::vector<int> DatasetStore::Append(const std::string& project, std::int64_t u
     } else if (const std::optional<KnownFile> file = FileOf(session, pack, project, item); !file) {
       missing.push_back(position);
     } else if (AddItem(session, upload_id, item, file->id)) {
+      RequireOneKind(upload, item, file->embedding_width);
       ++added[item.class_name];
       ++upload.image_count;
       upload.size += file->size;
@@ -119,7 +148,7 @@ std::vector<int> DatasetStore::Append(const std::string& project, std::int64_t u
   RequireWithin(upload.image_count, limits.images, "images");
   RequireWithin(upload.class_count, limits.classes, "classes");
   session.Run("update_upload", upload_id, Now(), upload.image_count, upload.class_count, upload.skipped_count,
-              upload.size);
+              upload.size, upload.embedding_width);
   pack.Finish();
   session.Commit();
   return missing;

@@ -13,13 +13,16 @@ namespace hack {
 
 class Database;
 
-// One input of an upload: a file, only the hash of one, or a refusal.
+// One input of an upload: a file, where one lies, only the hash of one, or a refusal.
 struct NewItem {
   std::string_view path;
   std::string_view class_name;
   Digest hash{};
   std::string content;
+  std::string location;  // in place of the content
+  std::int64_t size = 0;
   std::int64_t longest_side = 0;
+  std::int64_t embedding_width = 0;
   std::string refusal;
 };
 

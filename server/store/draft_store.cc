@@ -11,6 +11,15 @@
 namespace hack {
 namespace {
 
+constexpr int kPoolSize = 512;
+
+Features ReadRows(Session session, const Draft& draft, std::string_view statement, const auto&... arguments) {
+  const auto read = [](Row& row) { return std::pair{row.Hash(), row.Array<std::uint8_t>()}; };
+  Features rows(draft.settings.training.encoder.RowShape());
+  for (const auto& [hash, row] : session.All(read, statement, draft.id, arguments...)) rows.Append(hash, row);
+  return rows;
+}
+
 auto DraftReader(const JobRecord& job) {
   return [&job](Row& row) {
     return Draft{row.Integer(), job.dataset_id, ReadModelSettings(row), row.Integer() != 0};
@@ -21,22 +30,17 @@ struct ClassImage {
   std::string path;
   Digest file_hash;
   InputHash input_hash;
-  std::size_t input = 0;     // its place among the class's distinct inputs
-  std::string duplicate_of;  // of its copies, the one with the shortest path stands for the rest
+  InputHash trained_hash;
+  std::size_t input = 0;  // its place among the class's distinct inputs
 };
 
 std::vector<ClassImage> ImagesOf(Session& session, const Draft& draft, const std::string& class_name) {
-  const auto read = [](Row& row) { return ClassImage{row.Text(), row.Hash(), row.Hash()}; };
+  const auto read = [](Row& row) { return ClassImage{row.Text(), row.Hash(), row.Hash(), row.Hash()}; };
   std::vector<ClassImage> images =
-      session.All(read, "class_images", draft.dataset_id, class_name, draft.settings.preprocessing);
-  for (std::size_t i = 1, original = 0; i < images.size(); ++i) {
-    const bool is_copy = images[i].input_hash == images[original].input_hash;
-    images[i].input = images[original].input + (is_copy ? 0 : 1);
-    if (is_copy) {
-      images[i].duplicate_of = images[original].path;
-    } else {
-      original = i;
-    }
+      session.All(read, "class_images", draft.dataset_id, class_name, draft.settings.preprocessing, draft.id,
+                  draft.settings.merge_near_copies);
+  for (std::size_t i = 1; i < images.size(); ++i) {
+    images[i].input = images[i - 1].input + (images[i].trained_hash == images[i - 1].trained_hash ? 0 : 1);
   }
   return images;
 }
@@ -67,8 +71,8 @@ std::int64_t DraftStore::StartPlan(const Draft& draft) {
 
 std::size_t DraftStore::CollectInputs(const Draft& draft, std::size_t number, const std::string& name) {
   Session session(database_);
-  const std::size_t count =
-      session.Run("collect_inputs", draft.id, number, draft.dataset_id, name, draft.settings.preprocessing);
+  const std::size_t count = session.Run("collect_inputs", draft.id, number, draft.dataset_id, name,
+                                        draft.settings.preprocessing, draft.settings.merge_near_copies);
   session.Commit();
   return count;
 }
@@ -92,22 +96,30 @@ void DraftStore::FinishPlan(const Draft& draft, std::span<const DraftClass> want
 
 Features DraftStore::ReadInputs(const Draft& draft, std::size_t number, const std::optional<InputHash>& after,
                                 std::size_t count) {
-  const auto read = [](Row& row) { return std::pair{row.Hash(), row.Array<std::uint8_t>()}; };
   const std::optional<Blob> cursor = after ? std::optional(Blob(*after)) : std::nullopt;
-  Features inputs(draft.settings.training.encoder.shape);
-  for (const auto& [hash, row] :
-       Session(database_).All(read, "read_inputs", draft.id, number, cursor, count)) {
-    inputs.Append(hash, row);
-  }
-  return inputs;
+  return ReadRows(Session(database_), draft, "read_inputs", number, cursor, count);
+}
+
+std::vector<StoredFile> DraftStore::FilesToSpoil(const Draft& draft) {
+  Session session(database_);
+  session.Run("clear_pool", draft.id);
+  session.Run("choose_pool", draft.id, kPoolSize);
+  session.Commit();
+  return session.All(ReadStoredFile, "files_to_spoil", draft.id, draft.SpoiledPreprocessing());
+}
+
+void DraftStore::CollectSpoiled(const Draft& draft) {
+  Session session(database_);
+  session.Run("point_pool_at_spoiled", draft.id, draft.SpoiledPreprocessing());
+  session.Commit();
+}
+
+Features DraftStore::ReadSpoiled(const Draft& draft) {
+  return ReadRows(Session(database_), draft, "read_pool");
 }
 
 std::vector<DraftClass> DraftStore::Untrained(const Draft& draft) {
-  const auto read = [](Row& row) {
-    return DraftClass{static_cast<std::size_t>(row.Integer()), row.Text(),
-                      static_cast<std::size_t>(row.Integer()), ReadNumbers(row)};
-  };
-  return Session(database_).All(read, "untrained_classes", draft.id);
+  return Session(database_).All(ReadDraftClass, "untrained_classes", draft.id);
 }
 
 void DraftStore::SaveClass(const Draft& draft, const DraftClass& trained, const FittedClass& fitted) {
@@ -134,7 +146,7 @@ void DraftStore::SaveClass(const Draft& draft, const DraftClass& trained, const 
     const Placement& placed = fitted.placements[image.input];
     session.Run("add_ranking_row", draft.id, ++ordinal, image.path, Blob(image.file_hash),
                 Blob(image.input_hash), ranks[image.input], percentiles.Typicality(placed.norm), placed.norm,
-                placed.point.x, placed.point.y, image.duplicate_of);
+                placed.point.x, placed.point.y, Blob(image.trained_hash));
   }
   session.Commit();
 }
@@ -143,6 +155,8 @@ std::optional<std::int64_t> DraftStore::Publish(const Draft& draft, const JobRec
   Session session(database_);
   const std::int64_t version = session.One(&Row::Integer, "next_version", job.project, kModels, job.model.id);
   if (session.Run("end_job", job.id, "succeeded", "", Now(), version) == 0) return std::nullopt;
+  for (const char* step : {"mark_duplicates", "count_findings", "clear_near_copies"})
+    session.Run(step, draft.id);
   session.Run("publish_draft", draft.id, version, Now());
   session.Run("clear_draft_inputs", draft.id);
   session.Run("add_log", job.id, Now(), static_cast<int>(Severity::kDetail),

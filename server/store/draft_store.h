@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/training/fit.h"
+#include "server/store/feature_store.h"
 #include "server/store/records.h"
 
 namespace hack {
@@ -19,6 +20,9 @@ struct Draft {
   std::int64_t dataset_id = 0;
   ModelSettings settings;
   bool planned = false;
+
+  // What the features of spoiled images are cached under.
+  std::string SpoiledPreprocessing() const { return settings.preprocessing + "-spoiled"; }
 };
 
 struct DraftClass {
@@ -48,6 +52,12 @@ class DraftStore {
   // Up to `count` of a class's inputs, in hash order, after that hash.
   Features ReadInputs(const Draft& draft, std::size_t number, const std::optional<InputHash>& after,
                       std::size_t count);
+
+  // A backbone's pool of spoiled images. FilesToSpoil chooses the originals, by input hash, and returns those
+  // that have no spoiled features yet. CollectSpoiled comes once they have, and before ReadSpoiled.
+  std::vector<StoredFile> FilesToSpoil(const Draft& draft);
+  void CollectSpoiled(const Draft& draft);
+  Features ReadSpoiled(const Draft& draft);
 
   std::vector<DraftClass> Untrained(const Draft& draft);  // largest first
 

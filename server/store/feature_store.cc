@@ -4,30 +4,30 @@
 
 #include <utility>
 
+#include "server/store/columns.h"
 #include "server/store/packs.h"
 
 namespace hack {
-namespace {
-
-StoredFile ReadFile(Row& row) { return {row.Integer(), row.Integer(), row.Integer(), row.Integer()}; }
-
-}  // namespace
 
 FeatureStore::FeatureStore(Database& database, std::filesystem::path pack_folder)
     : database_(database), pack_folder_(std::move(pack_folder)) {}
+
+int FeatureStore::EmbeddingWidth(std::int64_t dataset_id) {
+  return static_cast<int>(Session(database_).One(&Row::Integer, "embedding_width", dataset_id));
+}
 
 double FeatureStore::ShareNoLargerThan(std::int64_t dataset_id, int side) {
   return Session(database_).One(&Row::Real, "share_of_small_images", dataset_id, side);
 }
 
 std::vector<StoredFile> FeatureStore::SampleNoLargerThan(std::int64_t dataset_id, int side, int count) {
-  return Session(database_).All(ReadFile, "sample_of_small_files", dataset_id, side, count);
+  return Session(database_).All(ReadStoredFile, "sample_of_small_files", dataset_id, side, count);
 }
 
 std::vector<StoredFile> FeatureStore::Missing(std::int64_t dataset_id, const std::string& preprocessing,
                                               FileRange range, std::int64_t count) {
-  return Session(database_).All(ReadFile, "files_without_features", dataset_id, preprocessing, range.after,
-                                range.last, count);
+  return Session(database_).All(ReadStoredFile, "files_without_features", dataset_id, preprocessing,
+                                range.after, range.last, count);
 }
 
 std::string FeatureStore::Read(const StoredFile& file) const {
@@ -37,11 +37,23 @@ std::string FeatureStore::Read(const StoredFile& file) const {
   return content;
 }
 
+std::vector<Sighting> FeatureStore::Sightings(const StoredFile& file) {
+  return Session(database_).All([](Row& row) { return Sighting{row.Text(), row.Hash()}; }, "file_locations",
+                                file.id);
+}
+
+void FeatureStore::ForgetFailures(std::int64_t dataset_id) {
+  Session session(database_);
+  session.Run("forget_failures", dataset_id);
+  session.Commit();
+}
+
 void FeatureStore::Save(const std::string& preprocessing, std::span<const FileFeatures> features) {
   Session session(database_);
   for (const FileFeatures& file : features) {
     if (file.failure.empty()) {
-      session.Run("add_features", file.file_id, preprocessing, Blob(file.input_hash), Blob(file.row));
+      session.Run("add_features", file.file_id, preprocessing, Blob(file.input_hash), Blob(file.row),
+                  Blob(file.signature), file.code);
     } else {
       session.Run("add_failure", file.file_id, preprocessing, file.failure);
     }

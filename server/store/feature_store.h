@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/features/features.h"
+#include "proto/wire/digest.h"
 #include "server/store/records.h"
 
 namespace hack {
@@ -14,7 +15,8 @@ class Database;
 
 struct StoredFile {
   std::int64_t id = 0;
-  std::int64_t pack_id = 0;
+  std::int64_t pack_id = 0;  // 0 for a file that is read where it lies
+
   std::int64_t position = 0;
   std::int64_t size = 0;
 };
@@ -25,11 +27,18 @@ struct FileRange {
   std::int64_t last = INT64_MAX;
 };
 
+struct Sighting {
+  std::string path;
+  Digest hash;
+};
+
 struct FileFeatures {
   std::int64_t file_id = 0;
   std::string_view input_hash;
   std::string_view row;
   std::string_view failure;  // set in place of those two
+  std::string_view signature;
+  std::uint64_t code = 0;
 };
 
 // A data set's files, and the cache of what each becomes under a preprocessing. Thread-safe.
@@ -37,6 +46,7 @@ class FeatureStore {
  public:
   FeatureStore(Database& database, std::filesystem::path pack_folder);
 
+  int EmbeddingWidth(std::int64_t dataset_id);  // 0 for images
   double ShareNoLargerThan(std::int64_t dataset_id, int side);
   // Chosen by hash, so that neither names nor order matter.
   std::vector<StoredFile> SampleNoLargerThan(std::int64_t dataset_id, int side, int count);
@@ -47,6 +57,12 @@ class FeatureStore {
 
   // Throws Error if the pack is cut short.
   std::string Read(const StoredFile& file) const;
+
+  // Where a file in no pack has been seen, newest first.
+  std::vector<Sighting> Sightings(const StoredFile& file);
+
+  // Lets a new job try the files again that an earlier one could not use.
+  void ForgetFailures(std::int64_t dataset_id);
 
   void Save(const std::string& preprocessing, std::span<const FileFeatures> features);
 

@@ -39,10 +39,13 @@ JobRecord GetJob(Session& session, const std::string& project, std::int64_t id) 
 
 }  // namespace
 
-std::optional<JobRecord> JobStore::OfRequest(const std::string& project, const std::string& request_id) {
+std::optional<JobRecord> JobStore::OfRequest(const ResourceName& model, const std::string& request_id) {
   Session session(database_);
-  const auto id = session.Find(&Row::Integer, "job_of_request", project, request_id);
-  return id ? std::optional(GetJob(session, project, *id)) : std::nullopt;
+  const auto id = session.Find(&Row::Integer, "job_of_request", model.project, request_id);
+  if (!id) return std::nullopt;
+  JobRecord job = GetJob(session, model.project, *id);
+  RequireSameRequest(job.model.id, model.id);
+  return job;
 }
 
 JobRecord JobStore::Create(const DatasetRecord& dataset, const std::string& model_name,

@@ -16,7 +16,7 @@ class JobStore {
   explicit JobStore(Database& database) : database_(database) {}
 
   // The job that an earlier request with this id made.
-  std::optional<JobRecord> OfRequest(const std::string& project, const std::string& request_id);
+  std::optional<JobRecord> OfRequest(const ResourceName& model, const std::string& request_id);
   JobRecord Create(const DatasetRecord& dataset, const std::string& model_name, const JobOptions& options,
                    const std::string& request_id);
 

@@ -22,6 +22,7 @@ ModelRecord ReadModel(Row& row) {
           .image_count = row.Integer(),
           .outlier_count = row.Integer(),
           .duplicate_count = row.Integer(),
+          .suggestion_count = row.Integer(),
           .skipped_count = row.Integer(),
           .size = row.Integer()};
 }
@@ -34,7 +35,10 @@ ImageRecord ReadImage(Row& row) {
           .typicality = row.Real(),
           .placement = {.point = {row.Real(), row.Real()}, .norm = row.Real()},
           .threshold = row.MaybeReal(),
-          .duplicate_of = row.Text()};
+          .duplicate_of = row.Text(),
+          .duplicate_is_near = row.Integer() != 0,
+          .suggested_class = row.Text(),
+          .suggestion_margin = row.Real()};
 }
 
 std::vector<ModelRecord> NewestVersions(Session& session, const ResourceName& name, std::int64_t count) {
@@ -63,7 +67,7 @@ std::vector<ModelRecord> ModelStore::List(const std::string& project, Page page)
 
 std::vector<ModelClassRecord> ModelStore::Classes(std::int64_t model_id, Page page) {
   const auto read = [](Row& row) {
-    return ModelClassRecord{row.Integer(), row.Text(),    row.Integer(),
+    return ModelClassRecord{row.Integer(), row.Text(),    row.Integer(),  row.Integer(),
                             row.Integer(), row.Integer(), row.MaybeReal()};
   };
   return Session(database_).All(read, "list_model_classes", model_id, page.after, page.size);
@@ -87,20 +91,19 @@ std::vector<SkipRecord> ModelStore::Skips(std::int64_t model_id, Page page) {
   return Session(database_).All(ReadSkip, "list_model_skips", model_id, page.after, page.size);
 }
 
-std::size_t ModelStore::CountStoredClasses(const ModelRecord& model) {
-  const std::int64_t count = Session(database_).One(&Row::Integer, "count_model_classes", model.id);
-  if (count == 0) throw Unknown("model", "model", model.name);
-  return count;
-}
-
-StoredClass ModelStore::LoadClass(const ModelRecord& model, std::size_t number) {
+void ModelStore::ForEachClass(std::int64_t model_id, const std::function<void(StoredClass)>& visit) {
   const auto read = [](Row& row) {
-    return StoredClass{row.Text(),          row.MaybeReal(), ReadNumbers(row), row.Array<float>(),
-                       row.Array<double>(), row.Text(),      row.Text()};
+    return StoredClass{row.Text(),
+                       row.MaybeReal(),
+                       row.Array<double>(),
+                       {row.Text(), row.Text(), row.Array<float>(), ReadNumbers(row)}};
   };
-  std::optional<StoredClass> stored = Session(database_).Find(read, "load_class", model.id, number);
-  if (!stored) throw Unknown("model", "model", model.name);
-  return std::move(*stored);
+  const std::int64_t count = Session(database_).One(&Row::Integer, "count_model_classes", model_id);
+  for (std::int64_t number = 0; number < std::max<std::int64_t>(count, 1); ++number) {
+    std::optional<StoredClass> stored = Session(database_).Find(read, "load_class", model_id, number);
+    if (!stored) throw Error(ErrorKind::kNotFound, "the model has just been deleted");
+    visit(std::move(*stored));
+  }
 }
 
 std::vector<ModelRecord> ModelStore::Delete(const ResourceName& name, bool all_versions) {

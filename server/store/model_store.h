@@ -1,10 +1,12 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "core/errors/error.h"
+#include "core/scoring/scorer.h"
 #include "server/store/records.h"
 
 namespace hack {
@@ -15,11 +17,8 @@ class Database;
 struct StoredClass {
   std::string name;
   std::optional<double> threshold;
-  std::vector<std::size_t> rivals;
-  std::vector<float> mean;
   std::vector<double> norms;
-  std::string weights;
-  std::string bank;
+  SavedClass saved;
 };
 
 struct RankingQuery {
@@ -41,9 +40,9 @@ class ModelStore {
   std::vector<ImageRecord> Ranking(const ModelRecord& model, const RankingQuery& query, Page page);
   std::vector<SkipRecord> Skips(std::int64_t model_id, Page page);
 
-  // Classes are loaded one by one, numbered from 0, so that a large model does not hold the store up.
-  std::size_t CountStoredClasses(const ModelRecord& model);
-  StoredClass LoadClass(const ModelRecord& model, std::size_t number);
+  // Visits a model's or a draft's classes in order, one by one, so that a large one does not hold the store
+  // up. Throws Error if it is deleted meanwhile.
+  void ForEachClass(std::int64_t model_id, const std::function<void(StoredClass)>& visit);
 
   // Returns what was deleted, oldest first.
   std::vector<ModelRecord> Delete(const ResourceName& name, bool all_versions);

@@ -35,6 +35,7 @@ struct DatasetRecord {
   std::int64_t class_count = 0;
   std::int64_t skipped_count = 0;
   std::int64_t size = 0;
+  std::int64_t embedding_width = 0;  // 0 for images
 };
 
 struct DatasetClassRecord {
@@ -56,8 +57,10 @@ struct JobOptions {
   Schedule schedule;
   std::uint64_t seed = 0;
   int size = 0;
+  Precision precision = Precision::kFloat32;
   std::vector<std::string> classes;
   bool strict = false;
+  bool merge_near_copies = false;
 };
 
 enum class JobState : std::uint8_t { kQueued, kRunning, kSucceeded, kFailed, kCancelled };
@@ -93,6 +96,7 @@ struct ModelSettings {
   TrainingOptions training;
   std::vector<std::string> classes;  // all if empty
   bool strict = false;
+  bool merge_near_copies = false;
   std::string preprocessing;
   std::string device;
   int threads = 1;  // for each class
@@ -109,6 +113,7 @@ struct ModelRecord {
   std::int64_t image_count = 0;
   std::int64_t outlier_count = 0;
   std::int64_t duplicate_count = 0;
+  std::int64_t suggestion_count = 0;
   std::int64_t skipped_count = 0;
   std::int64_t size = 0;
 };
@@ -119,6 +124,7 @@ struct ModelClassRecord {
   std::int64_t image_count = 0;
   std::int64_t outlier_count = 0;
   std::int64_t duplicate_count = 0;
+  std::int64_t suggestion_count = 0;
   std::optional<double> threshold;
 };
 
@@ -132,6 +138,9 @@ struct ImageRecord {
   Placement placement;
   std::optional<double> threshold;  // its class's
   std::string duplicate_of;
+  bool duplicate_is_near = false;
+  std::string suggested_class;
+  double suggestion_margin = 0;
 };
 
 }  // namespace hack

@@ -42,6 +42,7 @@ Store::Store(const std::filesystem::path& folder)
       features_(*database_, folder / "packs"),
       jobs_(*database_),
       drafts_(*database_),
+      reviews_(*database_),
       models_(*database_) {
   File(folder, O_RDONLY | O_DIRECTORY).Sync();
   datasets_.Sweep();

@@ -9,6 +9,7 @@
 #include "server/store/file.h"
 #include "server/store/job_store.h"
 #include "server/store/model_store.h"
+#include "server/store/review_store.h"
 
 namespace hack {
 
@@ -26,6 +27,7 @@ class Store {
   FeatureStore& features() { return features_; }
   JobStore& jobs() { return jobs_; }
   DraftStore& drafts() { return drafts_; }
+  ReviewStore& reviews() { return reviews_; }
   ModelStore& models() { return models_; }
 
  private:
@@ -35,6 +37,7 @@ class Store {
   FeatureStore features_;
   JobStore jobs_;
   DraftStore drafts_;
+  ReviewStore reviews_;
   ModelStore models_;
 };
 

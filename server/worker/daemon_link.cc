@@ -70,9 +70,18 @@ void DaemonLink::Fail(const std::string& error) {
   Call(&Stub::FailTask, request);
 }
 
-void DaemonLink::ForEachFile(const std::function<void(std::int64_t, const std::string&)>& visit) {
+void DaemonLink::ForEachFile(const std::function<void(const api::ReadFilesResponse::File&)>& visit) {
   Stream(&Stub::ReadFiles, api::ReadFilesRequest(), [&](const api::ReadFilesResponse& chunk) {
-    for (const auto& file : chunk.files()) visit(file.id(), file.content());
+    for (const auto& file : chunk.files()) visit(file);
+  });
+}
+
+void DaemonLink::ForEachClass(const std::function<void(SavedClass)>& visit) {
+  Stream(&Stub::ReadClasses, api::ReadClassesRequest(), [&](const api::ReadClassesResponse& sent) {
+    visit({sent.weights(),
+           sent.bank(),
+           {sent.mean().begin(), sent.mean().end()},
+           {sent.rivals().begin(), sent.rivals().end()}});
   });
 }
 
@@ -80,11 +89,28 @@ Features DaemonLink::ReadFeatures(FeatureShape shape, std::int64_t class_number,
   api::ReadFeaturesRequest request;
   request.set_class_number(class_number);
   request.set_limit(static_cast<std::int64_t>(limit));
+  return ReadRows(shape, request);
+}
+
+Features DaemonLink::ReadSpoiled(FeatureShape shape) {
+  api::ReadFeaturesRequest request;
+  request.set_spoiled(true);
+  return ReadRows(shape, request);
+}
+
+Features DaemonLink::ReadRows(FeatureShape shape, const api::ReadFeaturesRequest& request) {
   Features features(shape);
   Stream(&Stub::ReadFeatures, request, [&](const api::ReadFeaturesResponse& chunk) {
     features.AppendPacked(BytesOf(chunk.hashes()), BytesOf(chunk.rows()));
   });
   return features;
+}
+
+std::string DaemonLink::ReadBackbone() {
+  std::string weights;
+  Stream(&Stub::ReadBackbone, api::ReadBackboneRequest(),
+         [&](const api::ReadBackboneResponse& chunk) { weights += chunk.part(); });
+  return weights;
 }
 
 Packing DaemonLink::ReadParticles() {
@@ -112,6 +138,26 @@ void DaemonLink::Finish(const FittedClass& fitted) {
     for (const double number : {placed.point.x, placed.point.y, placed.norm}) chunk.add_placements(number);
     if (chunk.placements_size() >= kNumbersAtOnce) writer->Write(std::exchange(chunk, {}));
   }
+  writer->Write(chunk);
+  writer->WritesDone();
+  Check(writer->Finish());
+}
+
+void DaemonLink::Finish(const Features& reviewed, std::span<const Verdict> verdicts) {
+  const auto context = NewContext();
+  api::FinishReviewResponse response;
+  const auto writer = stub_->FinishReview(context.get(), &response);
+  api::FinishReviewRequest chunk;
+  for (std::size_t row = 0; row < verdicts.size(); ++row) {
+    const std::optional<Suggestion>& suggestion = verdicts[row].suggestion;
+    if (!suggestion) continue;
+    api::FinishReviewRequest::Suggestion& sent = *chunk.add_suggestions();
+    sent.set_input_hash(reviewed.hash(row).data(), sizeof(InputHash));
+    sent.set_class_number(static_cast<std::int64_t>(suggestion->class_index));
+    sent.set_margin(suggestion->margin);
+    if (chunk.suggestions_size() >= kNumbersAtOnce) writer->Write(std::exchange(chunk, {}));
+  }
+  chunk.set_is_last(true);
   writer->Write(chunk);
   writer->WritesDone();
   Check(writer->Finish());

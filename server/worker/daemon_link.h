@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "core/scoring/scorer.h"
 #include "core/training/fit.h"
 #include "hack/worker/v1/worker_service.grpc.pb.h"
 
@@ -20,18 +21,23 @@ class DaemonLink {
   void Report(double fraction);
   void Fail(const std::string& error);
 
-  void ForEachFile(const std::function<void(std::int64_t id, const std::string& content)>& visit);
+  void ForEachFile(const std::function<void(const worker::v1::ReadFilesResponse::File&)>& visit);
+  void ForEachClass(const std::function<void(SavedClass)>& visit);
   Features ReadFeatures(FeatureShape shape, std::int64_t class_number, std::size_t limit);  // 0 for all
+  Features ReadSpoiled(FeatureShape shape);
+  std::string ReadBackbone();
   Packing ReadParticles();
 
   void Finish(const worker::v1::FinishSurveyRequest& survey);
   void Finish(const worker::v1::FinishFeaturesRequest& features);
   void Finish(const FittedClass& fitted);
+  void Finish(const Features& reviewed, std::span<const Verdict> verdicts);
 
  private:
   using Stub = worker::v1::WorkerService::Stub;
 
   std::unique_ptr<grpc::ClientContext> NewContext() const;
+  Features ReadRows(FeatureShape shape, const worker::v1::ReadFeaturesRequest& request);
 
   template <typename Request, typename Response>
   Response Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),

@@ -9,26 +9,23 @@
 #include "core/errors/error.h"
 #include "core/imaging/decode.h"
 #include "server/inputs/preprocessing.h"
-#include "server/worker/daemon_link.h"
+#include "server/worker/features.h"
 
 namespace hack {
 namespace {
 
 namespace api = worker::v1;
 
-// The daemon checked each file against its limits when it was uploaded.
-ImageHeader HeaderOf(const std::string& file) { return ReadImageHeader(file, UINT64_MAX); }
-
 EncoderSpec SpecOf(const api::EncoderSpec& message) {
-  const Architecture architecture = ParseArchitecture(message.architecture());
-  return {ParseRecipe(message.recipe()), architecture, InputShape(architecture, message.size())};
+  return {ParseRecipe(message.recipe()), ParseArchitecture(message.architecture()), message.size(),
+          ParsePrecision(message.precision())};
 }
 
 void Survey(DaemonLink& daemon) {
   api::FinishSurveyRequest survey;
-  daemon.ForEachFile([&](std::int64_t /*id*/, const std::string& file) {
+  daemon.ForEachFile([&](const api::ReadFilesResponse::File& file) {
     try {
-      const bool grey = LooksGrey(DecodeImage(file, HeaderOf(file), {.channels = 3, .side = 32}));
+      const bool grey = LooksGrey(Prepare(file.content(), {.channels = 3, .side = 32}).row);
       survey.set_decoded(survey.decoded() + 1);
       survey.set_grey(survey.grey() + (grey ? 1 : 0));
     } catch (const Error&) {
@@ -38,24 +35,6 @@ void Survey(DaemonLink& daemon) {
   daemon.Finish(survey);
 }
 
-void MakeFeatures(DaemonLink& daemon, const api::FeaturesTask& task) {
-  const EncoderSpec encoder = SpecOf(task.encoder());
-  api::FinishFeaturesRequest features;
-  daemon.ForEachFile([&](std::int64_t id, const std::string& file) {
-    api::FinishFeaturesRequest::Result& result = *features.add_results();
-    result.set_file_id(id);
-    try {
-      const PreparedImage image = PrepareImage(file, HeaderOf(file), encoder.shape);
-      result.set_input_hash(image.hash.data(), image.hash.size());
-      result.set_row(image.row.data(), image.row.size());
-    } catch (const Error& error) {
-      result.set_failure(error.what());
-    }
-    daemon.Report(features.results_size() / static_cast<double>(task.file_count()));
-  });
-  daemon.Finish(features);
-}
-
 void Fit(DaemonLink& daemon, const api::FitTask& task, const Device& device) {
   const EncoderSpec encoder = SpecOf(task.encoder());
   FitProblem problem{
@@ -63,19 +42,37 @@ void Fit(DaemonLink& daemon, const api::FitTask& task, const Device& device) {
                   .schedule = {task.epochs(), task.least_steps(), task.batch_size(), task.learning_rate()},
                   .seed = task.seed()},
       .class_name = task.class_name(),
-      .members = daemon.ReadFeatures(encoder.shape, task.class_number(), 0),
+      .members = daemon.ReadFeatures(encoder.RowShape(), task.class_number(), 0),
       .particles = daemon.ReadParticles()};
   for (const std::int64_t rival : task.rivals()) {
-    problem.rivals.push_back(daemon.ReadFeatures(encoder.shape, rival, RivalSampleSize(task.rivals_size())));
+    problem.rivals.push_back(
+        daemon.ReadFeatures(encoder.RowShape(), rival, RivalSampleSize(task.rivals_size())));
   }
+  if (IsBackbone(encoder.architecture)) problem.spoiled = daemon.ReadSpoiled(encoder.RowShape());
   daemon.Finish(FitClass(problem, device, [&](double fraction) { daemon.Report(fraction); }));
 }
 
-void Do(DaemonLink& daemon, const api::TakeTaskResponse& task) {
+// `scorer` is loaded for a worker's first class, and kept for its others.
+void Review(DaemonLink& daemon, const api::ReviewTask& task, const Device& device,
+            std::unique_ptr<Scorer>& scorer) {
+  const EncoderSpec encoder = SpecOf(task.encoder());
+  if (!scorer) {
+    scorer = std::make_unique<Scorer>(encoder, device);
+    daemon.ForEachClass([&](SavedClass saved) { scorer->Add(std::move(saved)); });
+  }
+  const Features members = daemon.ReadFeatures(encoder.RowShape(), task.class_number(), 0);
+  daemon.Finish(members, scorer->Judge(members, std::vector<std::optional<std::size_t>>(
+                                                    members.size(), task.class_number())));
+}
+
+void Do(DaemonLink& daemon, FeatureMaker& features, std::unique_ptr<Scorer>& scorer,
+        const api::TakeTaskResponse& task) {
   ConfigureCompute(task.threads());
   if (task.has_survey()) Survey(daemon);
-  if (task.has_features()) MakeFeatures(daemon, task.features());
+  if (task.has_features())
+    features.Do(task.features(), SpecOf(task.features().encoder()), ChooseDevice(task.device()));
   if (task.has_fit()) Fit(daemon, task.fit(), ChooseDevice(task.device()));
+  if (task.has_review()) Review(daemon, task.review(), ChooseDevice(task.device()), scorer);
 }
 
 }  // namespace
@@ -89,11 +86,13 @@ void RunWorker(const std::string& daemon_address, const std::string& token) {
   ConfigureImaging();
 
   DaemonLink daemon(daemon_address, token);
+  FeatureMaker features(daemon);
+  std::unique_ptr<Scorer> scorer;
   while (true) {
     const api::TakeTaskResponse task = daemon.TakeTask();
     if (task.task_case() == api::TakeTaskResponse::TASK_NOT_SET) return;
     try {
-      Do(daemon, task);
+      Do(daemon, features, scorer, task);
     } catch (const std::exception& error) {
       const std::string_view cause = error.what();  // LibTorch follows its first line with a stack trace
       const std::string place = task.has_fit() ? fmt::format("class '{}': ", task.fit().class_name()) : "";

@@ -1,30 +1,14 @@
-#include <gmock/gmock.h>
+
 #include <sys/stat.h>
 #include <zlib.h>
 
-#include "client/failure.h"
-#include "client/sources/source.h"
-#include "tests/scratch.h"
+#include "tests/client/sources.h"
 
 namespace hack {
 namespace {
 
 namespace fs = std::filesystem;
 using namespace std::string_literals;
-using testing::ElementsAre;
-using testing::HasSubstr;
-
-// Each input as "id|class|content".
-std::vector<std::string> ReadAll(const fs::path& path, const SourceOptions& options = {}) {
-  std::vector<std::string> inputs;
-  OpenSource(path, options)->Read([&](const v1::Input& input, double /*fraction*/) {
-    inputs.push_back(input.id() + "|" + input.class_name() + "|" + input.file() + input.pixels().data() +
-                     input.unreadable());
-  });
-  return inputs;
-}
-
-auto Fails(const std::string& words) { return testing::ThrowsMessage<Failure>(HasSubstr(words)); }
 
 void WriteGzip(const fs::path& path, const std::string& bytes) {
   gzFile file = gzopen(path.c_str(), "wb");

@@ -5,5 +5,9 @@ hack_test(training LABEL core
   SOURCES network_test.cc training_test.cc
   LIBRARIES hack_scoring hack_training torch)
 if(TARGET hack_imaging)
-  hack_test(imaging LABEL core SOURCES imaging_test.cc LIBRARIES hack_imaging opencv_imgcodecs opencv_imgproc)
+  find_package(PNG REQUIRED)
+  find_package(libjpeg-turbo CONFIG REQUIRED)
+  hack_test(imaging LABEL core
+    SOURCES image_kinds_test.cc imaging_test.cc
+    LIBRARIES hack_analysis hack_imaging libjpeg-turbo::turbojpeg opencv_imgcodecs opencv_imgproc PNG::PNG TIFF::CXX TIFF::TIFF)
 endif()

@@ -2,9 +2,9 @@
 
 #include <ATen/ops/tensor.h>
 
+#include "core/encoders/principal_components.h"
 #include "core/training/disk_tensors.h"
 #include "core/training/optimiser.h"
-#include "core/training/warm_start.h"
 #include "tests/core/devices.h"
 #include "tests/core/pictures.h"
 #include "tests/core/throws.h"
@@ -18,7 +18,7 @@ HACK_ON_EACH_DEVICE(Networks);
 std::int64_t ParameterCount(Recipe recipe, Architecture architecture) {
   Generator generator(0, "");
   Weights weights(generator, {});
-  MakeTrunk({recipe, architecture, InputShape(architecture, 0)}, weights);
+  MakeTrunk(Completed({recipe, architecture}), weights);
   std::int64_t count = 0;
   for (const at::Tensor& tensor : weights.Trainable()) count += tensor.numel();
   return count;
@@ -32,24 +32,23 @@ TEST(Trunks, HaveThePublishedSizes) {
 }
 
 TEST(Weights, OfAnotherNetworkAreRefused) {
-  const FeatureShape shape = InputShape(Architecture::kLeNet, 0);
   Generator generator(0, "");
   Weights weights(generator, {});
-  const Network paper({Recipe::kPaper, Architecture::kLeNet, shape}, weights);
+  const Network paper({Recipe::kPaper, Architecture::kLeNet, 28}, weights);
   const std::string saved = weights.Save();
   Weights loaded(saved, {});
-  EXPECT_THAT([&] { Network({Recipe::kAnchored, Architecture::kLeNet, shape}, loaded); },
+  EXPECT_THAT([&] { Network({Recipe::kAnchored, Architecture::kLeNet, 28}, loaded); },
               ThrowsError("conv1.weight"));
 }
 
 TEST_P(Networks, TakeEverySizeAndRiseWithBothAnchors) {
   for (const Architecture architecture : {Architecture::kLeNet, Architecture::kResNet20}) {
     for (const int size : {16, 37}) {
-      const FeatureShape shape = InputShape(architecture, size);
+      const EncoderSpec spec{Recipe::kAnchored, architecture, size};
       Generator generator(0, "");
       Weights weights(generator, device());
-      const Network network({Recipe::kAnchored, architecture, shape}, weights);
-      const Features image = NoiseRows(shape, 1, 0);
+      const Network network(spec, weights);
+      const Features image = NoiseRows(spec.RowShape(), 1, 0);
       const auto length = [&](Anchors anchors) {
         return Lengths(network.Tangents(Batch::Of(image, {&anchors, 1}, weights.device()), Mode::kInference))
             .item<double>();

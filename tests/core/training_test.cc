@@ -19,8 +19,9 @@ class Fitting : public OnEachDevice {
   // Level bars, against upright ones.
   static FitProblem Problem(int count, Recipe recipe = Recipe::kAnchored,
                             Architecture architecture = Architecture::kLeNet) {
-    const FeatureShape shape = InputShape(architecture, 16);
-    return {.options = {.encoder = {recipe, architecture, shape}, .schedule = ScheduleFor(recipe, {})},
+    const EncoderSpec spec{recipe, architecture, 16};
+    const FeatureShape shape = spec.RowShape();
+    return {.options = {.encoder = spec, .schedule = ScheduleFor(recipe, {})},
             .class_name = "level",
             .members = Bars(shape, kLevel, count, 0),
             .rivals = {Bars(shape, kUpright, 60, 1000)},
@@ -31,19 +32,15 @@ class Fitting : public OnEachDevice {
     return FitClass(problem, device(), [](double) {});
   }
 
-  static ScoringClass Loaded(const FitProblem& problem, const FittedClass& fitted, std::size_t rival) {
-    const EncoderSpec& spec = problem.options.encoder;
-    return {std::make_unique<ClassEncoder>(spec, fitted.weights, device()),
-            LoadBank(SaveBank(problem.members.Head(kBankSize)), spec.shape),
-            problem.members.Mean(),
-            {rival}};
+  static SavedClass Saved(const FitProblem& problem, const FittedClass& fitted, std::size_t rival) {
+    return {fitted.weights, SaveBank(problem.members.Head(kBankSize)), problem.members.Mean(), {rival}};
   }
 
   static Scorer ScorerOf(const FitProblem& problem, const FittedClass& fitted) {
-    std::vector<ScoringClass> classes;
-    classes.push_back(Loaded(problem, fitted, 1));
-    classes.push_back({.bank = problem.rivals[0]});
-    return Scorer(std::move(classes));
+    Scorer scorer(problem.options.encoder, device());
+    scorer.Add(Saved(problem, fitted, 1));
+    scorer.Add({.bank = SaveBank(problem.rivals[0])});
+    return scorer;
   }
 
   static std::vector<Verdict> Judge(const Scorer& scorer, const Features& images) {
@@ -133,14 +130,14 @@ TEST_P(Fitting, TheBestClassIsTheOneThatAnImageBelongsTo) {
   const FitProblem level = Problem(60);
   FitProblem upright = level;
   std::swap(upright.members, upright.rivals[0]);
-  std::vector<ScoringClass> classes;
-  classes.push_back(Loaded(level, Fit(level), 1));
-  classes.push_back(Loaded(upright, Fit(upright), 0));
-  const Scorer scorer(std::move(classes));
+  Scorer scorer(level.options.encoder, device());
+  scorer.Add(Saved(level, Fit(level), 1));
+  scorer.Add(Saved(upright, Fit(upright), 0));
   const Features images = Bars(level.members.shape(), kUpright, 20, 2000);
   for (const Verdict& verdict : Judge(scorer, images)) EXPECT_EQ(verdict.class_index, 1);
   for (const Verdict& verdict : scorer.Judge(images, std::vector<std::optional<std::size_t>>(20, 0))) {
     EXPECT_EQ(verdict.class_index, 0);
+    EXPECT_EQ(verdict.suggestion.value_or(Suggestion{}).class_index, 1);
   }
 }
 

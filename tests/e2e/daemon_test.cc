@@ -59,6 +59,7 @@ TEST_F(Daemon, ThePrivateOneIsSharedLeavesWhenIdleAndComesBack) {
   EXPECT_THAT(Process({HACKCTL, "score", "shapes", shapes / "level/0.png"}, environment).Wait().out,
               HasSubstr("shapes@3"));
   wait_for_exit();
+  EXPECT_TRUE(std::filesystem::is_empty(home / "packs"));
 
   EXPECT_THAT(Process({HACKCTL, "status"}, {"HACK_HOME=" + (scratch / "data").string()}).Wait(),
               FailsWith(1, "listening on " + address));

@@ -35,9 +35,10 @@ TEST_F(Rank, WritesARankingWithTheMisfiledImageLast) {
 }
 
 TEST_F(Rank, FindsFashionFiledUnderTheWrongClass) {
-  Run({"rank", TEST_DATA "/fashion-mnist", "--out", scratch / "out", "--class", "1", "--class", "7"});
+  const fs::path data = TEST_DATA;
+  Run({"rank", data / "fashion-mnist", "--out", scratch / "out", "--class", "1", "--class", "7"});
   EXPECT_EQ(Rows({"ranking", "fashion-mnist", "--path", "16"}).at(0)["class"], "1");
-  const auto rows = RowsByPath({"score", "fashion-mnist", TEST_DATA "/fashion-mnist-new"});
+  const auto rows = RowsByPath({"score", "fashion-mnist", data / "fashion-mnist-new"});
   for (const char* path : {"1/misfiled-bag.png", "7/misfiled-dress.png"})
     EXPECT_EQ(rows.at(path)["outlier"], true) << path;
   for (const char* path : {"1/trousers.png", "7/sneaker.png"})

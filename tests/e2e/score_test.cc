@@ -65,7 +65,8 @@ TEST_F(Score, ErrorsNameTheCause) {
   EXPECT_THAT(Try({"ranking", "shapes", "--path", "0.png"}), FailsWith(1, "ranks no image '0.png'"));
   EXPECT_THAT(Try({"train", "shapes", "--class", "round"}), FailsWith(1, "no class 'round'"));
   EXPECT_THAT(Try({"train", "circles"}), FailsWith(1, "no data set 'circles'"));
-  EXPECT_THAT(Try({"score", "shapes", scratch / "out/skipped.csv"}), FailsWith(1, "not an image"));
+  WriteFile(scratch / "notes.txt", "hello");
+  EXPECT_THAT(Try({"score", "shapes", scratch / "notes.txt"}), FailsWith(1, "not an image"));
   StartDaemon({"--max-megapixels", "0.0005"});
   EXPECT_THAT(Try({"score", "shapes", image}), FailsWith(1, "28 x 28 pixels, past the limit"));
 }

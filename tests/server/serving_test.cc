@@ -36,7 +36,8 @@ TEST(MemoryBudget, ClaimsNeverAddUpToMoreThanItHas) {
       callers.emplace_back([&, bytes] {
         for (int i = 0; i < 200; ++i) {
           const MemoryBudget::Claim claim(budget, bytes);
-          if ((held += std::min(bytes, 100)) > 100) ++excesses;
+          held += std::min(bytes, 100);
+          if (held > 100) ++excesses;
           std::this_thread::yield();
           held -= std::min(bytes, 100);
         }

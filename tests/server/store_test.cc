@@ -16,7 +16,11 @@ using testing::IsEmpty;
 constexpr UploadLimits kRoomy{.images = 100, .classes = 100};
 
 NewItem Item(std::string_view path, const std::string& content, std::string_view class_name = "c") {
-  return {.path = path, .class_name = class_name, .hash = Sha256(content), .content = content};
+  return {.path = path,
+          .class_name = class_name,
+          .hash = Sha256(content),
+          .content = content,
+          .size = std::ssize(content)};
 }
 
 NewItem HashOnly(std::string_view path, const std::string& content) {
@@ -65,6 +69,7 @@ TEST_F(StoreTest, ADataSetShowsOnlyOnceItIsWhole) {
 
   Reopen();
   EXPECT_EQ(datasets().CreateUpload({"p", "d"}, "request"), upload);
+  EXPECT_THAT([&] { datasets().CreateUpload({"p", "e"}, "request"); }, ThrowsError("was used for 'd'"));
   datasets().Append("p", upload, std::vector{Item("a", "one"), Item("b", "two")}, kRoomy);
   EXPECT_EQ(datasets().FinishUpload("p", upload).image_count, 2);
   EXPECT_EQ(datasets().FinishUpload("p", upload).name.version, 1);

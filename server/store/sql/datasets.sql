@@ -8,30 +8,32 @@ SELECT id FROM datasets WHERE project = ?1 AND request_id = ?2;
 INSERT INTO datasets (project, name, request_id, time) VALUES (?1, ?2, nullif(?3, ''), ?4) RETURNING id;
 
 -- name: dataset_by_id
-SELECT id, project, name, version, time, image_count, class_count, skipped_count, size
+SELECT id, project, name, version, time, image_count, class_count, skipped_count, size, embedding_width
 FROM datasets WHERE project = ?1 AND id = ?2 AND NOT deleted;
 
 -- name: datasets_named
-SELECT id, project, name, version, time, image_count, class_count, skipped_count, size
+SELECT id, project, name, version, time, image_count, class_count, skipped_count, size, embedding_width
 FROM datasets WHERE project = ?1 AND name = ?2 AND version = coalesce(?3, version) AND NOT deleted
 ORDER BY version DESC;
 
 -- name: list_datasets
-SELECT id, project, name, version, time, image_count, class_count, skipped_count, size
+SELECT id, project, name, version, time, image_count, class_count, skipped_count, size, embedding_width
 FROM datasets WHERE project = ?1 AND id > ?2 AND version IS NOT NULL AND NOT deleted ORDER BY id LIMIT ?3;
 
 -- name: item_file
 SELECT coalesce(file_id, 0) FROM items WHERE dataset_id = ?1 AND class = ?2 AND path = ?3;
 
 -- name: add_item
-INSERT INTO items (dataset_id, class, path, file_id, refusal) VALUES (?1, ?2, ?3, ?4, nullif(?5, ''));
+INSERT INTO items (dataset_id, class, path, file_id, refusal, location)
+VALUES (?1, ?2, ?3, ?4, nullif(?5, ''), nullif(?6, x''));
 
 -- name: count_in_class
 INSERT INTO dataset_classes (dataset_id, name, image_count) VALUES (?1, ?2, ?3)
 ON CONFLICT DO UPDATE SET image_count = image_count + ?3 RETURNING image_count;
 
 -- name: update_upload
-UPDATE datasets SET time = ?2, image_count = ?3, class_count = ?4, skipped_count = ?5, size = ?6 WHERE id = ?1;
+UPDATE datasets SET time = ?2, image_count = ?3, class_count = ?4, skipped_count = ?5, size = ?6, embedding_width = ?7
+WHERE id = ?1;
 
 -- name: finish_upload
 UPDATE datasets SET version = ?2, time = ?3 WHERE id = ?1;

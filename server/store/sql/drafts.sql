@@ -26,9 +26,34 @@ WHERE dataset_id = ?2 AND coalesce(refusal, failure) IS NOT NULL ORDER BY path;
 
 -- name: collect_inputs
 INSERT OR IGNORE INTO draft_inputs
-SELECT ?1, ?2, input_hash, features.id
+SELECT ?1, ?2, coalesce(leader_hash, features.input_hash), coalesce(leader_feature_id, features.id)
 FROM items CROSS JOIN features ON features.file_id = items.file_id AND preprocessing = ?5
-WHERE dataset_id = ?3 AND class = ?4 AND input_hash IS NOT NULL;
+  LEFT JOIN draft_near_copies AS near ON ?6 AND model_id = ?1 AND near.input_hash = features.input_hash
+WHERE dataset_id = ?3 AND class = ?4 AND features.input_hash IS NOT NULL;
+
+-- name: clear_pool
+DELETE FROM draft_inputs WHERE model_id = ?1 AND class_number = -1;
+
+-- name: choose_pool
+INSERT INTO draft_inputs
+SELECT ?1, -1, input_hash, min(feature_id) FROM draft_inputs WHERE model_id = ?1
+GROUP BY input_hash ORDER BY input_hash LIMIT ?2;
+
+-- name: files_to_spoil
+SELECT files.id, pack_id, position, size
+FROM draft_inputs JOIN features AS plain ON plain.id = feature_id JOIN files ON files.id = plain.file_id
+WHERE model_id = ?1 AND class_number = -1
+  AND NOT EXISTS (SELECT 1 FROM features WHERE file_id = files.id AND preprocessing = ?2);
+
+-- name: point_pool_at_spoiled
+UPDATE draft_inputs SET feature_id = coalesce((
+  SELECT spoiled.id FROM features AS plain JOIN features AS spoiled USING (file_id)
+  WHERE plain.id = feature_id AND spoiled.preprocessing = ?2 AND spoiled.data IS NOT NULL), 0)
+WHERE model_id = ?1 AND class_number = -1;
+
+-- name: read_pool
+SELECT features.input_hash, data FROM draft_inputs JOIN features ON features.id = feature_id
+WHERE model_id = ?1 AND class_number = -1 ORDER BY draft_inputs.input_hash;
 
 -- name: read_inputs
 SELECT draft_inputs.input_hash, data FROM draft_inputs JOIN features ON features.id = feature_id
@@ -55,25 +80,26 @@ SELECT number, name, distinct_count, rivals FROM model_classes
 WHERE model_id = ?1 AND wanted AND weights IS NULL ORDER BY distinct_count DESC, number;
 
 -- name: class_images
-SELECT path, hash, input_hash
+SELECT path, hash, features.input_hash, coalesce(leader_hash, features.input_hash) AS trained_hash
 FROM items CROSS JOIN features ON features.file_id = items.file_id AND preprocessing = ?3
   JOIN files ON files.id = items.file_id
-WHERE dataset_id = ?1 AND class = ?2 AND input_hash IS NOT NULL ORDER BY input_hash, length(path), path;
+  LEFT JOIN draft_near_copies AS near ON ?5 AND model_id = ?4 AND near.input_hash = features.input_hash
+WHERE dataset_id = ?1 AND class = ?2 AND features.input_hash IS NOT NULL
+ORDER BY trained_hash, leader_hash IS NOT NULL, length(path), path;
 
 -- name: save_class
-UPDATE model_classes SET weights = ?3, norms = ?4, threshold = ?5, image_count = ?6, outlier_count = ?7,
-  duplicate_count = ?6 - distinct_count
+UPDATE model_classes SET weights = ?3, norms = ?4, threshold = ?5, image_count = ?6, outlier_count = ?7
 WHERE model_id = ?1 AND number = ?2 AND weights IS NULL;
 
 -- name: add_ranking_row
-INSERT INTO rankings (model_id, ordinal, path, file_hash, input_hash, rank, typicality, norm, x, y, duplicate_of)
-VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, nullif(?11, ''));
+INSERT INTO rankings (model_id, ordinal, path, file_hash, input_hash, rank, typicality, norm, x, y, trained_hash)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11);
 
 -- name: publish_draft
 UPDATE models SET version = ?2, time = ?3,
   skipped_count = (SELECT count(*) FROM model_skips WHERE model_id = ?1),
-  (class_count, image_count, outlier_count, duplicate_count, size) = (
-    SELECT sum(wanted), sum(image_count), sum(outlier_count), sum(duplicate_count),
+  (class_count, image_count, outlier_count, duplicate_count, suggestion_count, size) = (
+    SELECT sum(wanted), sum(image_count), sum(outlier_count), sum(duplicate_count), sum(suggestion_count),
       total(length(weights)) + total(length(bank)) + total(length(norms)) + total(length(mean))
     FROM model_classes WHERE model_id = ?1)
 WHERE id = ?1;

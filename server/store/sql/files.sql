@@ -1,8 +1,19 @@
 -- name: file_by_hash
-SELECT id, size FROM files WHERE project = ?1 AND hash = ?2;
+SELECT id, size, embedding_width, pack_id IS NOT NULL FROM files WHERE project = ?1 AND hash = ?2;
 
 -- name: add_file
-INSERT INTO files (project, hash, pack_id, position, size, longest_side) VALUES (?1, ?2, ?3, ?4, ?5, ?6) RETURNING id;
+INSERT INTO files (project, hash, size, longest_side, embedding_width) VALUES (?1, ?2, ?3, ?4, ?5) RETURNING id;
+
+-- name: pack_file
+UPDATE files SET pack_id = ?2, position = ?3 WHERE id = ?1;
+
+-- name: file_locations
+SELECT location, hash FROM items JOIN files ON files.id = file_id
+WHERE file_id = ?1 AND location IS NOT NULL GROUP BY location ORDER BY max(items.id) DESC;
+
+-- name: forget_failures
+DELETE FROM features
+WHERE failure IS NOT NULL AND file_id IN (SELECT file_id FROM items WHERE dataset_id = ?1);
 
 -- name: open_pack
 SELECT id, size FROM packs WHERE upload_id = ?1 AND size < ?2 ORDER BY id DESC LIMIT 1;
@@ -22,6 +33,9 @@ DELETE FROM files WHERE NOT EXISTS (SELECT 1 FROM items WHERE file_id = files.id
 -- name: purge_packs
 DELETE FROM packs WHERE NOT EXISTS (SELECT 1 FROM files WHERE pack_id = packs.id);
 
+-- name: embedding_width
+SELECT embedding_width FROM datasets WHERE id = ?1;
+
 -- name: share_of_small_images
 SELECT avg(longest_side <= ?2) FROM items JOIN files ON files.id = file_id WHERE dataset_id = ?1;
 
@@ -36,7 +50,8 @@ WHERE dataset_id = ?1 AND items.file_id > ?3 AND items.file_id <= ?4
 GROUP BY items.file_id ORDER BY items.file_id LIMIT ?5;
 
 -- name: add_features
-INSERT OR IGNORE INTO features (file_id, preprocessing, input_hash, data) VALUES (?1, ?2, ?3, ?4);
+INSERT OR IGNORE INTO features (file_id, preprocessing, input_hash, data, signature, code)
+VALUES (?1, ?2, ?3, ?4, nullif(?5, x''), iif(?5 = x'', NULL, ?6));
 
 -- name: add_failure
 INSERT OR IGNORE INTO features (file_id, preprocessing, failure) VALUES (?1, ?2, ?3);

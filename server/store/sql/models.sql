@@ -1,34 +1,36 @@
 -- name: models_named
 SELECT id, project, name, version, job_id, dataset_name, dataset_version, settings, time, class_count, image_count,
-  outlier_count, duplicate_count, skipped_count, size
+  outlier_count, duplicate_count, suggestion_count, skipped_count, size
 FROM models WHERE project = ?1 AND name = ?2 AND version = coalesce(?3, version) ORDER BY version DESC LIMIT ?4;
 
 -- name: list_models
 SELECT id, project, name, version, job_id, dataset_name, dataset_version, settings, time, class_count, image_count,
-  outlier_count, duplicate_count, skipped_count, size
+  outlier_count, duplicate_count, suggestion_count, skipped_count, size
 FROM models WHERE project = ?1 AND id > ?2 AND version IS NOT NULL ORDER BY id LIMIT ?3;
 
 -- name: list_model_classes
-SELECT number + 1, name, image_count, outlier_count, duplicate_count, threshold FROM model_classes
+SELECT number + 1, name, image_count, outlier_count, duplicate_count, suggestion_count, threshold FROM model_classes
 WHERE model_id = ?1 AND number >= ?2 AND wanted ORDER BY number LIMIT ?3;
 
 -- name: model_class_number
 SELECT number FROM model_classes WHERE model_id = ?1 AND name = ?2 AND wanted;
 
 -- name: load_class
-SELECT name, threshold, rivals, mean, norms, weights, bank FROM model_classes WHERE model_id = ?1 AND number = ?2;
+SELECT name, threshold, norms, weights, bank, mean, rivals FROM model_classes WHERE model_id = ?1 AND number = ?2;
 
 -- name: count_model_classes
 SELECT count(*) FROM model_classes WHERE model_id = ?1;
 
 -- name: ranking_in_order
-SELECT ordinal, path, name, rank, typicality, x, y, norm, threshold, duplicate_of
+SELECT ordinal, path, name, rank, typicality, x, y, norm, threshold, duplicate_of, duplicate_is_near,
+  suggested_class, suggestion_margin
 FROM rankings CROSS JOIN model_classes ON model_classes.model_id = ?1 AND number = ordinal >> 32
 WHERE rankings.model_id = ?1 AND ordinal > max(?2, ?5) AND ordinal < ?3 AND (?4 = '' OR path = ?4)
 ORDER BY ordinal LIMIT ?6;
 
 -- name: ranking_worst_first
-SELECT ordinal, path, name, rank, typicality, x, y, norm, threshold, duplicate_of
+SELECT ordinal, path, name, rank, typicality, x, y, norm, threshold, duplicate_of, duplicate_is_near,
+  suggested_class, suggestion_margin
 FROM rankings INDEXED BY rankings_by_norm
   CROSS JOIN model_classes ON model_classes.model_id = ?1 AND number = ordinal >> 32
 WHERE rankings.model_id = ?1 AND ordinal > ?2 AND ordinal < ?3 AND (?4 = '' OR path = ?4)

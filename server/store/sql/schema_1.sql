@@ -17,7 +17,7 @@ CREATE TABLE packs (
 );
 CREATE INDEX packs_by_upload ON packs (upload_id);
 
--- Each distinct file of a project.
+-- Each distinct file of a project. One in no pack is read from where its items say that it lies.
 CREATE TABLE files (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   project TEXT NOT NULL,
@@ -26,6 +26,7 @@ CREATE TABLE files (
   position INTEGER,
   size INTEGER NOT NULL,
   longest_side INTEGER NOT NULL,
+  embedding_width INTEGER NOT NULL, -- 0 for an image
   UNIQUE (project, hash)
 );
 CREATE INDEX files_by_pack ON files (pack_id);
@@ -37,6 +38,8 @@ CREATE TABLE features (
   preprocessing TEXT NOT NULL,
   input_hash BLOB,
   failure TEXT,
+  code INTEGER, -- with the signature, for finding near copies
+  signature BLOB,
   data BLOB,
   UNIQUE (file_id, preprocessing)
 );
@@ -53,6 +56,7 @@ CREATE TABLE datasets (
   image_count INTEGER NOT NULL DEFAULT 0,
   class_count INTEGER NOT NULL DEFAULT 0,
   skipped_count INTEGER NOT NULL DEFAULT 0,
+  embedding_width INTEGER NOT NULL DEFAULT 0,
   size INTEGER NOT NULL DEFAULT 0,
   UNIQUE (project, name, version),
   UNIQUE (project, request_id)
@@ -74,6 +78,7 @@ CREATE TABLE items (
   path TEXT NOT NULL,
   file_id INTEGER REFERENCES files,
   refusal TEXT,
+  location BLOB, -- a path under an import root
   UNIQUE (dataset_id, class, path)
 );
 CREATE INDEX items_by_dataset ON items (dataset_id, file_id);
@@ -123,6 +128,7 @@ CREATE TABLE models (
   image_count INTEGER NOT NULL DEFAULT 0,
   outlier_count INTEGER NOT NULL DEFAULT 0,
   duplicate_count INTEGER NOT NULL DEFAULT 0,
+  suggestion_count INTEGER NOT NULL DEFAULT 0,
   skipped_count INTEGER NOT NULL DEFAULT 0,
   size INTEGER NOT NULL DEFAULT 0,
   UNIQUE (project, name, version)
@@ -138,6 +144,8 @@ CREATE TABLE model_classes (
   image_count INTEGER NOT NULL DEFAULT 0,
   outlier_count INTEGER NOT NULL DEFAULT 0,
   duplicate_count INTEGER NOT NULL DEFAULT 0,
+  suggestion_count INTEGER NOT NULL DEFAULT 0,
+  reviewed INTEGER NOT NULL DEFAULT 0,
   threshold REAL,
   rivals TEXT NOT NULL DEFAULT '[]', -- JSON: class numbers
   mean BLOB NOT NULL, -- float32
@@ -148,7 +156,8 @@ CREATE TABLE model_classes (
   UNIQUE (model_id, name)
 );
 
--- While a model is a draft: each class's distinct inputs, in hash order.
+-- While a model is a draft: each class's distinct inputs, in hash order. Class -1 is a backbone's
+-- pool of spoiled images, under the hashes of their originals.
 CREATE TABLE draft_inputs (
   model_id INTEGER NOT NULL REFERENCES models ON DELETE CASCADE,
   class_number INTEGER NOT NULL,
@@ -157,21 +166,35 @@ CREATE TABLE draft_inputs (
   PRIMARY KEY (model_id, class_number, input_hash)
 ) WITHOUT ROWID;
 
+-- While a model is a draft: each picture that is a near copy of another, its leader.
+CREATE TABLE draft_near_copies (
+  model_id INTEGER NOT NULL REFERENCES models ON DELETE CASCADE,
+  input_hash BLOB NOT NULL,
+  leader_hash BLOB NOT NULL,
+  leader_feature_id INTEGER NOT NULL,
+  PRIMARY KEY (model_id, input_hash)
+) WITHOUT ROWID;
+
 CREATE TABLE rankings (
   model_id INTEGER NOT NULL REFERENCES models ON DELETE CASCADE,
   ordinal INTEGER NOT NULL, -- class number * 2^32 + the row's place in its class, from 1
   path TEXT NOT NULL,
   file_hash BLOB NOT NULL,
   input_hash BLOB NOT NULL,
+  trained_hash BLOB NOT NULL, -- the input hash, or its leader's if near copies trained as one
   rank INTEGER NOT NULL,
   typicality REAL NOT NULL,
   norm REAL NOT NULL,
   x REAL NOT NULL,
   y REAL NOT NULL,
   duplicate_of TEXT,
+  duplicate_is_near INTEGER NOT NULL DEFAULT 0,
+  suggested_class TEXT,
+  suggestion_margin REAL,
   PRIMARY KEY (model_id, ordinal)
 ) WITHOUT ROWID;
 CREATE INDEX rankings_by_norm ON rankings (model_id, norm);
+CREATE INDEX rankings_by_hash ON rankings (model_id, trained_hash);
 
 CREATE TABLE model_skips (
   id INTEGER PRIMARY KEY,

@@ -1,0 +1,57 @@
+#include "client/commands/steps.h"
+#include "client/sources/kinds.h"
+#include "hack/v1/dataset_service.grpc.pb.h"
+#include "proto/wire/text.h"
+
+namespace hack {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kOnServer = "server:";
+
+class ServerTree : public FileTree {
+ public:
+  explicit ServerTree(const Connection& daemon) : daemon_(daemon) {}
+
+  Listing List(const fs::path& folder) const override {
+    v1::ListServerFolderRequest request;
+    request.set_path(ToWire(folder.string()));
+    grpc::ClientContext context;
+    const auto parts = v1::DatasetService::Stub(daemon_.channel()).ListServerFolder(&context, request);
+    Listing listing;
+    for (v1::ListServerFolderResponse part; parts->Read(&part);) {
+      listing.real_path = FromWire(part.real_path());
+      for (const v1::ServerEntry& entry : part.entries())
+        listing.entries.push_back({FromWire(entry.name()), entry.is_folder()});
+    }
+    const grpc::Status status = parts->Finish();
+    const grpc::StatusCode code = status.error_code();
+    if (code != grpc::INVALID_ARGUMENT && code != grpc::NOT_FOUND && code != grpc::FAILED_PRECONDITION)
+      daemon_.Check(status);
+    listing.fault = status.error_message();
+    return listing;
+  }
+
+  void Attach(const fs::path& file, v1::Input& input) const override {
+    input.set_server_path(ToWire(file.string()));
+  }
+
+ private:
+  const Connection& daemon_;
+};
+
+}  // namespace
+
+bool IsOnServer(const fs::path& source) { return source.native().starts_with(kOnServer); }
+
+std::unique_ptr<Source> OpenFor(const Connection& daemon, const fs::path& source, SourceOptions flags) {
+  if (IsOnServer(source))
+    return OpenFolder(std::make_unique<ServerTree>(daemon), source.native().substr(kOnServer.size()),
+                      flags.split);
+  flags.max_file_bytes = daemon.status().limits().max_file_bytes();
+  flags.in_place = daemon.IsPrivate();
+  return OpenSource(source, flags);
+}
+
+}  // namespace hack

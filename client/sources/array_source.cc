@@ -1,0 +1,155 @@
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <span>
+
+#include "client/sources/csv_reader.h"
+#include "client/sources/image_file.h"
+#include "client/sources/kinds.h"
+#include "client/sources/npy_file.h"
+#include "proto/wire/text.h"
+
+namespace hack {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kNumbersAtOnce = 1 << 20;
+
+// A .npy file, or text with one label a line and perhaps a header.
+std::vector<std::string> ReadLabels(const fs::path& path, std::size_t count) {
+  std::vector<std::string> labels;
+  if (path.extension() == ".npy") {
+    NpyFile file(path);
+    if (file.row_size() != 1)
+      throw BrokenSource(path, "has several values a row; labels are one number or string each");
+    labels = file.Texts(0, file.shape().front());
+  } else {
+    CsvReader reader(path, '\n');
+    for (std::vector<std::string> cells; reader.Next(cells);)
+      labels.insert(labels.end(), cells.begin(), cells.end());
+    while (labels.size() > count && labels.back().empty()) labels.pop_back();
+    if (labels.size() == count + 1 && std::ranges::count(labels, labels.front()) == 1)
+      labels.erase(labels.begin());
+  }
+  if (labels.size() != count)
+    throw BrokenSource(path, fmt::format("has {} labels for {} rows", labels.size(), count));
+  return labels;
+}
+
+struct ImageAxes {
+  std::size_t height = 0;
+  std::size_t width = 0;
+  std::size_t channels = 1;
+  bool channels_first = false;
+};
+
+std::optional<ImageAxes> AxesOf(const std::vector<std::size_t>& shape) {
+  const auto is_channels = [](std::size_t extent) { return extent == 1 || extent == 3 || extent == 4; };
+  if (shape.size() == 3) return ImageAxes{shape[1], shape[2]};
+  if (shape.size() == 4 && is_channels(shape[3])) return ImageAxes{shape[1], shape[2], shape[3]};
+  if (shape.size() == 4 && is_channels(shape[1])) return ImageAxes{shape[2], shape[3], shape[1], true};
+  return std::nullopt;
+}
+
+class ArraySource : public Source {
+ public:
+  ArraySource(const fs::path& path, const SourceOptions& options)
+      : path_(path), file_(path), axes_(AxesOf(file_.shape())) {
+    if (file_.shape().size() != 2 && !axes_) {
+      throw BrokenSource(
+          path, fmt::format("has shape ({}); expected (n, width) for embeddings, or (n, height, width) "
+                            "with 1, 3 or 4 channels before or after for images",
+                            fmt::join(file_.shape(), ", ")));
+    }
+    if (std::cmp_greater(file_.row_size(), options.max_file_bytes)) {
+      throw BrokenSource(path,
+                         "has rows that are too large: " +
+                             TooLarge(static_cast<std::int64_t>(file_.row_size()), options.max_file_bytes));
+    }
+    if (!options.labels.empty()) labels_ = ReadLabels(options.labels, file_.shape().front());
+    if (axes_ && !file_.IsByte()) white_ = FindWhite();
+  }
+
+  void Read(const Visit& visit) override {
+    ForEachRow([&](std::size_t index, std::span<const double> row) {
+      v1::Input input;
+      input.set_id(std::to_string(index));
+      if (!labels_.empty()) input.set_class_name(ToWire(labels_[index]));
+      if (!labels_.empty() && labels_[index].empty()) {
+        input.set_unreadable("the row has no label");
+      } else if (axes_) {
+        SetImage(input, row, *axes_);
+      } else {
+        input.mutable_embedding()->mutable_values()->Assign(row.begin(), row.end());
+      }
+      visit(input, static_cast<double>(index + 1) / static_cast<double>(file_.shape().front()));
+    });
+  }
+
+ private:
+  void ForEachRow(const std::function<void(std::size_t, std::span<const double>)>& visit) {
+    const std::size_t rows = file_.shape().front();
+    const std::size_t block = 1 + kNumbersAtOnce / file_.row_size();
+    for (std::size_t first = 0; first < rows; first += block) {
+      const std::size_t count = std::min(block, rows - first);
+      const std::vector<double> numbers = file_.Numbers(first, count);
+      for (std::size_t i = 0; i < count; ++i)
+        visit(first + i, std::span(numbers).subspan(i * file_.row_size(), file_.row_size()));
+    }
+  }
+
+  // The value that stands for white: the least of the usual ones that holds all of the pixels.
+  double FindWhite() {
+    double least = 0;
+    double most = 0;
+    ForEachRow([&](std::size_t /*index*/, std::span<const double> row) {
+      for (const double value : row) {
+        if (!std::isfinite(value)) continue;
+        least = std::min(least, value);
+        most = std::max(most, value);
+      }
+    });
+    for (const double white : {1.0, 255.0, file_.IsWord() ? 65535.0 : 255.0}) {
+      if (least >= -white / 255 && most <= white + white / 255) return white;
+    }
+    throw BrokenSource(
+        path_, fmt::format("has pixels from {:g} to {:g}; scale them to lie from 0 to 1, or from 0 to 255",
+                           least, most));
+  }
+
+  void SetImage(v1::Input& input, std::span<const double> row, const ImageAxes& axes) const {
+    if (!std::ranges::all_of(row, [](double value) { return std::isfinite(value); })) {
+      return input.set_unreadable("the image holds NaN or infinite values");
+    }
+    const std::size_t pixels = axes.height * axes.width;
+    const std::size_t colours = std::min<std::size_t>(axes.channels, 3);
+    const auto at = [&](std::size_t pixel, std::size_t channel) {
+      return std::clamp(
+          row[axes.channels_first ? channel * pixels + pixel : pixel * axes.channels + channel] / white_, 0.0,
+          1.0);
+    };
+    std::string data(pixels * colours, '\0');
+    for (std::size_t i = 0; i < data.size(); ++i) {
+      const double alpha = axes.channels == 4 ? at(i / colours, 3) : 1;
+      data[i] = static_cast<char>(std::lround(255 * std::lerp(1.0, at(i / colours, i % colours), alpha)));
+    }
+    SetPixels(input, axes.width, axes.height, colours, std::move(data));
+  }
+
+  fs::path path_;
+  NpyFile file_;
+  std::optional<ImageAxes> axes_;  // none for embeddings
+  std::vector<std::string> labels_;
+  double white_ = 255;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> OpenArray(const fs::path& array, const SourceOptions& options) {
+  return std::make_unique<ArraySource>(array, options);
+}
+
+}  // namespace hack

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+
+namespace hack {
+
+struct SourceOptions {
+  std::string split;             // of a source that holds several, such as train and test; empty for train
+  std::filesystem::path labels;  // of an array's rows
+  std::string path_column;       // of a manifest; empty for the usual names
+  std::string label_column;
+  double max_expansion = 1000;  // of an archive, once past 1 GiB
+  std::int64_t max_file_bytes = INT64_MAX;
+  bool in_place = false;  // the daemon can read this machine's files itself
+};
+
+}  // namespace hack

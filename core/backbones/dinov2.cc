@@ -1,0 +1,127 @@
+#include <ATen/TensorOperators.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/conv2d.h>
+#include <ATen/ops/gelu.h>
+#include <ATen/ops/layer_norm.h>
+#include <ATen/ops/linear.h>
+#include <ATen/ops/scaled_dot_product_attention.h>
+#include <ATen/ops/upsample_bicubic2d.h>
+
+#include <vector>
+
+#include "core/backbones/frozen_network.h"
+
+namespace hack {
+namespace {
+
+constexpr std::int64_t kWidth = 384;
+constexpr std::int64_t kHeads = 6;
+constexpr std::int64_t kPatch = 14;
+constexpr std::int64_t kTrainedGrid = 37;  // patches a side, in the published position embeddings
+constexpr int kBlocks = 12;
+
+struct Affine {
+  at::Tensor weight;
+  at::Tensor bias;
+
+  Affine(Weights& weights, const std::string& name, at::IntArrayRef shape)
+      : weight(weights.Saved(name + ".weight", shape)), bias(weights.Saved(name + ".bias", shape.front())) {}
+
+  void Scale(const at::Tensor& factors) {
+    weight = weight * factors.unsqueeze(1);
+    bias = bias * factors;
+  }
+  void Convert(at::ScalarType type) {
+    weight = weight.to(type);
+    bias = bias.to(type);
+  }
+
+  at::Tensor Linear(const at::Tensor& tokens) const { return at::linear(tokens, weight, bias); }
+  at::Tensor Norm(const at::Tensor& tokens) const {
+    return at::layer_norm(tokens, kWidth, weight, bias, 1e-6);
+  }
+};
+
+class Block {
+ public:
+  Block(Weights& weights, const std::string& name, at::ScalarType type)
+      : first_norm_(weights, name + ".norm1", kWidth),
+        query_(weights, name + ".attention.attention.query", {kWidth, kWidth}),
+        key_(weights, name + ".attention.attention.key", {kWidth, kWidth}),
+        value_(weights, name + ".attention.attention.value", {kWidth, kWidth}),
+        mix_(weights, name + ".attention.output.dense", {kWidth, kWidth}),
+        second_norm_(weights, name + ".norm2", kWidth),
+        widen_(weights, name + ".mlp.fc1", {4 * kWidth, kWidth}),
+        narrow_(weights, name + ".mlp.fc2", {kWidth, 4 * kWidth}) {
+    // Each layer scale folds into the linear layer before it.
+    mix_.Scale(weights.Saved(name + ".layer_scale1.lambda1", kWidth));
+    narrow_.Scale(weights.Saved(name + ".layer_scale2.lambda1", kWidth));
+    for (Affine* layer : {&first_norm_, &query_, &key_, &value_, &mix_, &second_norm_, &widen_, &narrow_})
+      layer->Convert(type);
+  }
+
+  // Updates the first `kept` tokens, which attend to all of them, and drops the rest.
+  at::Tensor operator()(const at::Tensor& tokens, std::int64_t kept) const {
+    const auto heads = [](const at::Tensor& rows) {
+      return rows.unflatten(2, {kHeads, kWidth / kHeads}).transpose(1, 2);
+    };
+    const at::Tensor normed = first_norm_.Norm(tokens);
+    const at::Tensor attended =
+        at::scaled_dot_product_attention(heads(query_.Linear(normed.slice(1, 0, kept).contiguous())),
+                                         heads(key_.Linear(normed)), heads(value_.Linear(normed)));
+    const at::Tensor mixed = mix_.Linear(attended.transpose(1, 2).flatten(2)).add_(tokens.slice(1, 0, kept));
+    return narrow_.Linear(at::gelu(widen_.Linear(second_norm_.Norm(mixed)))).add_(mixed);
+  }
+
+ private:
+  Affine first_norm_;
+  Affine query_;
+  Affine key_;
+  Affine value_;
+  Affine mix_;
+  Affine second_norm_;
+  Affine widen_;
+  Affine narrow_;
+};
+
+class Dinov2Small : public FrozenNetwork {
+ public:
+  Dinov2Small(Weights& weights, int side, at::ScalarType type)
+      : patches_(weights, "embeddings.patch_embeddings.projection", {kWidth, 3, kPatch, kPatch}),
+        last_norm_(weights, "layernorm", kWidth) {
+    patches_.Convert(type);
+    last_norm_.Convert(type);
+    const at::Tensor trained =
+        weights.Saved("embeddings.position_embeddings", {1, 1 + kTrainedGrid * kTrainedGrid, kWidth});
+    const at::Tensor grid = trained.slice(1, 1).transpose(1, 2).unflatten(2, {kTrainedGrid, kTrainedGrid});
+    positions_ =
+        at::upsample_bicubic2d(grid, {side / kPatch, side / kPatch}, /*align_corners=*/false).to(type);
+    class_token_ = (weights.Saved("embeddings.cls_token", {1, 1, kWidth}) + trained.slice(1, 0, 1)).to(type);
+    for (int block = 0; block < kBlocks; ++block)
+      blocks_.emplace_back(weights, "encoder.layer." + std::to_string(block), type);
+  }
+
+  at::Tensor Forward(const at::Tensor& images) const override {
+    const at::Tensor patches = at::conv2d(images, patches_.weight, patches_.bias, kPatch).add_(positions_);
+    at::Tensor tokens =
+        at::cat({class_token_.expand({images.size(0), 1, kWidth}), patches.flatten(2).transpose(1, 2)}, 1);
+    // Only the class token is wanted from the last block.
+    for (const Block& block : blocks_) tokens = block(tokens, &block == &blocks_.back() ? 1 : tokens.size(1));
+    return last_norm_.Norm(tokens).squeeze(1);
+  }
+
+ private:
+  Affine patches_;
+  Affine last_norm_;
+  at::Tensor positions_;
+  at::Tensor class_token_;
+  std::vector<Block> blocks_;
+};
+
+}  // namespace
+
+std::unique_ptr<FrozenNetwork> MakeDinov2Small(Weights& weights, int side, at::ScalarType type) {
+  return std::make_unique<Dinov2Small>(weights, side, type);
+}
+
+}  // namespace hack

@@ -1,0 +1,92 @@
+#include "server/jobs/settings.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "server/inputs/preprocessing.h"
+
+namespace hack {
+namespace {
+
+// LeNet suits a data set in which nearly all images are small and grey.
+constexpr double kNearlyAll = 0.9;
+constexpr int kSmallSide = 64;
+constexpr int kSurveySize = 256;
+
+Architecture ChooseEncoder(Store& store, const JobRecord& job, const JobLog& log,
+                           const std::function<double(const SurveyTask&)>& survey) {
+  if (job.options.encoder) return *job.options.encoder;
+  const auto chosen = [&](Architecture encoder, std::string_view reason) {
+    log.Write(Severity::kNotice, fmt::format("using encoder {}, since {}", NameOf(encoder), reason));
+    return encoder;
+  };
+  if (store.features().EmbeddingWidth(job.dataset_id) > 0)
+    return chosen(Architecture::kMlp, "the inputs are embeddings");
+  double share = store.features().ShareNoLargerThan(job.dataset_id, kSmallSide);
+  // Headers cannot tell the rest: grey pictures are often saved as colour.
+  if (share >= kNearlyAll)
+    share *= survey({store.features().SampleNoLargerThan(job.dataset_id, kSmallSide, kSurveySize)});
+  if (share >= kNearlyAll) return chosen(Architecture::kLeNet, "the images are small and grey");
+  return chosen(job.options.recipe == Recipe::kPaper ? Architecture::kResNet20 : Architecture::kDinov2Small,
+                "the images are large or in colour");
+}
+
+}  // namespace
+
+void CheckOptions(Store& store, const DatasetRecord& dataset, const JobOptions& options,
+                  const Device& device) {
+  const auto refuse = [](const std::string& reason) { return Error(ErrorKind::kInvalid, reason); };
+  ScheduleFor(options.recipe, options.schedule);
+  const bool embeddings = store.features().EmbeddingWidth(dataset.id) > 0;
+  if (options.encoder && embeddings != (options.encoder == Architecture::kMlp)) {
+    throw refuse(fmt::format("encoder {} cannot take data set '{}', which holds {}; leave --encoder out",
+                             NameOf(*options.encoder), dataset.name.Short(),
+                             embeddings ? "embeddings" : "images"));
+  }
+  if (embeddings && options.size != 0)
+    throw refuse("--size is for images, and this data set holds embeddings");
+  if (embeddings && options.merge_near_copies)
+    throw refuse("--duplicates near is for images, and this data set holds embeddings");
+  if (options.encoder) Completed({options.recipe, *options.encoder, options.size, options.precision});
+  if (options.precision == Precision::kBfloat16 && !HasBfloat16(device)) {
+    throw refuse(
+        "the daemon's CPU has no bfloat16 instructions, so float32 is faster there; leave --precision out");
+  }
+  for (const std::string& name : options.classes) {
+    if (store.datasets().HasClass(dataset.id, name)) continue;
+    throw Error(ErrorKind::kNotFound,
+                fmt::format("data set '{0}' has no class '{1}'; `hackctl dataset show {0}` lists its classes",
+                            dataset.name.Short(), name));
+  }
+}
+
+ModelSettings ChooseSettings(Store& store, const JobRecord& job, const Capacity& capacity, const JobLog& log,
+                             const std::function<double(const SurveyTask&)>& survey) {
+  const JobOptions& options = job.options;
+  const Architecture architecture = ChooseEncoder(store, job, log, survey);
+  const int size =
+      architecture == Architecture::kMlp ? store.features().EmbeddingWidth(job.dataset_id) : options.size;
+  const TrainingOptions training{
+      .encoder = Completed({options.recipe, architecture, size, options.precision}),
+      .schedule = ScheduleFor(options.recipe, options.schedule),
+      .seed = options.seed};
+  const std::set<std::string> chosen(options.classes.begin(), options.classes.end());
+  std::size_t classes = 0;
+  std::int64_t largest = 0;
+  for (const DatasetClassRecord& listed : store.datasets().Classes(job.dataset_id, {})) {
+    if (!chosen.empty() && !chosen.contains(listed.name)) continue;
+    ++classes;
+    largest = std::max(largest, listed.image_count);
+  }
+  return {.training = training,
+          .classes = options.classes,
+          .strict = options.strict,
+          .merge_near_copies = options.merge_near_copies,
+          .preprocessing = PreprocessingName(training.encoder),
+          .device = capacity.device.Name(),
+          .threads = capacity.ThreadsPerClass(classes, TrainingBytes(training, largest))};
+}
+
+}  // namespace hack

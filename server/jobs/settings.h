@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+
+#include "server/jobs/capacity.h"
+#include "server/jobs/job_log.h"
+#include "server/jobs/task.h"
+#include "server/store/store.h"
+
+// From the options that a job was given to the settings that its model records.
+
+namespace hack {
+
+// Throws Error for options that could not work on this data set and device, whatever its images show.
+void CheckOptions(Store& store, const DatasetRecord& dataset, const JobOptions& options,
+                  const Device& device);
+
+// `survey` runs the task and returns the share of its images that are grey.
+ModelSettings ChooseSettings(Store& store, const JobRecord& job, const Capacity& capacity, const JobLog& log,
+                             const std::function<double(const SurveyTask&)>& survey);
+
+}  // namespace hack

@@ -1,0 +1,113 @@
+#include "server/weights/weights_library.h"
+
+#include <fcntl.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <optional>
+
+#include "core/errors/error.h"
+#include "proto/wire/digest.h"
+#include "server/store/file.h"
+#include "server/weights/published.h"
+
+namespace hack {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string Variable(const char* name, const std::string& otherwise = "") {
+  const char* const value = std::getenv(name);
+  return value == nullptr || *value == '\0' ? otherwise : value;
+}
+
+const PublishedWeights& Published(Architecture backbone) {
+  return *std::ranges::find(kPublishedWeights, backbone, &PublishedWeights::architecture);
+}
+
+// The folder that Hugging Face's own clients keep this repository in, so that we share one copy with them.
+fs::path CacheFolder(const PublishedWeights& published) {
+  const std::string home =
+      Variable("HF_HOME", Variable("XDG_CACHE_HOME", Variable("HOME") + "/.cache") + "/huggingface");
+  std::string name(published.repository);
+  return fs::path(Variable("HF_HUB_CACHE", home + "/hub")) /
+         ("models--" + name.replace(name.find('/'), 1, "--"));
+}
+
+bool IsGenuine(const std::string& bytes, const PublishedWeights& published) {
+  return fmt::format("{:02x}", fmt::join(Sha256(bytes), "")) == published.sha256;
+}
+
+std::optional<std::string> ReadGenuine(const fs::path& path, const PublishedWeights& published) {
+  if (!fs::is_regular_file(path)) return std::nullopt;
+  std::string bytes = File(path, O_RDONLY).Read(0, static_cast<std::int64_t>(fs::file_size(path)));
+  return IsGenuine(bytes, published) ? std::optional(std::move(bytes)) : std::nullopt;
+}
+
+std::string DownloadGenuine(const PublishedWeights& published, const DownloadProgress& progress) {
+  if (Variable("HF_HUB_OFFLINE", "0") != "0")
+    throw Error(ErrorKind::kConflict, "they are not cached, and HF_HUB_OFFLINE is set");
+  std::string endpoint = Variable("HF_ENDPOINT", "https://huggingface.co");
+  if (endpoint.ends_with('/')) endpoint.pop_back();
+  const std::string url =
+      fmt::format("{}/{}/resolve/{}/{}", endpoint, published.repository, published.commit, kWeightsFile);
+  std::string bytes = Download(url, progress);
+  if (!IsGenuine(bytes, published)) throw Error(ErrorKind::kCorrupt, url + " does not match its checksum");
+  return bytes;
+}
+
+// Others see the whole file or none.
+void WriteAtomically(const fs::path& path, const std::string& bytes) {
+  fs::create_directories(path.parent_path());
+  const fs::path part = path.string() + "." + RandomToken() + ".incomplete";
+  try {
+    const File file(part, O_WRONLY | O_CREAT | O_EXCL);
+    file.Write(0, bytes);
+    file.Sync();
+    fs::permissions(part, fs::perms::group_read | fs::perms::others_read, fs::perm_options::add);
+    fs::rename(part, path);
+  } catch (const std::exception&) {
+    std::error_code ignored;
+    fs::remove(part, ignored);
+    throw;
+  }
+}
+
+}  // namespace
+
+fs::path WeightsLibrary::PathOf(Architecture backbone) const {
+  if (!folder_.empty()) return folder_ / fmt::format("{}.safetensors", NameOf(backbone));
+  return CacheFolder(Published(backbone)) / "blobs" / Published(backbone).sha256;
+}
+
+fs::path WeightsLibrary::Fetch(Architecture backbone, const DownloadProgress& progress) const {
+  const PublishedWeights& published = Published(backbone);
+  fs::path path = PathOf(backbone);
+  if (ReadGenuine(path, published)) return path;
+  const std::optional<std::string> cached = ReadGenuine(WeightsLibrary({}).PathOf(backbone), published);
+  WriteAtomically(path, cached ? *cached : DownloadGenuine(published, progress));
+  return path;
+}
+
+std::string WeightsLibrary::Load(Architecture backbone, const DownloadProgress& progress) const {
+  try {
+    const fs::path path = PathOf(backbone);
+    std::optional<std::string> bytes = ReadGenuine(path, Published(backbone));
+    if (!bytes && folder_.empty()) bytes = ReadGenuine(Fetch(backbone, progress), Published(backbone));
+    if (!bytes)
+      throw Error(ErrorKind::kConflict,
+                  path.string() + (fs::exists(path) ? " does not match its checksum" : " is missing"));
+    return std::move(*bytes);
+  } catch (const std::exception& error) {
+    throw Error(
+        ErrorKind::kConflict,
+        fmt::format(
+            "the weights of {} cannot be had: {}. Either let hackd download them from huggingface.co, or run "
+            "`hackd fetch --weights-dir DIR` on a machine that can and start hackd with that --weights-dir. "
+            "--encoder resnet20 needs no weights, but is weak on photographs",
+            NameOf(backbone), error.what()));
+  }
+}
+
+}  // namespace hack

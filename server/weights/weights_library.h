@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <utility>
+
+#include "core/encoders/encoder_spec.h"
+#include "server/weights/download.h"
+
+namespace hack {
+
+// Where the backbones' weights are: a folder filled ahead of time, or else Hugging Face's usual cache, which
+// is filled on first use. Thread-safe, and safe to share between processes.
+class WeightsLibrary {
+ public:
+  // An empty path stands for the cache.
+  explicit WeightsLibrary(std::filesystem::path folder) : folder_(std::move(folder)) {}
+
+  // The publisher's file, checked against its checksum. If it cannot be had, the Error says what to do.
+  std::string Load(Architecture backbone, const DownloadProgress& progress) const;
+
+  // Downloads the file unless a good copy is there, into the folder too. Returns where it is.
+  std::filesystem::path Fetch(Architecture backbone, const DownloadProgress& progress) const;
+
+ private:
+  std::filesystem::path PathOf(Architecture backbone) const;
+
+  std::filesystem::path folder_;
+};
+
+}  // namespace hack

@@ -1,0 +1,169 @@
+// Kinds of file that OpenCV cannot write, against their clean twins.
+
+#include <gtest/gtest.h>
+#include <png.h>
+#include <tiffio.h>
+#include <turbojpeg.h>
+
+#include <opencv2/imgcodecs.hpp>
+#include <opencv2/imgproc.hpp>
+#include <sstream>
+#include <tiffio.hxx>
+
+#include "core/analysis/duplicates.h"
+#include "core/imaging/decode.h"
+
+namespace hack {
+namespace {
+
+using Pixels = std::vector<std::uint8_t>;
+constexpr FeatureShape kShape{.channels = 3, .side = 16};
+
+Pixels Read(const std::string& file, FeatureShape shape = kShape) {
+  return DecodeImage(file, ReadImageHeader(file, 256'000'000), shape);
+}
+Pixels Flat(int level) {
+  return Pixels(kShape.RowBytes(), level);
+}  // NOLINT(modernize-return-braced-init-list)
+
+std::string Encode(const cv::Mat& image, const std::string& extension, const std::vector<int>& options = {}) {
+  Pixels bytes;
+  cv::imencode(extension, image, bytes, options);
+  return {bytes.begin(), bytes.end()};
+}
+
+// One pixel. Its stored value is transparent if `keyed`; a palette's entries are all grey 60.
+std::string Png(int bits, int type, Pixels row, bool keyed) {
+  std::string file;
+  png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, nullptr, nullptr);
+  png_infop info = png_create_info_struct(png);
+  const auto append = [](png_structp from, png_bytep bytes, std::size_t size) {
+    static_cast<std::string*>(png_get_io_ptr(from))->append(bytes, bytes + size);
+  };
+  png_set_write_fn(png, &file, append, [](png_structp) {});
+  png_set_IHDR(png, info, 1, 1, bits, type, PNG_INTERLACE_NONE, 0, 0);
+  const png_color entry{60, 60, 60};
+  const png_byte clear = 0;
+  const png_color_16 key{
+      .gray = static_cast<png_uint_16>(bits == 16 ? row[0] << 8 | row[1] : row[0] >> (8 - bits))};
+  if (type == PNG_COLOR_TYPE_PALETTE) png_set_PLTE(png, info, &entry, 1);
+  if (keyed)
+    png_set_tRNS(png, info, &clear, type == PNG_COLOR_TYPE_PALETTE ? 1 : 0,
+                 type == PNG_COLOR_TYPE_PALETTE ? nullptr : &key);
+  png_write_info(png, info);
+  png_write_row(png, row.data());
+  png_write_end(png, info);
+  png_destroy_write_struct(&png, &info);
+  return file;
+}
+
+// One pixel, whose last sample is alpha. A 16-bit sample repeats its byte.
+std::string Tiff(const Pixels& samples, int bits, std::uint16_t alpha) {
+  std::ostringstream file;
+  TIFF* const tiff = TIFFStreamOpen("test", &file);
+  TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, 1);
+  TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, 1);
+  TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, bits);
+  TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, static_cast<int>(samples.size()));
+  TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
+  TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, samples.size() == 2 ? PHOTOMETRIC_MINISBLACK : PHOTOMETRIC_RGB);
+  TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, 1, &alpha);
+  Pixels row;
+  for (const std::uint8_t sample : samples) row.insert(row.end(), bits / 8, sample);
+  TIFFWriteScanline(tiff, row.data(), 0, 0);
+  TIFFClose(tiff);
+  return file.str();
+}
+
+cv::Mat Photograph(int seed) {
+  cv::Mat picture(12, 16, CV_8UC3);
+  cv::RNG(seed).fill(picture, cv::RNG::UNIFORM, 0, 256);
+  cv::resize(picture, picture, {1600, 1200}, 0, 0, cv::INTER_CUBIC);
+  return picture;
+}
+
+TEST(ImageKinds, APngsTransparentValueIsWhite) {
+  EXPECT_EQ(Read(Png(8, PNG_COLOR_TYPE_GRAY, {60}, false)), Flat(60));
+  EXPECT_EQ(Read(Png(8, PNG_COLOR_TYPE_PALETTE, {0}, false)), Flat(60));
+  EXPECT_EQ(Read(Png(8, PNG_COLOR_TYPE_PALETTE, {0}, true)), Flat(255));
+  for (const int bits : {2, 8, 16})
+    EXPECT_EQ(Read(Png(bits, PNG_COLOR_TYPE_GRAY, {0x40, 0x07}, true)), Flat(255)) << bits;
+}
+
+// Grey 100 at an alpha of 0.4, on white, is 193.
+TEST(ImageKinds, AlphaIsAppliedOnceHoweverItIsStored) {
+  EXPECT_EQ(Read(Png(8, PNG_COLOR_TYPE_GRAY_ALPHA, {100, 102}, false)), Flat(193));
+  for (const int bits : {8, 16}) {
+    EXPECT_EQ(Read(Tiff({100, 102}, bits, EXTRASAMPLE_UNASSALPHA)), Flat(193)) << bits;
+    EXPECT_EQ(Read(Tiff({40, 102}, bits, EXTRASAMPLE_ASSOCALPHA)), Flat(193)) << bits;
+    EXPECT_EQ(Read(Tiff({100, 100, 100, 102}, bits, EXTRASAMPLE_UNASSALPHA)), Flat(193)) << bits;
+    EXPECT_EQ(Read(Tiff({40, 40, 40, 102}, bits, EXTRASAMPLE_ASSOCALPHA)), Flat(193)) << bits;
+  }
+}
+
+TEST(ImageKinds, APgmIsScaledByItsLargestValue) {
+  EXPECT_EQ(Read("P5 1 1 1000\n\x01\x90"), Flat(102));
+  EXPECT_EQ(Read("P5 1 1 100\n\x28"), Flat(102));
+  EXPECT_EQ(Read("P2 1 1 100\n40\n"), Flat(102));
+  EXPECT_EQ(Read("P2 1 1 1000\n400\n"), Flat(102));
+}
+
+// JPEG stores its inks inverted: this is no cyan, full magenta and yellow, and no black.
+TEST(ImageKinds, ACmykJpegHasItsColours) {
+  const cv::Mat inks(16, 16, CV_8UC4, cv::Scalar(255, 0, 0, 255));
+  tjhandle encoder = tjInitCompress();
+  Pixels jpeg(1 << 16);
+  unsigned char* buffer = jpeg.data();
+  unsigned long size = jpeg.size();
+  ASSERT_EQ(tjCompress2(encoder, inks.data, 16, 0, 16, TJPF_CMYK, &buffer, &size, TJSAMP_444, 100,
+                        TJFLAG_NOREALLOC),
+            0);
+  tjDestroy(encoder);
+  const Pixels red = Read(Encode(cv::Mat(16, 16, CV_8UC3, cv::Scalar(0, 0, 255)), ".png"));
+  EXPECT_LE(cv::norm(Read({buffer, buffer + size}), red, cv::NORM_INF), 3);
+}
+
+TEST(ImageKinds, ALargeJpegDecodedSmallIsStillTheSamePictureAndUpright) {
+  const std::string jpeg = Encode(Photograph(1), ".jpg");
+  const std::string exif(
+      "\xFF\xE1\0\x22"
+      "Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0",
+      36);
+  const std::string turned = jpeg.substr(0, 2) + exif + jpeg.substr(2);
+  const cv::Mat whole = cv::imdecode(Pixels(turned.begin(), turned.end()), cv::IMREAD_COLOR);
+  ASSERT_EQ(whole.cols, 1200);
+  EXPECT_LE(cv::norm(Read(turned), Read(Encode(whole, ".bmp")), cv::NORM_INF), 3);
+}
+
+TEST(ImageKinds, TwoHundredMegapixelsAreRead) {
+  EXPECT_EQ(Read(Encode(cv::Mat(12'500, 16'000, CV_8U, cv::Scalar(90)), ".jpg")), Flat(90));
+}
+
+TEST(NearCopies, ResizedAndRecompressedOnesJoinTheirOriginalAndNoOther) {
+  constexpr FeatureShape kInput{.channels = 3, .side = 112};
+  std::vector<Signature> signatures;
+  std::vector<std::uint64_t> codes;
+  const auto add = [&](const cv::Mat& picture, int width, int quality) {
+    cv::Mat resized;
+    cv::resize(picture, resized, {width, width * 3 / 4}, 0, 0, cv::INTER_AREA);
+    const std::string file = Encode(resized, ".jpg", {cv::IMWRITE_JPEG_QUALITY, quality});
+    codes.push_back(CodeOf(signatures.emplace_back(SignatureOf(Read(file, kInput), kInput))));
+  };
+  std::vector<std::size_t> expected;
+  for (int seed = 1; seed <= 20; ++seed) {
+    const cv::Mat picture = Photograph(seed);
+    add(picture, 800, 95);
+    add(picture, 800, 30);
+    add(picture, 160, 75);
+    expected.insert(expected.end(), 3, expected.size());
+    cv::circle(picture, {800, 600}, 120,
+               picture.at<cv::Vec3b>(600, 800)[1] > 128 ? cv::Scalar::all(0) : cv::Scalar::all(255),
+               cv::FILLED);
+    add(picture, 800, 95);
+    expected.push_back(expected.size());
+  }
+  EXPECT_EQ(GroupNearCopies(codes, [&](std::size_t index) { return signatures[index]; }), expected);
+}
+
+}  // namespace
+}  // namespace hack

@@ -1,0 +1,50 @@
+#include <cmath>
+
+#include "server/inputs/embedding.h"
+#include "server/inputs/import_roots.h"
+#include "server/inputs/preprocessing.h"
+#include "tests/core/throws.h"
+#include "tests/scratch.h"
+
+namespace hack {
+namespace {
+
+namespace fs = std::filesystem;
+
+TEST(ImportRoots, NothingOutsideIsReadOrToldOf) {
+  const Scratch top;
+  WriteFile(top / "root/a/inside", "yes");
+  WriteFile(top / "root-two/secret", "no");
+  fs::create_symlink("a/inside", top / "root/near");
+  fs::create_symlink("../root-two", top / "root/out");
+  fs::create_symlink("../root-two/none", top / "root/gone");
+  const ImportRoots roots({top / "root"});
+  EXPECT_EQ(roots.Read(top / "root/a/../near", {}), "yes");
+  EXPECT_THAT([&] { roots.Read(top / "root/a/none", {}); }, ThrowsError("no such file"));
+  EXPECT_THAT([&] { roots.Read(top / "root/near", {.file_bytes = 2}); }, ThrowsError("past the limit of 2"));
+  for (const char* path : {"root-two/secret", "root-two/none", "root/../root-two/secret", "root/out/secret",
+                           "root/out/none", "root/gone", "root/gone/x"}) {
+    EXPECT_THAT([&] { roots.Read(top / path, {}); }, ThrowsError("nothing under the daemon's import roots"))
+        << path;
+  }
+  EXPECT_THAT([&] { roots.List(top / "root/out"); }, ThrowsError("import roots"));
+  for (const FolderListing::Entry& entry : roots.List(top / "root").entries)
+    EXPECT_EQ(entry.is_folder, entry.name == "a");
+  EXPECT_THAT([&] { ImportRoots({}).Read(top / "root/near", {}); }, ThrowsError("import roots"));
+}
+
+TEST(Embeddings, BadOnesAreRefusedWithTheCause) {
+  const Limits limits{.embedding_width = 3};
+  const std::string pair = EmbeddingAsFile(std::vector{1.0F, 2.0F});
+  EXPECT_EQ(limits.CheckFile(pair).embedding_width, 2);
+  EXPECT_THAT([&] { limits.CheckFile(EmbeddingAsFile(std::vector{1.0F, NAN})); },
+              ThrowsError("value 1 of the embedding is NaN"));
+  EXPECT_THAT([&] { limits.CheckFile(EmbeddingAsFile(std::vector<float>(4))); },
+              ThrowsError("past the limit of 3"));
+  EXPECT_THAT([&] { Prepare(pair, {.width = 3}); },
+              ThrowsError("takes embeddings of 3 values, and this is an embedding of 2"));
+  EXPECT_THAT([&] { Prepare(pair, {.channels = 1, .side = 28}); }, ThrowsError("takes images"));
+}
+
+}  // namespace
+}  // namespace hack
