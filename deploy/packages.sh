@@ -45,3 +45,13 @@ install_packages() {
     --override-channels --channel conda-forge "${specs[@]}" >&2
   echo "$pins" >"$prefix/.pins"
 }
+
+# install_from_pypi NAME: makes $TOOLS/python/NAME a virtual environment with NAME.txt's packages too.
+install_from_pypi() {
+  local prefix=$TOOLS/python/$1 pins=$ROOT/deploy/pins/$1.txt
+  cmp --silent "$pins" "$prefix/.pins" && return
+  say "installing packages into ${prefix#"$ROOT"/}"
+  "$TOOLS/python/bin/python" -m venv --clear --system-site-packages "$prefix"
+  "$prefix/bin/pip" install --quiet --requirement "$pins" >&2
+  cp "$pins" "$prefix/.pins"
+}

@@ -1,53 +1,83 @@
 """Runs HACK's benchmarks and prints their figures as Markdown tables."""
 
 import argparse
+import os
 from pathlib import Path
 
-from bench import datasets, quality, service, training
+from bench import classes, datasets, labels, quality, service, training
 
-BENCHMARKS = ["planted", "training"]
+BENCHMARKS = ["planted", "labels", "training", "backbone", "classes"]
 DEBIAN_DATA = Path("/usr/share/datasets")
-USUAL_CLASSES = {"mnist": [3, 0, 5, 8]}
+USUAL_CLASSES = {"mnist": [3, 0, 5, 8], datasets.CIFAR: [0, 1, 2, 3, 4]}
 OTHERS_CLASSES = [0, 4, 7]
 NO_DATA = (
-    "found no data set. Give --data a folder that holds mnist/ or fashion-mnist/, each with its four IDX "
-    "files as published, or install Debian's dataset-fashion-mnist"
+    "found no data set. Give --data a folder that holds mnist/ or fashion-mnist/ (the four IDX files as "
+    "published), or CIFAR-10 (cifar-10-batches-bin/), or install Debian's dataset-fashion-mnist"
 )
 
 
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
-    parser.add_argument("benchmarks", nargs="*", choices=BENCHMARKS, help="all by default")
+    parser.add_argument("benchmarks", nargs="*", choices=BENCHMARKS, help="planted and training by default")
     parser.add_argument("--data", type=Path, action="append", default=[], help=f"searched as well as {DEBIAN_DATA}")
-    parser.add_argument("--case", action="append", metavar="SET:CLASS", help="for planted, such as mnist:3; repeatable")
+    parser.add_argument(
+        "--case",
+        action="append",
+        metavar="SET[:CLASS]",
+        help="such as mnist:3, or cifar10 for its usual classes; repeatable. By default, the grey data sets",
+    )
     parser.add_argument("--recipe", choices=["anchored", "paper"], default="anchored")
+    parser.add_argument("--encoder", default="auto")
+    parser.add_argument("--size", help="in pixels; the encoder's own by default")
     parser.add_argument("--seeds", type=int, choices=[1, 2], default=2, help="2 also measures their agreement")
     parser.add_argument("--device", default="cpu", help="hackd's; the baselines run on the CPU")
     return parser
 
 
+def choose_cases(parser: argparse.ArgumentParser, options: argparse.Namespace) -> list[tuple[datasets.Dataset, int]]:
+    found = datasets.find([DEBIAN_DATA, *options.data])
+    if not found or not all(datasets.find([folder]) for folder in options.data):
+        parser.error(NO_DATA)
+    grey = sorted(set(found) - {datasets.CIFAR}, key=lambda name: (name != "mnist", name))
+    cases = []
+    for case in options.case or grey or list(found):
+        name, _, label = case.partition(":")
+        if name not in found or label not in ["", *"0123456789"]:
+            parser.error(f"there is no case {case}; the data sets are {', '.join(found)}, with classes 0 to 9")
+        cases += [(found[name], each) for each in ([int(label)] if label else USUAL_CLASSES.get(name, OTHERS_CLASSES))]
+    return cases
+
+
 def main() -> None:
     parser = make_parser()
     options = parser.parse_args()
-    for folder in options.data:
-        if not datasets.find([folder]):
-            parser.error(f"{folder}: {NO_DATA}")
-    found = datasets.find([DEBIAN_DATA, *options.data])
-    if not found:
-        parser.error(NO_DATA)
-    names = sorted(found, key=lambda name: name != "mnist")
-    known = {f"{name}:{label}": (found[name], label) for name in names for label in range(10)}
-    usual = [f"{name}:{label}" for name in names for label in USUAL_CLASSES.get(name, OTHERS_CLASSES)]
-    for case in options.case or []:
-        if case not in known:
-            parser.error(f"there is no case {case}; the data sets are {', '.join(names)}, with classes 0 to 9")
+    chosen = options.benchmarks or ["planted", "training"]
+    cases = choose_cases(parser, options) if chosen != ["classes"] else []
+    flags = [
+        "--recipe",
+        options.recipe,
+        "--encoder",
+        options.encoder,
+        *(["--size", options.size] if options.size else []),
+    ]
+    os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
 
-    for benchmark in options.benchmarks or BENCHMARKS:
+    with service.running(options.device) as daemon:  # these two share its cache of features
+        if "labels" in chosen:
+            labels.run(daemon, list(dict.fromkeys(dataset for dataset, _ in cases)), flags)
+        if "planted" in chosen:
+            quality.run(daemon, cases, flags, options.seeds)
+    if "training" in chosen:
         with service.running(options.device) as daemon:
-            if benchmark == "planted":
-                quality.run(daemon, [known[case] for case in options.case or usual], options.recipe, options.seeds)
-            else:
-                training.run(daemon, found[names[0]], options.recipe)
+            training.run(daemon, cases[0][0], options.recipe)
+    if "backbone" in chosen:
+        from bench import backbone  # transformers is slow to import
+
+        with service.running(options.device) as daemon:
+            backbone.run(daemon, cases[0][0], flags)
+    if "classes" in chosen:
+        with service.running(options.device) as daemon:
+            classes.run(daemon)
 
 
 main()

@@ -1,5 +1,6 @@
 """The planted benchmark, through hackctl, beside nearest neighbours on the same inputs."""
 
+import json
 from collections import defaultdict
 from pathlib import Path
 
@@ -26,42 +27,58 @@ def by_group(rows: list[dict[str, str]], column: str) -> dict[str, np.ndarray]:
     return defaultdict(lambda: np.empty(0), {group: np.array(values) for group, values in groups.items()})
 
 
-def write_case(case: planted.Planted, label: int, folder: Path) -> None:
-    for group, images in case.members.items():
-        write_images(images, folder / "members" / str(label) / group)
+def write_case(case: planted.Planted, label: int, folder: Path) -> dict[str, list[Path]]:
+    """Returns the files of each group of members and queries."""
     for other, images in case.others.items():
         write_images(images, folder / "members" / str(other))
-    for group, images in case.queries.items():
-        write_images(images, folder / "queries" / group)
+    places = dict.fromkeys(case.members, folder / "members" / str(label)) | dict.fromkeys(
+        case.queries, folder / "queries"
+    )
+    return {
+        group: write_images(images, places[group] / group) for group, images in (case.members | case.queries).items()
+    }
 
 
 def measure_hack(service: Service, folder: Path, label: int, flags: list[str], seeds: int) -> dict[str, float]:
+    service.run("dataset", "submit", folder / "members", "--name", folder.name)
     runs = []
     for seed in range(seeds):
-        service.run("train", folder.name, "--class", label, "--seed", seed, *flags)
+        model = json.loads(service.run("--json", "train", folder.name, "--class", label, "--seed", seed, *flags))
         runs.append(service.rows("ranking", folder.name))
-        if seed == 0:
-            runs[0] += service.rows("score", folder.name, folder / "queries", "--class", label)
+    # A throwaway model puts the queries' features in the store, for the baseline to read.
+    service.run("dataset", "submit", folder / "queries")
+    encoder = ["--encoder", model["options"]["encoder"], "--size", model["options"]["size"]]
+    service.run("train", "queries", *encoder, "--recipe", "paper", "--epochs", 1)
+    runs[0] += service.rows("score", f"{folder.name}@1", folder / "queries", "--class", label)
     figures = planted.grade(by_group(runs[0], "norm"))
     figures |= {name: float(by_group(runs[0], "outlier")[group].mean()) for name, group in FLAGGED.items()}
     if seeds > 1:
-        figures["seeds"] = float(spearmanr(*(by_group(run, "norm")["own"] for run in runs[:2])).statistic)
+        figures["seeds"] = float(spearmanr(*(by_group(run, "norm")["own"] for run in runs)).statistic)
     return figures
 
 
-def measure_neighbours(case: planted.Planted) -> dict[str, float]:
-    bank = torch.cat(list(case.members.values()))
-    groups = case.members | case.queries
+def measure_neighbours(features: np.ndarray, files: dict[str, list[Path]], members: list[str]) -> dict[str, float]:
+    groups = dict(zip(files, torch.tensor(features).split([len(paths) for paths in files.values()]), strict=True))
+    bank = torch.cat([groups[name] for name in members])
     return planted.grade({name: neighbour_distance(rows, bank).numpy() for name, rows in groups.items()})
 
 
-def run(service: Service, cases: list[tuple[Dataset, int]], recipe: str, seeds: int) -> None:
+def run(service: Service, cases: list[tuple[Dataset, int]], flags: list[str], seeds: int) -> None:
     table = Table("The planted benchmark", ["class", "method", *FIGURES, "seeds", *FLAGGED])
+    results: dict[tuple[str, str], list[dict[str, float]]] = defaultdict(list)
     for dataset, label in cases:
         case = planted.build(dataset.split("train"), dataset.split("test"), label)
         folder = service.scratch / f"{dataset.name}-{label}"
-        write_case(case, label, folder)
-        service.run("dataset", "submit", folder / "members", "--name", folder.name)
-        figures = measure_hack(service, folder, label, ["--recipe", recipe], seeds)
-        table.add({"class": f"{dataset.name} {label}", "method": recipe, **figures})
-        table.add({"method": "10 neighbours", **measure_neighbours(case)})
+        files = write_case(case, label, folder)
+        ours = measure_hack(service, folder, label, flags, seeds)
+        features = service.features(folder.name, [path for paths in files.values() for path in paths])
+        for method, figures in {
+            "hack": ours,
+            "10 neighbours": measure_neighbours(features, files, list(case.members)),
+        }.items():
+            table.add({"class": f"{dataset.name} {label}", "method": method, **figures})
+            results[dataset.name, method].append(figures)
+    for (name, method), rows in results.items():
+        if len(rows) > 1:
+            means = {figure: float(np.mean([row[figure] for row in rows])) for figure in rows[0]}
+            table.add({"class": f"{name}, mean", "method": method, **means})

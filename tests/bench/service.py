@@ -1,14 +1,21 @@
 """Runs the real daemon and client, as a user would."""
 
 import csv
+import hashlib
 import io
+import json
+import shutil
+import sqlite3
+
 import subprocess
 import tempfile
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+
+import numpy as np
 
 BINARIES = Path(__file__).resolve().parents[2] / "build" / "bin"
 
@@ -30,6 +37,20 @@ class Service:
 
     def rows(self, *arguments: object) -> list[dict[str, str]]:
         return list(csv.DictReader(io.StringIO(self.run(*arguments, "--format", "csv"))))
+
+    def features(self, model: str, paths: list[Path]) -> np.ndarray:
+        """What the model's encoder is fed for files that have been trained on, from a copy of the idle store."""
+        preprocessing = json.loads(self.run("--json", "model", "show", model))["preprocessing"]
+        query = "SELECT hash, data FROM files JOIN features ON file_id = files.id WHERE preprocessing = ?"
+        with tempfile.TemporaryDirectory() as copy:
+            for part in (self.scratch / "data").glob("hack.db*"):
+                shutil.copy(part, copy)
+            with closing(sqlite3.connect(Path(copy) / "hack.db")) as store:
+                by_hash = dict(store.execute(query, [preprocessing]))
+        rows = np.stack(
+            [np.frombuffer(by_hash[hashlib.sha256(path.read_bytes()).digest()], np.uint8) for path in paths]
+        )
+        return rows / np.float32(255) if preprocessing.endswith("-v1") else rows.view(np.float32)
 
     def watch_memory(self, stop: threading.Event) -> None:
         while not stop.wait(0.25):
