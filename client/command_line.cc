@@ -68,7 +68,7 @@ void AddTrainingFlags(CLI::App& command, TrainingFlags& flags) {
   add("--seed", flags.seed, "N", "One seed gives one result [0]")
       ->check(Between<std::uint64_t>(0, UINT64_MAX, "a whole number from 0"));
   add("--size", flags.size, "PIXELS",
-      "The side that images are resized to [lenet: 28; resnet20: 32; dinov2-small: 112; resnet18: 128]")
+      "The side that images are resized to [lenet: 28; resnet20: 32; pretrained: 224]")
       ->check(Between(16, 518, "16 to 518"));
   OneOf(add("--precision", flags.precision, "", "Of a pretrained encoder [float32]"),
         {"float32", "bfloat16"});

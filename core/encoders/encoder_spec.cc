@@ -24,7 +24,7 @@ struct Sizes {
 };
 
 // In the order of Architecture, for those that take images. DINOv2 cuts them into patches of 14 pixels.
-constexpr std::array<Sizes, 4> kSizes{{{28, 16, 128}, {32, 16, 128}, {112, 28, 518, 14}, {128, 32, 512}}};
+constexpr std::array<Sizes, 4> kSizes{{{28, 16, 128}, {32, 16, 128}, {224, 28, 518, 14}, {224, 32, 512}}};
 
 std::size_t IndexOf(std::string_view name, std::span<const std::string_view> choices,
                     const std::string& kind) {

@@ -11,7 +11,7 @@ namespace {
 
 // A class is suggested for an image that lies beyond its own class's particles, and this much nearer there.
 constexpr double kSuspectNorm = 2;
-constexpr double kClearMargin = 0.01;
+constexpr double kClearMargin = 1;
 
 }  // namespace
 

@@ -13,7 +13,7 @@ from bench.service import Service
 from bench.table import Table
 
 PUBLISHED = "facebook/dinov2-small"
-COUNT = 1024
+COUNT = 512
 PHOTO_SIZE = (640, 480)
 BATCH = 16
 

@@ -58,7 +58,9 @@ def measure_hack(service: Service, folder: Path, label: int, flags: list[str], s
 
 
 def measure_neighbours(features: np.ndarray, files: dict[str, list[Path]], members: list[str]) -> dict[str, float]:
-    groups = dict(zip(files, torch.tensor(features).split([len(paths) for paths in files.values()]), strict=True))
+    groups = dict(
+        zip(files, torch.split(torch.tensor(features), [len(paths) for paths in files.values()]), strict=True)
+    )
     bank = torch.cat([groups[name] for name in members])
     return planted.grade({name: neighbour_distance(rows, bank).numpy() for name, rows in groups.items()})
 

@@ -6,7 +6,6 @@ import io
 import json
 import shutil
 import sqlite3
-
 import subprocess
 import tempfile
 import threading
