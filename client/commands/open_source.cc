@@ -46,6 +46,8 @@ class ServerTree : public FileTree {
 bool IsOnServer(const fs::path& source) { return source.native().starts_with(kOnServer); }
 
 std::unique_ptr<Source> OpenFor(const Connection& daemon, const fs::path& source, SourceOptions flags) {
+  if (IsOnServer(source) && !source.native().starts_with("server:/"))
+    throw BrokenSource(source, "needs an absolute path, as in server:/data/photos");
   if (IsOnServer(source))
     return OpenFolder(std::make_unique<ServerTree>(daemon), source.native().substr(kOnServer.size()),
                       flags.split);

@@ -116,10 +116,12 @@ void Score(const Context& context, const ScoreFlags& flags) {
     if (fraction < 1) meter.Show("scoring", fraction);
   });
 
+  SourceOptions options = flags.source_flags;
+  options.needs_labels = false;
   for (std::size_t index = 0; index < flags.sources.size(); ++index) {
     const std::filesystem::path& path = flags.sources[index];
     try {
-      const auto source = OpenFor(daemon, path, flags.source_flags);
+      const auto source = OpenFor(daemon, path, options);
       const std::string prefix =
           flags.sources.size() > 1 && !source->IsOneImage() ? ToWire((path / "").string()) : "";
       const std::string name = source->IsOneImage() ? "" : NameFor(path);

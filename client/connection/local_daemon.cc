@@ -54,6 +54,10 @@ pid_t Spawn(const fs::path& folder, const Descriptor& open_folder) {
                                               "--idle-exit",
                                               idle != nullptr ? idle : "60",
                                               nullptr};
+  // The daemon runs in another folder.
+  if (const char* const weights = std::getenv("HACK_WEIGHTS_DIR"); weights != nullptr && *weights != '\0') {
+    setenv("HACK_WEIGHTS_DIR", fs::absolute(weights).c_str(), 1);
+  }
   const Descriptor nothing("/dev/null", O_RDONLY);
   const Descriptor log(folder / "hackd.log", O_WRONLY | O_CREAT | O_TRUNC | O_APPEND);
   const pid_t pid = fork();

@@ -101,9 +101,14 @@ class ArchiveSource : public Source {
         continue;
       entries_[name.string()] = {position, reader.Target()};  // a later entry replaces an earlier one
     }
-    const std::set<std::string> top = FoldersAtStart();
-    const auto inside = [&](const auto& entry) { return entry.first.starts_with(*top.begin() + "/"); };
-    if (top.size() == 1 && std::ranges::all_of(entries_, inside)) start_ = *top.begin() + "/";
+    RefuseOtherContents();
+    // Downloads often have a README beside the folder that wraps their classes.
+    if (const std::set<std::string> top = FoldersAtStart(); top.size() == 1) {
+      start_ = *top.begin() + "/";
+      const auto beside = [&](const auto& entry) { return ClassOf(entry.first, "").empty(); };
+      if (FoldersAtStart().empty() && std::ranges::any_of(entries_, beside)) start_.clear();
+    }
+    wrapper_ = start_;
     if (const auto split = ChooseSplit(FoldersAtStart(), options_.split, path_)) start_ += *split + "/";
   }
 
@@ -111,7 +116,7 @@ class ArchiveSource : public Source {
     std::multimap<std::size_t, std::string>
         wanted;  // names, by the position of the entry that has their bytes
     for (const auto& [name, entry] : entries_) {
-      if (name.starts_with(start_)) wanted.emplace(Resolve(entry), name);
+      if (name.starts_with(start_) || !name.starts_with(wrapper_)) wanted.emplace(Resolve(entry), name);
     }
     double done = 0;
     const auto visit_all = [&](std::size_t position, const v1::Input& content) {
@@ -140,6 +145,18 @@ class ArchiveSource : public Source {
     std::string target;
   };
 
+  void RefuseOtherContents() const {
+    const auto holds = [&](std::string_view ending) {
+      return std::ranges::any_of(entries_, [&](const auto& entry) { return entry.first.ends_with(ending); });
+    };
+    if (holds("data_batch_1") || holds("cifar-100-python/train"))
+      throw BrokenSource(path_, "holds pickled CIFAR; use its binary version");
+    if (holds("data_batch_1.bin") || holds("cifar-100-binary/train.bin"))
+      throw BrokenSource(path_, "holds CIFAR batches; unpack it first");
+    if (path_.extension() == ".npz")
+      throw BrokenSource(path_, "holds several arrays; unzip it, and name one of its .npy files");
+  }
+
   std::size_t Resolve(Entry entry) const {
     for (int hops = 0; hops < 8 && entries_.contains(entry.target); ++hops) entry = entries_.at(entry.target);
     return entry.target.empty() ? entry.position : kNowhere;
@@ -155,7 +172,8 @@ class ArchiveSource : public Source {
   fs::path path_;
   SourceOptions options_;
   std::map<std::string, Entry> entries_;
-  std::string start_;  // the wrapping folder and the split, such as "photos/train/"
+  std::string wrapper_;  // such as "photos/", or empty
+  std::string start_;    // the wrapping folder and the split, such as "photos/train/"
 };
 
 }  // namespace

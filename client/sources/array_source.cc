@@ -1,3 +1,4 @@
+#include <absl/strings/numbers.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -5,6 +6,7 @@
 #include <optional>
 #include <span>
 
+#include "client/output/console.h"
 #include "client/sources/csv_reader.h"
 #include "client/sources/image_file.h"
 #include "client/sources/kinds.h"
@@ -18,6 +20,13 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t kNumbersAtOnce = 1 << 20;
 
+// np.savetxt writes 3 as 3.000000000000000000e+00.
+void ShortenIfSaved(std::string& label) {
+  double number = 0;
+  if (label.find("000000e") != std::string::npos && absl::SimpleAtod(label, &number))
+    label = fmt::format("{}", number);
+}
+
 // A .npy file, or text with one label a line and perhaps a header.
 std::vector<std::string> ReadLabels(const fs::path& path, std::size_t count) {
   std::vector<std::string> labels;
@@ -30,9 +39,16 @@ std::vector<std::string> ReadLabels(const fs::path& path, std::size_t count) {
     CsvReader reader(path, '\n');
     for (std::vector<std::string> cells; reader.Next(cells);)
       labels.insert(labels.end(), cells.begin(), cells.end());
+    std::ranges::for_each(labels, ShortenIfSaved);
     while (labels.size() > count && labels.back().empty()) labels.pop_back();
     if (labels.size() == count + 1 && std::ranges::count(labels, labels.front()) == 1)
       labels.erase(labels.begin());
+  }
+  // A table's index and label would make a class of every row.
+  if (count > 2 && std::ranges::all_of(labels, [](const std::string& label) {
+        return label.find_first_of(",;\t") != std::string::npos;
+      })) {
+    throw BrokenSource(path, "has several columns; keep only the labels");
   }
   if (labels.size() != count)
     throw BrokenSource(path, fmt::format("has {} labels for {} rows", labels.size(), count));
@@ -57,12 +73,17 @@ std::optional<ImageAxes> AxesOf(const std::vector<std::size_t>& shape) {
 class ArraySource : public Source {
  public:
   ArraySource(const fs::path& path, const SourceOptions& options)
-      : path_(path), file_(path), axes_(AxesOf(file_.shape())) {
+      : path_(path), file_(path), axes_(AxesOf(file_.shape())), needs_labels_(options.needs_labels) {
     if (file_.shape().size() != 2 && !axes_) {
       throw BrokenSource(
           path, fmt::format("has shape ({}); expected (n, width) for embeddings, or (n, height, width) "
                             "with 1, 3 or 4 channels before or after for images",
                             fmt::join(file_.shape(), ", ")));
+    }
+    if (file_.shape().size() == 3 && (file_.shape().back() == 3 || file_.shape().back() == 4)) {
+      throw BrokenSource(
+          path,
+          "looks like one colour image; the first axis must count the images, so save it as image[None]");
     }
     if (std::cmp_greater(file_.row_size(), options.max_file_bytes)) {
       throw BrokenSource(path,
@@ -78,7 +99,7 @@ class ArraySource : public Source {
       v1::Input input;
       input.set_id(std::to_string(index));
       if (!labels_.empty()) input.set_class_name(ToWire(labels_[index]));
-      if (!labels_.empty() && labels_[index].empty()) {
+      if (needs_labels_ && !labels_.empty() && labels_[index].empty()) {
         input.set_unreadable("the row has no label");
       } else if (axes_) {
         SetImage(input, row, *axes_);
@@ -112,8 +133,14 @@ class ArraySource : public Source {
         most = std::max(most, value);
       }
     });
+    // Resampling overshoots a little. Far more than that is another scale, such as -1 to 1.
+    constexpr double kOvershoot = 0.25;
     for (const double white : {1.0, 255.0, file_.IsWord() ? 65535.0 : 255.0}) {
-      if (least >= -white / 255 && most <= white + white / 255) return white;
+      if (most > (1 + kOvershoot) * white) continue;
+      const bool nearly_black = white == 255 && most < 16;
+      if (least < -kOvershoot * most || nearly_black) break;
+      Note(ToWire(fmt::format("the pixels of '{}' are taken to run from 0 to {:g}", path_.string(), white)));
+      return white;
     }
     throw BrokenSource(
         path_, fmt::format("has pixels from {:g} to {:g}; scale them to lie from 0 to 1, or from 0 to 255",
@@ -142,6 +169,7 @@ class ArraySource : public Source {
   fs::path path_;
   NpyFile file_;
   std::optional<ImageAxes> axes_;  // none for embeddings
+  bool needs_labels_;
   std::vector<std::string> labels_;
   double white_ = 255;
 };

@@ -78,7 +78,9 @@ std::unique_ptr<Source> TryCifarFolder(const fs::path& folder, const SourceOptio
       by_split.at(ChooseSplit({names.begin(), names.end()}, options.split, folder).value_or(names.front()));
   std::unique_ptr<Source> source = TryCifar(batches);
   if (!source) throw BrokenSource(batches.front(), "is truncated, or is not a CIFAR batch");
-  WarnOfOtherFiles(folder, "CIFAR batches", [](std::string_view name) { return name.ends_with(".bin"); });
+  WarnOfOtherFiles(folder, "CIFAR batches", [](std::string_view name) {
+    return name.ends_with(".bin") || name.ends_with(".txt") || name == "readme.html";
+  });
   return source;
 }
 

@@ -78,7 +78,7 @@ class ManifestSource : public Source {
     v1::Input input;
     input.set_id(file.empty() ? fmt::format("line {}", reader_.line()) : ToWire(file));
     if (label_column_) input.set_class_name(ToWire(row[*label_column_]));
-    if (file.empty() || (label_column_ && input.class_name().empty())) {
+    if (file.empty() || (label_column_ && options_.needs_labels && input.class_name().empty())) {
       input.set_unreadable(
           fmt::format("line {} of the manifest has no {}", reader_.line(), file.empty() ? "path" : "label"));
     } else {

@@ -83,6 +83,9 @@ std::unique_ptr<Source> OpenSource(const fs::path& path, const SourceOptions& op
   if (is_array) return OpenArray(path, options);
   if (!head.empty() && (extension == ".csv" || extension == ".tsv")) return OpenManifest(path, options);
   if (auto source = extension == ".bin" ? TryCifar({path}) : nullptr) return source;
+  if (!head.empty() && path.filename().string().find("_batch") != std::string::npos && extension == ".bin") {
+    throw BrokenSource(path, "is truncated, or is not a CIFAR batch");
+  }
   return std::make_unique<OneImage>(path, options.max_file_bytes);
 }
 

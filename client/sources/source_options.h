@@ -13,7 +13,8 @@ struct SourceOptions {
   std::string label_column;
   double max_expansion = 1000;  // of an archive, once past 1 GiB
   std::int64_t max_file_bytes = INT64_MAX;
-  bool in_place = false;  // the daemon can read this machine's files itself
+  bool needs_labels = true;  // otherwise a row with a blank label has no class, and is not refused
+  bool in_place = false;     // the daemon can read this machine's files itself
 };
 
 }  // namespace hack

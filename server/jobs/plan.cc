@@ -76,7 +76,7 @@ void PlanClasses(Store& store, const Draft& draft, const JobLog& log, const std:
 
   if (wanted.empty())
     throw Error(ErrorKind::kConflict,
-                "no image to train on could be decoded, such as " + FirstSkip(store, draft));
+                "every image to train on was skipped, such as " + FirstSkip(store, draft));
   if (!empty.empty()) log.Write(Severity::kWarning, "left out, with no usable image: " + Listed(empty));
   if (!small.empty()) {
     log.Write(Severity::kWarning, fmt::format("a ranking of under {} distinct images says little: {}",

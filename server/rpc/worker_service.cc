@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "hack/worker/v1/worker_service.grpc.pb.h"
+#include "proto/wire/text.h"
 #include "server/rpc/services.h"
 #include "server/rpc/status.h"
 #include "server/rpc/task_messages.h"
@@ -207,7 +208,9 @@ class WorkerService final : public api::WorkerService::Service {
         if (Sha256(content) == sighting.hash) return file.set_content(std::move(content));
         file.set_failure("the file has changed since it was submitted");
       } catch (const Error& error) {
-        file.set_failure(std::string("since it was submitted, ") + error.what());
+        file.set_failure(
+            ToWire(fmt::format("{} could be read when it was submitted, but not now ({}); submit it again",
+                               sighting.path, error.what())));
       }
     }
   }

@@ -47,7 +47,8 @@ std::optional<std::string> ReadGenuine(const fs::path& path, const PublishedWeig
 
 std::string DownloadGenuine(const PublishedWeights& published, const DownloadProgress& progress) {
   if (Variable("HF_HUB_OFFLINE", "0") != "0")
-    throw Error(ErrorKind::kConflict, "they are not cached, and HF_HUB_OFFLINE is set");
+    throw Error(ErrorKind::kConflict,
+                fmt::format("{} is not cached, and HF_HUB_OFFLINE is set", published.repository));
   std::string endpoint = Variable("HF_ENDPOINT", "https://huggingface.co");
   if (endpoint.ends_with('/')) endpoint.pop_back();
   const std::string url =

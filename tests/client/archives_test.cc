@@ -48,6 +48,10 @@ TEST(Archive, ClassesAndSplitsAreAsInAFolder) {
   const Scratch root;
   EXPECT_THAT(ReadAll(WriteArchive(root / "a.zip", {{"cats/a", "x"}, {"b", "y"}})),
               ElementsAre("cats/a|cats|x", "b||y"));
+  EXPECT_THAT(ReadAll(WriteArchive(root / "c.zip", {{"README", "x"}, {"set/cats/a", "y"}})),
+              ElementsAre("README||x", "set/cats/a|cats|y"));
+  EXPECT_THAT([&] { ReadAll(WriteArchive(root / "d.tar", {{"cifar/data_batch_1.bin", "x"}})); },
+              Fails("unpack it first"));
   const fs::path split = WriteArchive(root / "b.tar", {{"set/test/cats/a", "x"}, {"set/train/cats/b", "y"}});
   EXPECT_THAT(ReadAll(split), ElementsAre("set/train/cats/b|cats|y"));
   EXPECT_THAT(ReadAll(split, {.split = "test"}), ElementsAre("set/test/cats/a|cats|x"));

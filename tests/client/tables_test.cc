@@ -37,6 +37,7 @@ TEST_F(Manifest, ColumnsCanBeNamedAndBadRowsGetReasons) {
               ElementsAre("images/a.png|cat|x", "gone.png|cat|there is no such file",
                           HasSubstr("line 4 of the manifest has no path"),
                           HasSubstr("line 5 of the manifest has no label")));
+  EXPECT_THAT(Read("path,label\nimages/a.png,\n", {.needs_labels = false}), ElementsAre("images/a.png||x"));
 }
 
 TEST_F(Manifest, FaultsNameTheCause) {
@@ -72,6 +73,8 @@ TEST(Source, PicklesAndParquetAreToldWhatToUseInstead) {
   WriteFile(root / "set.parquet", "PAR1");
   EXPECT_THAT([&] { ReadAll(root / "cifar"); }, Fails("use its binary version"));
   EXPECT_THAT([&] { ReadAll(root / "set.parquet"); }, Fails("is Parquet"));
+  WriteFile(root / "data_batch_3.bin", "cut");
+  EXPECT_THAT([&] { ReadAll(root / "data_batch_3.bin"); }, Fails("is truncated"));
 }
 
 template <typename Value>
@@ -107,10 +110,10 @@ TEST_F(Array, EveryLayoutAndRangeGivesTheSamePixels) {
   const std::string pixels = "\0\x33\x66\x99\xCC\xFF"s;
   for (const fs::path& path :
        {Write("|u1", "1, 1, 2, 3", pixels), Write("|u1", "1, 3, 1, 2", "\0\x99\x33\xCC\x66\xFF"s),
-        Write("|u1", "1, 2, 3", "\0\x99\x33\xCC\x66\xFF"s, "True"),
-        Write("<f8", "1, 2, 3", Raw<double>({0, 0.2, 0.4, 0.6, 0.8, 1})),
-        Write("<f4", "1, 2, 3", Raw<float>({0, 51, 102, 153, 204, 255})),
-        Write("<u2", "1, 2, 3", Raw<std::uint16_t>({0, 0x3333, 0x6666, 0x9999, 0xCCCC, 0xFFFF}))}) {
+        Write("|u1", "1, 3, 2", "\0\x66\xCC\x33\x99\xFF"s, "True"),
+        Write("<f8", "1, 3, 2", Raw<double>({0, 0.2, 0.4, 0.6, 0.8, 1.2})),
+        Write("<f4", "1, 3, 2", Raw<float>({0, 51, 102, 153, 204, 255})),
+        Write("<u2", "1, 3, 2", Raw<std::uint16_t>({0, 0x3333, 0x6666, 0x9999, 0xCCCC, 0xFFFF}))}) {
     EXPECT_THAT(ReadAll(path), ElementsAre("0||" + pixels)) << path;
   }
   EXPECT_THAT(ReadAll(Write("|u1", "1, 1, 1, 4", "abc\0"s)), ElementsAre("0||\xFF\xFF\xFF"));
@@ -126,6 +129,11 @@ TEST_F(Array, LabelsComeAsNumbersStringsOrLines) {
   EXPECT_THAT(ReadAll(rows, {.labels = root / "labels.txt"}), ElementsAre("0|ca,t|5 ", "1|é|6 "));
   EXPECT_THAT([&] { ReadAll(rows, {.labels = Write("|u1", "3,", "abc")}); },
               Fails("has 3 labels for 2 rows"));
+  WriteFile(root / "labels.txt", "0.000000000000000000e+00\n1.200000000000000000e+01\n");
+  EXPECT_THAT(ReadAll(rows, {.labels = root / "labels.txt"}), ElementsAre("0|0|5 ", "1|12|6 "));
+  WriteFile(root / "labels.txt", "0,a\n1,a\n2,b\n");
+  EXPECT_THAT([&] { ReadAll(Write("|u1", "3, 1", "abc"), {.labels = root / "labels.txt"}); },
+              Fails("several columns"));
 }
 
 TEST_F(Array, FaultsNameTheCause) {
@@ -133,7 +141,9 @@ TEST_F(Array, FaultsNameTheCause) {
   EXPECT_THAT([&] { ReadAll(Write("<f4", "4294967296, 4294967296", "")); }, Fails("is truncated"));
   EXPECT_THAT([&] { ReadAll(Write("|O", "1, 1", "abcdefgh")); }, Fails("holds objects"));
   EXPECT_THAT([&] { ReadAll(Write("|u1", "4,", "abcd")); }, Fails("has shape (4)"));
-  EXPECT_THAT([&] { ReadAll(Write("<f4", "1, 1, 2", Raw<float>({-2, 2}))); }, Fails("pixels from -2 to 2"));
+  EXPECT_THAT([&] { ReadAll(Write("<f4", "1, 1, 2", Raw<float>({-1, 1}))); }, Fails("pixels from -1 to 1"));
+  EXPECT_THAT([&] { ReadAll(Write("<f4", "1, 1, 2", Raw<float>({0, 2}))); }, Fails("pixels from 0 to 2"));
+  EXPECT_THAT([&] { ReadAll(Write("|u1", "1, 1, 3", "rgb")); }, Fails("one colour image"));
 }
 
 }  // namespace

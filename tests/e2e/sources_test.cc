@@ -76,7 +76,7 @@ TEST_F(Sources, AFileThatChangedSinceIsCaughtByItsHash) {
   const Json skipped = Document({"model", "show", "shapes"})["skipped_files"];
   ASSERT_EQ(skipped.size(), 2);
   EXPECT_EQ(skipped[0]["reason"], "the file has changed since it was submitted");
-  EXPECT_EQ(skipped[1]["reason"], "since it was submitted, there is no such file");
+  EXPECT_THAT(skipped[1]["reason"].get<std::string>(), HasSubstr("but not now (there is no such file)"));
   WriteFile(shapes / "level/0.png", original);
   EXPECT_EQ(Document({"train", "shapes", "--epochs", "1"})["skipped"], 1);
 }
