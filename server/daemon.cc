@@ -59,7 +59,7 @@ void RunDaemon(const DaemonOptions& options) {
   LocalExecutor executor(board, worker_address);
   const WeightsLibrary weights(options.weights_folder);
   JobQueue queue({store, executor, capacity, weights});
-  Serving serving(store.models(), weights,
+  Serving serving(store, weights,
                   {options.limits, capacity.device, capacity.allowance.cores,
                    capacity.allowance.memory - capacity.WorkerMemory()});
   Activity activity;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <array>
@@ -64,6 +65,7 @@ pid_t Spawn(const fs::path& folder, const Descriptor& open_folder) {
   if (pid < 0) throw std::system_error(errno, std::generic_category(), "cannot start hackd");
   if (pid > 0) return pid;
   setsid();
+  umask(077);  // whoever can reach its socket can read our files
   dup2(nothing.number(), STDIN_FILENO);
   dup2(log.number(), STDOUT_FILENO);
   dup2(log.number(), STDERR_FILENO);

@@ -25,7 +25,7 @@ class CsvReader {
 
   std::filesystem::path path_;
   std::filebuf file_;
-  char delimiter_;
+  int delimiter_;  // as Get() gives it
   double size_;
   std::size_t position_ = 0;
   std::size_t line_ = 0;

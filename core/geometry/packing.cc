@@ -10,6 +10,7 @@ namespace hack {
 namespace {
 
 constexpr int kDefaultSteps = 100;
+constexpr std::size_t kFewestToRelax = 500;
 constexpr double kMomentum = 0.8;
 constexpr double kBoundaryWeight = 100;
 // Lengths, as shares of the reach: the distance within which two particles repel.
@@ -145,6 +146,10 @@ Packing Relax(Packing particles, int steps) {
   return particles;
 }
 
-Packing Pack(std::size_t count) { return Relax(Sunflower(count), kDefaultSteps); }
+// Descent presses about 5.4 √n particles against the boundary, all at one norm. In a small class that is too
+// large a share to leave unranked, and the sunflower's radii all differ.
+Packing Pack(std::size_t count) {
+  return count < kFewestToRelax ? Sunflower(count) : Relax(Sunflower(count), kDefaultSteps);
+}
 
 }  // namespace hack

@@ -31,7 +31,7 @@ std::optional<std::size_t> ServedModel::FindClass(const std::string& name) const
 std::vector<ImageRecord> ServedModel::Judge(const Features& images,
                                             std::span<const std::optional<std::size_t>> wanted) const {
   std::vector<ImageRecord> records;
-  for (const Verdict& verdict : scorer_.Judge(backbone_ ? backbone_->Embed(images) : images, wanted)) {
+  for (const Verdict& verdict : scorer_.Judge(images, wanted)) {
     const TrainedClass& judge = trained_.at(verdict.class_index);
     records.push_back({.class_name = judge.name,
                        .typicality = judge.percentiles.Typicality(verdict.placement.norm),

@@ -23,7 +23,10 @@ class ServedModel {
   // The number of a trained class, or nothing for the empty name. Throws Error for an unknown one.
   std::optional<std::size_t> FindClass(const std::string& name) const;
 
-  // Takes rows of the encoder's InputShape(). The records have no path.
+  // Takes rows of the encoder's InputShape() to its RowShape().
+  Features Embed(Features inputs) const { return backbone_ ? backbone_->Embed(inputs) : std::move(inputs); }
+
+  // Takes rows of its RowShape(). The records have no path.
   std::vector<ImageRecord> Judge(const Features& images,
                                  std::span<const std::optional<std::size_t>> wanted) const;
 

@@ -20,10 +20,22 @@ std::int64_t KeyOf(const EncoderSpec& encoder) {
          static_cast<int>(encoder.precision);
 }
 
+// Rows that are judged together, and where their answers go.
+struct Pending {
+  Features rows;
+  std::vector<std::optional<std::size_t>> wanted;
+  std::vector<std::size_t> positions;
+
+  void Answer(const ServedModel& model, std::span<OrError<ImageRecord>> answers) const {
+    std::vector<ImageRecord> judged = model.Judge(rows, wanted);
+    for (std::size_t i = 0; i < judged.size(); ++i) answers[positions[i]] = std::move(judged[i]);
+  }
+};
+
 }  // namespace
 
-Serving::Serving(ModelStore& models, const WeightsLibrary& weights, const ServingOptions& options)
-    : models_(models),
+Serving::Serving(Store& store, const WeightsLibrary& weights, const ServingOptions& options)
+    : store_(store),
       weights_(weights),
       options_(options),
       cache_(options.memory / 2),
@@ -39,10 +51,10 @@ std::shared_ptr<const Backbone> Serving::BackboneFor(const EncoderSpec& encoder)
 }
 
 std::shared_ptr<const ServedModel> Serving::Open(const ResourceName& name) {
-  const ModelRecord record = models_.Get(name);
+  const ModelRecord record = store_.models().Get(name);
   return cache_.Get(record.id, record.size, [&] {
     spdlog::info("loading {}", Printable(record.name.In(kModels)));
-    return std::make_shared<const ServedModel>(models_, record, BackboneFor(record.settings.training.encoder),
+    return std::make_shared<const ServedModel>(store_.models(), record, BackboneFor(record.settings.training.encoder),
                                                options_.device);
   });
 }
@@ -65,9 +77,10 @@ std::vector<OrError<ImageRecord>> Serving::Score(const ServedModel& model,
 
 void Serving::Answer(const ServedModel& model, std::span<const OrError<Query>> queries,
                      std::span<OrError<ImageRecord>> answers) {
-  Features inputs(model.record().settings.training.encoder.InputShape());
-  std::vector<std::optional<std::size_t>> wanted;
-  std::vector<std::size_t> positions;
+  const ModelRecord& record = model.record();
+  const EncoderSpec& encoder = record.settings.training.encoder;
+  Pending cached{Features(encoder.RowShape())};
+  Pending fresh{Features(encoder.InputShape())};
   for (std::size_t position = 0; position < queries.size(); ++position) {
     const auto* const query = std::get_if<Query>(&queries[position]);
     if (query == nullptr) {
@@ -76,17 +89,25 @@ void Serving::Answer(const ServedModel& model, std::span<const OrError<Query>> q
     }
     try {
       const std::optional<std::size_t> number = model.FindClass(query->class_name);
-      const MemoryBudget::Claim claim(decoding_, DecodingBytes(options_.limits.CheckFile(query->file).image));
-      const PreparedInput input = Prepare(query->file, inputs.shape());
-      inputs.Append(input.hash, input.row);
-      wanted.push_back(number);
-      positions.push_back(position);
+      const InputHeader header = options_.limits.CheckFile(query->file);
+      // Only a backbone costs more than looking its result up.
+      const bool is_cached = IsBackbone(encoder.architecture) &&
+          store_.features().AppendCached(record.name.project, Sha256(query->file), record.settings.preprocessing, cached.rows);
+      if (!is_cached) {
+        const MemoryBudget::Claim claim(decoding_, DecodingBytes(header.image));
+        const PreparedInput input = Prepare(query->file, fresh.rows.shape());
+        fresh.rows.Append(input.hash, input.row);
+      }
+      Pending& pending = is_cached ? cached : fresh;
+      pending.wanted.push_back(number);
+      pending.positions.push_back(position);
     } catch (const Error& error) {
       answers[position] = error;
     }
   }
-  std::vector<ImageRecord> judged = model.Judge(inputs, wanted);
-  for (std::size_t i = 0; i < judged.size(); ++i) answers[positions[i]] = std::move(judged[i]);
+  fresh.rows = model.Embed(std::move(fresh.rows));
+  fresh.Answer(model, answers);
+  cached.Answer(model, answers);
 }
 
 }  // namespace hack

@@ -10,6 +10,7 @@
 #include "server/serving/memory_budget.h"
 #include "server/serving/served_model.h"
 #include "server/serving/shared_cache.h"
+#include "server/store/store.h"
 #include "server/weights/weights_library.h"
 
 namespace hack {
@@ -33,7 +34,7 @@ struct ServingOptions {
 // Scores new images. Thread-safe.
 class Serving {
  public:
-  Serving(ModelStore& models, const WeightsLibrary& weights, const ServingOptions& options);
+  Serving(Store& store, const WeightsLibrary& weights, const ServingOptions& options);
 
   // Throws Error for an unknown model.
   std::shared_ptr<const ServedModel> Open(const ResourceName& name);
@@ -47,7 +48,7 @@ class Serving {
   void Answer(const ServedModel& model, std::span<const OrError<Query>> queries,
               std::span<OrError<ImageRecord>> answers);
 
-  ModelStore& models_;
+  Store& store_;
   const WeightsLibrary& weights_;
   ServingOptions options_;
   SharedCache<ServedModel> cache_;

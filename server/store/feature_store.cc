@@ -61,4 +61,11 @@ void FeatureStore::Save(const std::string& preprocessing, std::span<const FileFe
   session.Commit();
 }
 
+bool FeatureStore::AppendCached(const std::string& project, const Digest& file_hash, const std::string& preprocessing, Features& rows) {
+  const auto read = [](Row& row) { return std::pair{row.Hash(), row.Array<std::uint8_t>()}; };
+  const auto cached = Session(database_).Find(read, "cached_features", project, Blob(file_hash), preprocessing);
+  if (cached) rows.Append(cached->first, cached->second);
+  return cached.has_value();
+}
+
 }  // namespace hack

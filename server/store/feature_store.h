@@ -16,7 +16,6 @@ class Database;
 struct StoredFile {
   std::int64_t id = 0;
   std::int64_t pack_id = 0;  // 0 for a file that is read where it lies
-
   std::int64_t position = 0;
   std::int64_t size = 0;
 };
@@ -65,6 +64,9 @@ class FeatureStore {
   void ForgetFailures(std::int64_t dataset_id);
 
   void Save(const std::string& preprocessing, std::span<const FileFeatures> features);
+
+  // Appends the features that the project has for a file, and returns whether it has any.
+  bool AppendCached(const std::string& project, const Digest& file_hash, const std::string& preprocessing, Features& rows);
 
  private:
   Database& database_;

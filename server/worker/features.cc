@@ -52,9 +52,8 @@ void FeatureMaker::Do(const api::FeaturesTask& task, const EncoderSpec& encoder,
   std::future<void> completing = std::async(std::launch::deferred, [] {});
   const auto hand_over = [&] {
     completing.get();
-    completing =
-        std::async(std::launch::async, Complete, std::exchange(next, {Features(shape)}), backbone_.get());
-    daemon_.Report(features.results_size() / static_cast<double>(task.file_count()));
+    daemon_.Report(static_cast<double>(features.results_size() - next.inputs.size()) / static_cast<double>(task.file_count()));
+    completing = std::async(std::launch::async, Complete, std::exchange(next, {Features(shape)}), backbone_.get());
   };
 
   daemon_.ForEachFile([&](const api::ReadFilesResponse::File& file) {

@@ -45,7 +45,7 @@ def measure_hack(service: Service, folder: Path, label: int, flags: list[str], s
     for seed in range(seeds):
         model = json.loads(service.run("--json", "train", folder.name, "--class", label, "--seed", seed, *flags))
         runs.append(service.rows("ranking", folder.name))
-    # A throwaway model puts the queries' features in the store, for the baseline to read.
+    # A throwaway model puts the queries' features in the store, for scoring and the baseline to read.
     service.run("dataset", "submit", folder / "queries")
     encoder = ["--encoder", model["options"]["encoder"], "--size", model["options"]["size"]]
     service.run("train", "queries", *encoder, "--recipe", "paper", "--epochs", 1)

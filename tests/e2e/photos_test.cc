@@ -54,11 +54,15 @@ TEST_F(Photos, TheDefaultFindsTheMisfiledOneAndTakesEachThroughTheBackboneOnce) 
   EXPECT_THAT(Run({"job", "logs", "2"}),
               testing::AllOf(HasSubstr("features: 1 new"), HasSubstr("negatives: 1 new")));
 
+  const auto cached = RowsByPath({"score", "photos@1", photos});
   Run({"dataset", "delete", "photos", "--all"});
   StartDaemon();
   const auto scored = RowsByPath({"score", "photos@1", photos});
-  for (const auto& [path, row] : RowsByPath({"ranking", "photos@1"}))
+  for (const auto& [path, row] : RowsByPath({"ranking", "photos@1"})) {
+    EXPECT_EQ(cached.at(path)["class"], row["class"]);
+    EXPECT_NEAR(cached.at(path)["norm"], row["norm"], 1e-4);
     EXPECT_NEAR(scored.at(path)["norm"], row["norm"], 1e-4);
+  }
   const Json alone = Rows({"score", "photos@1", photos / "dots/odd.png", "--class", "dots"}).at(0);
   EXPECT_NEAR(alone["norm"], worst["norm"], 1e-4);
   EXPECT_NEAR(alone["suggestion_margin"], worst["suggestion_margin"], 2e-4);

@@ -55,3 +55,7 @@ VALUES (?1, ?2, ?3, ?4, nullif(?5, x''), iif(?5 = x'', NULL, ?6));
 
 -- name: add_failure
 INSERT OR IGNORE INTO features (file_id, preprocessing, failure) VALUES (?1, ?2, ?3);
+
+-- name: cached_features
+SELECT input_hash, data FROM files JOIN features ON file_id = files.id
+WHERE project = ?1 AND hash = ?2 AND preprocessing = ?3 AND data IS NOT NULL;
