@@ -3,7 +3,8 @@ find_package(LibArchive REQUIRED GLOBAL)
 find_package(ZLIB REQUIRED GLOBAL)
 
 hack_library(output
-  SOURCES output/console.cc output/documents.cc output/printer.cc output/progress.cc output/rows.cc
+  SOURCES output/console.cc output/documents.cc output/link_tree.cc output/printer.cc output/progress.cc
+          output/rows.cc output/whole_file.cc
   PUBLIC hack_api nlohmann_json::nlohmann_json
   PRIVATE hack_wire fmt::fmt indicators::indicators)
 hack_library(connection
@@ -13,12 +14,12 @@ hack_library(connection
 hack_library(sources
   SOURCES sources/archive_source.cc sources/array_source.cc sources/cifar_source.cc sources/csv_reader.cc
           sources/file_tree.cc sources/folder_source.cc sources/idx_source.cc sources/image_file.cc sources/layout.cc
-          sources/manifest_source.cc sources/npy_file.cc sources/source.cc
+          sources/manifest_source.cc sources/npy_file.cc sources/path_stream.cc sources/source.cc
   PUBLIC hack_api
   PRIVATE hack_output hack_wire fmt::fmt LibArchive::LibArchive ZLIB::ZLIB)
 hack_library(commands
-  SOURCES commands/datasets.cc commands/jobs.cc commands/models.cc commands/open_source.cc commands/rank.cc commands/score.cc
-          commands/status.cc commands/upload.cc
+  SOURCES commands/datasets.cc commands/jobs.cc commands/model_files.cc commands/models.cc commands/open_source.cc
+          commands/rank.cc commands/report.cc commands/score.cc commands/select.cc commands/status.cc commands/upload.cc
   PUBLIC hack_connection hack_output
   PRIVATE hack_sources hack_wire fmt::fmt)
 

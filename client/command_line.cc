@@ -80,16 +80,18 @@ void AddTrainingFlags(CLI::App& command, TrainingFlags& flags) {
   command.add_flag("--strict", flags.strict, "Fail if any file would be skipped")->group("Training");
 }
 
-// Returns --class.
-CLI::Option* AddRowFlags(CLI::App& command, RowFlags& flags, const char* class_help) {
+void AddThresholdFlag(CLI::App& command, RowFlags& flags) {
   command
       .add_option("--threshold", flags.threshold,
                   "Flag outliers past this norm, not past each class's own threshold")
       ->type_name("NORM")
       ->check(Between(0.0, 1e300, "a number from 0"));
-  command.add_option("--format", flags.format, "[table; jsonl with --json]")
-      ->type_name("")
-      ->check(CLI::IsMember({"table", "csv", "jsonl"}));
+}
+
+// Returns --class.
+CLI::Option* AddRowFlags(CLI::App& command, RowFlags& flags, const char* class_help) {
+  OneOf(command.add_option("--format", flags.format, "[table; jsonl with --json]"),
+        {"table", "csv", "jsonl"});
   return command.add_option("--class", flags.class_name, class_help)->type_name("C");
 }
 
@@ -104,6 +106,8 @@ class Commands {
     AddModel();
     AddRanking();
     AddScore();
+    AddSelect();
+    AddReport();
     Add(app_, "status", "Show the daemon's device, cores, memory and queue",
         "hackctl --server gpu-node:50051 status", Status);
   }
@@ -157,7 +161,7 @@ class Commands {
                                       "hackctl rank mnist --out results --class 3 --recipe paper",
                                       Rank);
     command.add_option("SOURCE", flags.submit.source, kSourceHelp)->type_name("")->required();
-    command.add_option("--out", flags.out, "The folder for ranking.csv and skipped.csv")
+    command.add_option("--out", flags.out, "The folder for report.html, ranking.csv and skipped.csv")
         ->type_name("DIR")
         ->required();
     command.add_option("--name", flags.submit.name, "Of the data set and the model [the source's]")
@@ -208,11 +212,23 @@ class Commands {
   }
 
   void AddModel() {
-    CLI::App& group = AddGroup("model", "List, show or delete models");
+    CLI::App& group = AddGroup("model", "List, show, delete, export or import models");
     Add(group, "list", "List every version of every model", "hackctl model list", ListModels);
     AddWithName(group, "show", "Show a model's options, classes and skipped files",
                 "hackctl model show photos", "MODEL", ShowModel);
     AddDelete(group, "Delete a model and its ranking", "MODEL", DeleteModel);
+    const auto [saver, saved] =
+        Add(group, "export", "Write a model to one file, with its ranking and thumbnails",
+            "hackctl model export photos photos.hack", ExportModel);
+    saver.add_option("MODEL", saved.model, kModelHelp)->type_name("")->required();
+    saver.add_option("FILE", saved.file)->type_name("")->required();
+    const auto [loader, loaded] =
+        Add(group, "import", "Add an exported model, as the next version of its name",
+            "hackctl --server gpu-node:50051 model import photos.hack", ImportModel);
+    loader.add_option("FILE", loaded.file)->type_name("")->required();
+    loader.add_option("--name", loaded.model, "Of the model [the one in the file]")
+        ->type_name("MODEL")
+        ->check(ValidName());
   }
 
   void AddRanking() {
@@ -225,23 +241,76 @@ class Commands {
     command.add_option("--worst", flags.worst, "Only the N least typical, worst first")
         ->type_name("N")
         ->check(Between<std::int64_t>(1, INT64_MAX, "a whole number from 1"));
+    AddThresholdFlag(command, flags.rows);
     AddRowFlags(command, flags.rows, "Only this class");
   }
 
   void AddScore() {
     const auto [command, flags] = Add(app_, "score", "Judge new images with a model",
                                       "hackctl score photos new.jpg\n"
-                                      "hackctl score photos incoming --class cats --format csv",
+                                      "hackctl score photos incoming --class cats --format csv\n"
+                                      "find incoming -name '*.jpg' | hackctl --json score photos -",
                                       Score);
     command.add_option("MODEL", flags.model, kModelHelp)->type_name("")->required();
-    command.add_option("SOURCE", flags.sources, "Image files, or anything that rank takes")
+    command
+        .add_option("SOURCE", flags.sources,
+                    "Image files, anything that rank takes, or - for paths on standard input, one a line")
         ->type_name("")
         ->required();
+    AddThresholdFlag(command, flags.rows);
     CLI::Option* const named =
         AddRowFlags(command, flags.rows, "Judge against this class [the source's, or else the best]");
     command.add_flag("--best-class", flags.best_class, "Judge against the class that fits best")
         ->excludes(named);
     AddSourceFlags(command, flags.source_flags);
+  }
+
+  void AddSelect() {
+    const auto [command, flags] =
+        Add(app_, "select", "Choose a share of each class, to train on",
+            "hackctl select photos --fraction 0.1 --format csv > subset.csv\n"
+            "hackctl select photos --fraction 0.3 --source photos --link-into subset",
+            Select);
+    command.add_option("MODEL", flags.model, kModelHelp)->type_name("")->required();
+    command.add_option("--fraction", flags.fraction, "Of each class")
+        ->type_name("F")
+        ->required()
+        ->check(Between(1e-12, 1.0, "a number above 0, up to 1"));
+    OneOf(command.add_option(
+              "--strategy", flags.strategy,
+              "balanced drops the most suspect, leans to the atypical and covers every angle [balanced]"),
+          {"balanced", "typical", "atypical", "random"});
+    command.add_option("--seed", flags.seed, "For balanced and random [0]")
+        ->type_name("N")
+        ->check(Between<std::uint64_t>(0, UINT64_MAX, "a whole number from 0"));
+    AddRowFlags(command, flags.rows, "Only this class");
+    CLI::Option* const links =
+        command
+            .add_option("--link-into", flags.link_into,
+                        "Make class folders of links to the images, in this new folder")
+            ->type_name("DIR");
+    links->needs(command.add_option("--source", flags.source, "The folder that was ranked, for --link-into")
+                     ->type_name("DIR")
+                     ->needs(links));
+  }
+
+  void AddReport() {
+    const auto [command, flags] =
+        Add(app_, "report", "Write a page to explore a ranking in, or a picture of one class's disk",
+            "hackctl report photos --out report.html\n"
+            "hackctl report photos --class cats --out disk.png",
+            Report);
+    command.add_option("MODEL", flags.model, kModelHelp)->type_name("")->required();
+    command.add_option("--out", flags.out, "A .html or .png file")->type_name("FILE")->required();
+    command.add_option("--class", flags.class_name, "Only this class")->type_name("C");
+    command
+        .add_option("--max-size", flags.max_megabytes,
+                    "Of a .html file; past it, the middle of each class is sampled [24]")
+        ->type_name("MB")
+        ->check(Between(0.1, 400.0, "0.1 to 400"));
+    command.add_option("--size", flags.side, "The side of a .png file [1600]")
+        ->type_name("PIXELS")
+        ->check(Between(256, 8192, "256 to 8192"));
   }
 
   CLI::App& app_;

@@ -40,8 +40,8 @@ hack_library(backbones
   PUBLIC hack_encoders
   PRIVATE torch)
 hack_library(analysis
-  SOURCES analysis/duplicates.cc analysis/ranking.cc analysis/threshold.cc
-  PUBLIC hack_features)
+  SOURCES analysis/duplicates.cc analysis/ranking.cc analysis/subsets.cc analysis/threshold.cc
+  PUBLIC hack_features hack_geometry)
 hack_library(training
   SOURCES training/anchored_recipe.cc training/fit.cc training/optimiser.cc training/options.cc
           training/paper_recipe.cc training/targets.cc training/warm_start.cc
@@ -53,7 +53,8 @@ if(NOT HACK_CORE_ALONE)
   find_package(OpenCV CONFIG REQUIRED COMPONENTS core imgcodecs imgproc GLOBAL)
   find_package(TIFF REQUIRED COMPONENTS CXX GLOBAL)
   hack_library(imaging
-    SOURCES imaging/decode.cc imaging/header.cc imaging/tiff_alpha.cc imaging/tiff_tags.cc
+    SOURCES imaging/decode.cc imaging/header.cc imaging/mosaic.cc imaging/thumbnail.cc
+            imaging/tiff_alpha.cc imaging/tiff_tags.cc
     PUBLIC hack_features
     PRIVATE opencv_core opencv_imgcodecs opencv_imgproc TIFF::TIFF TIFF::CXX)
 elseif(HACK_BUILD_TESTS)

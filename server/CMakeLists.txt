@@ -5,6 +5,7 @@ find_package(SQLite3 REQUIRED GLOBAL)
 find_package(CURL REQUIRED)
 
 add_subdirectory(store)
+add_subdirectory(report)
 
 hack_library(weights
   SOURCES weights/download.cc weights/weights_library.cc
@@ -24,12 +25,16 @@ hack_library(serving
   SOURCES serving/memory_budget.cc serving/served_model.cc serving/serving.cc
   PUBLIC hack_backbones hack_inputs hack_scoring hack_store hack_weights
   PRIVATE spdlog::spdlog)
+hack_library(transfer
+  SOURCES transfer/export.cc transfer/import.cc transfer/records.cc
+  PUBLIC hack_inputs hack_store nlohmann_json::nlohmann_json
+  PRIVATE absl::strings fmt::fmt)
 hack_library(rpc
   SOURCES rpc/activity.cc rpc/daemon_service.cc rpc/dataset_service.cc rpc/health_service.cc rpc/job_service.cc
           rpc/listeners.cc rpc/model_service.cc rpc/requests.cc rpc/responses.cc rpc/scoring_service.cc
           rpc/status.cc rpc/task_messages.cc rpc/worker_service.cc
   PUBLIC hack_jobs hack_serving
-  PRIVATE hack_api hack_worker_api gRPC::grpc++_reflection spdlog::spdlog)
+  PRIVATE hack_api hack_report hack_transfer hack_worker_api gRPC::grpc++_reflection spdlog::spdlog)
 hack_library(worker
   SOURCES worker/daemon_link.cc worker/features.cc worker/worker.cc
   PRIVATE hack_analysis hack_backbones hack_inputs hack_scoring hack_training hack_worker_api fmt::fmt)

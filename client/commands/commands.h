@@ -76,6 +76,29 @@ struct ScoreFlags {
   RowFlags rows;
 };
 
+struct SelectFlags {
+  std::string model;
+  double fraction = 0;
+  std::string strategy;
+  std::uint64_t seed = 0;
+  std::filesystem::path link_into;
+  std::filesystem::path source;
+  RowFlags rows;
+};
+
+struct ReportFlags {
+  std::string model;
+  std::filesystem::path out;
+  std::string class_name;
+  double max_megabytes = 0;
+  int side = 0;
+};
+
+struct ModelFileFlags {
+  std::string model;  // in an import, empty to take the file's
+  std::filesystem::path file;
+};
+
 // What each command works with.
 struct Context {
   const Connection& daemon;
@@ -86,6 +109,8 @@ void Rank(const Context& context, const RankFlags& flags);
 void Train(const Context& context, const TrainFlags& flags);
 void Ranking(const Context& context, const RankingFlags& flags);
 void Score(const Context& context, const ScoreFlags& flags);
+void Select(const Context& context, const SelectFlags& flags);
+void Report(const Context& context, const ReportFlags& flags);
 void Status(const Context& context);
 
 void SubmitDataset(const Context& context, const SubmitFlags& flags);
@@ -102,5 +127,7 @@ void CancelJob(const Context& context, const std::string& id);
 void ListModels(const Context& context);
 void ShowModel(const Context& context, const std::string& name);
 void DeleteModel(const Context& context, const std::string& name, bool all_versions);
+void ExportModel(const Context& context, const ModelFileFlags& flags);
+void ImportModel(const Context& context, const ModelFileFlags& flags);
 
 }  // namespace hack

@@ -1,13 +1,10 @@
 #include <fmt/format.h>
-#include <unistd.h>
 
-#include <cstring>
-#include <fstream>
 #include <iostream>
 
 #include "client/commands/steps.h"
-#include "client/failure.h"
 #include "client/output/console.h"
+#include "client/output/whole_file.h"
 #include "hack/v1/model_service.grpc.pb.h"
 #include "proto/wire/resource_name.h"
 #include "proto/wire/text.h"
@@ -19,29 +16,9 @@ namespace fs = std::filesystem;
 
 constexpr int kWorstShown = 5;
 
-Failure CannotWrite(const fs::path& path, const std::string& cause) {
-  return Failure(ToWire(fmt::format("cannot write to '{}': {}", path.string(), cause)));
-}
-
-// Before any training, so that none is wasted.
-void PrepareFolder(const fs::path& folder) {
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (error) throw CannotWrite(folder, error.message());
-  if (access(folder.c_str(), W_OK) != 0) throw CannotWrite(folder, std::strerror(errno));
-}
-
-// The file takes its name only once it is whole.
-void WriteCsv(const fs::path& path, std::vector<std::string> columns,
+void WriteCsv(const fs::path& path, const std::vector<std::string>& columns,
               const std::function<void(RowWriter&)>& fill) {
-  const fs::path part = path.string() + ".part";
-  std::ofstream file(part, std::ios::binary);
-  const auto writer = MakeRowWriter(Format::kCsv, std::move(columns), file);
-  fill(*writer);
-  writer->Flush();
-  file.close();
-  if (!file) throw CannotWrite(path, std::strerror(errno));
-  fs::rename(part, path);
+  WriteWholeFile(path, [&](std::ostream& file) { fill(*MakeRowWriter(Format::kCsv, columns, file)); });
 }
 
 void WriteResults(const Connection& daemon, const std::string& model, const fs::path& folder) {
@@ -55,6 +32,9 @@ void WriteResults(const Connection& daemon, const std::string& model, const fs::
                          return true;
                        });
   });
+  v1::RenderReportRequest report;
+  report.set_model(model);
+  SaveReport(daemon, report, folder / "report.html");
 }
 
 void PrintSummary(const Context& context, const v1::Model& model, const fs::path& folder) {
@@ -68,14 +48,15 @@ void PrintSummary(const Context& context, const v1::Model& model, const fs::path
   const auto table =
       MakeRowWriter(Format::kTable, {"path", "class", "norm", "outlier", "suggested_class"}, std::cout);
   WriteRanking(context.daemon, model.name(), worst, kWorstShown, *table);
-  std::cout << "\nWrote ranking.csv and skipped.csv to " << Printable(ToWire(folder.string())) << '\n';
+  std::cout << "\nWrote report.html, ranking.csv and skipped.csv to " << Printable(ToWire(folder.string()))
+            << '\n';
 }
 
 }  // namespace
 
 void Rank(const Context& context, const RankFlags& flags) {
   const Connection& daemon = context.daemon;
-  PrepareFolder(flags.out);
+  PrepareFolder(flags.out);  // before any training, so that none is wasted
   const v1::Dataset dataset = Upload(daemon, flags.submit);
   const v1::Job job = StartJob(daemon, dataset.name(), "", flags.training);
   Note(fmt::format("job {} trains on {} of {}, on device {}", ShortName(job.name()),

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <iostream>
 #include <set>
@@ -8,6 +9,7 @@
 #include "client/failure.h"
 #include "client/output/console.h"
 #include "client/output/progress.h"
+#include "client/sources/path_stream.h"
 #include "hack/v1/scoring_service.grpc.pb.h"
 #include "proto/wire/resource_name.h"
 #include "proto/wire/text.h"
@@ -78,11 +80,11 @@ class ScoreStream {
     }
   }
 
-  // Throws Failure if nothing was scored.
-  void Close() {
+  // Throws Failure if nothing was scored, unless there was no input and `may_be_empty`.
+  void Close(bool may_be_empty) {
     stream_->WritesDone();
     daemon_.Check(stream_->Finish());
-    if (scored_ == 0)
+    if (scored_ == 0 && (failed_ > 0 || !may_be_empty))
       throw Failure(failed_ > 0 ? "nothing could be scored; " + first_error_
                                 : "found nothing to score; expected image files such as JPEG or PNG");
     if (failed_ > 0)
@@ -108,22 +110,24 @@ void Score(const Context& context, const ScoreFlags& flags) {
   ClassChooser chooser(daemon, model, flags);
   const auto writer = MakeRowWriter(FormatOf(context, flags.rows), ScoreColumns(), std::cout);
   ScoreStream stream(daemon, model, flags.rows.threshold, *writer);
+  const bool is_open_ended = std::ranges::count(flags.sources, "-") > 0;
   ProgressMeter meter;
   double fraction = 0;
   Batcher batcher(kInputsAtOnce, [&](Inputs inputs) {
     meter.Clear();
     stream.Send(std::move(inputs));
-    if (fraction < 1) meter.Show("scoring", fraction);
+    if (fraction < 1 && !is_open_ended) meter.Show("scoring", fraction);
   });
 
   SourceOptions options = flags.source_flags;
   options.needs_labels = false;
-  for (std::size_t index = 0; index < flags.sources.size(); ++index) {
-    const std::filesystem::path& path = flags.sources[index];
+  std::size_t index = 0;
+  const auto add = [&](const std::filesystem::path& path) {
     try {
       const auto source = OpenFor(daemon, path, options);
-      const std::string prefix =
-          flags.sources.size() > 1 && !source->IsOneImage() ? ToWire((path / "").string()) : "";
+      const std::string prefix = (is_open_ended || flags.sources.size() > 1) && !source->IsOneImage()
+                                     ? ToWire((path / "").string())
+                                     : "";
       const std::string name = source->IsOneImage() ? "" : NameFor(path);
       source->Read([&](v1::Input& input, double read) {
         fraction = (static_cast<double>(index) + read) / static_cast<double>(flags.sources.size());
@@ -137,11 +141,20 @@ void Score(const Context& context, const ScoreFlags& flags) {
       input.set_unreadable(broken.what());
       batcher.Add(std::move(input));
     }
+  };
+  const auto catch_up = [&] {
+    batcher.Flush();
+    writer->Flush();
+    if (!std::cout) throw Failure("cannot write to standard output");
+  };
+  for (const std::filesystem::path& path : flags.sources) {
+    path == "-" ? ReadPaths(STDIN_FILENO, add, catch_up) : add(path);
+    ++index;
   }
   batcher.Flush();
   meter.Finish();
   writer->Flush();
-  stream.Close();
+  stream.Close(is_open_ended);
 }
 
 }  // namespace hack

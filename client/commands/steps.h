@@ -30,6 +30,9 @@ std::string Summary(const v1::Model& model);
 std::int64_t WriteRanking(const Connection& daemon, const std::string& model, v1::ListRankingRequest request,
                           std::int64_t most, RowWriter& writer);
 
+void SaveReport(const Connection& daemon, const v1::RenderReportRequest& request,
+                const std::filesystem::path& file);
+
 // Whether it is server:PATH, a folder on the daemon's machine.
 bool IsOnServer(const std::filesystem::path& source);
 std::unique_ptr<Source> OpenFor(const Connection& daemon, const std::filesystem::path& source,

@@ -2,6 +2,7 @@
 
 #include <grpcpp/client_context.h>
 #include <grpcpp/support/status.h>
+#include <grpcpp/support/sync_stream.h>
 
 #include <memory>
 #include <string>
@@ -50,6 +51,17 @@ class Connection {
       if (!visit(page) || page.next_page_token().empty()) return;
       request.set_page_token(page.next_page_token());
     }
+  }
+
+  // Calls `visit` with each response of a stream.
+  template <typename Stub, typename Request, typename Response>
+  void Stream(std::unique_ptr<grpc::ClientReader<Response>> (Stub::*method)(grpc::ClientContext*,
+                                                                            const Request&),
+              const Request& request, const auto& visit) const {
+    grpc::ClientContext context;
+    const auto reader = (Stub(channel_).*method)(&context, request);
+    for (Response response; reader->Read(&response);) visit(response);
+    Check(reader->Finish());
   }
 
   void Check(const grpc::Status& status) const;

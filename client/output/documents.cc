@@ -105,7 +105,7 @@ Json ToJson(const v1::Model& model) {
           {"version", model.version()},
           {"created", Time(model.create_time())},
           {"dataset", ShortName(model.dataset())},
-          {"job", ParsePositive(ShortName(model.job())).value_or(0)},
+          {"job", If(!model.job().empty(), ParsePositive(ShortName(model.job())).value_or(0))},
           {"options", OptionsJson(model.options())},
           {"preprocessing", model.preprocessing()},
           {"device", model.device()},

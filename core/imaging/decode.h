@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -13,8 +14,10 @@ namespace hack {
 void ConfigureImaging();
 
 // The picture as a viewer shows it (upright, on white where it is transparent), resized whole to `shape`:
-// 8-bit planes, grey or red, green and blue. Throws Error with a reason for users.
-std::vector<std::uint8_t> DecodeImage(std::string_view file, const ImageHeader& header, FeatureShape shape);
+// 8-bit planes, grey or red, green and blue. Throws Error with a reason for users. If given, `thumbnail` gets
+// a small file of the same picture, for people to look at.
+std::vector<std::uint8_t> DecodeImage(std::string_view file, const ImageHeader& header, FeatureShape shape,
+                                      std::string* thumbnail = nullptr);
 
 // A bound on the memory that DecodeImage takes.
 std::uint64_t DecodingBytes(const ImageHeader& header);

@@ -21,7 +21,8 @@ struct PreparedInput {
 };
 
 // Takes an image or an embedding that is within the limits. Throws Error with a reason for users.
-PreparedInput Prepare(std::string_view file, FeatureShape shape);
+// `thumbnail` is as for DecodeImage.
+PreparedInput Prepare(std::string_view file, FeatureShape shape, std::string* thumbnail = nullptr);
 
 // Raw pixels as a PGM or PPM file, so that they go the way of any other. Throws Error if the sizes disagree.
 std::string PixelsAsFile(std::int64_t width, std::int64_t height, int channels, std::string_view data);

@@ -1,12 +1,16 @@
 #include <spdlog/spdlog.h>
 
+#include "core/analysis/subsets.h"
 #include "hack/v1/model_service.grpc.pb.h"
 #include "proto/wire/text.h"
+#include "server/report/report.h"
 #include "server/rpc/paging.h"
+#include "server/rpc/parts.h"
 #include "server/rpc/requests.h"
 #include "server/rpc/responses.h"
 #include "server/rpc/services.h"
 #include "server/rpc/status.h"
+#include "server/transfer/model_file.h"
 
 namespace hack {
 namespace {
@@ -19,7 +23,8 @@ v1::Model ModelMessage(const ModelRecord& model) {
   message.set_version(model.name.version.value_or(0));
   *message.mutable_create_time() = TimestampOf(model.time);
   message.set_dataset(model.dataset.In(kDatasets));
-  message.set_job(ResourceName{model.name.project, std::to_string(model.job_id)}.In(kJobs));
+  if (model.job_id != 0)
+    message.set_job(ResourceName{model.name.project, std::to_string(model.job_id)}.In(kJobs));
   *message.mutable_options() = ToMessage(JobOptions{.recipe = encoder.recipe,
                                                     .encoder = encoder.architecture,
                                                     .schedule = settings.training.schedule,
@@ -51,6 +56,25 @@ v1::ModelClass ClassMessage(const ModelClassRecord& listed) {
   message.set_suggestion_count(listed.suggestion_count);
   if (listed.threshold) message.set_threshold(*listed.threshold);
   return message;
+}
+
+void Require(bool holds, const char* rule) {
+  if (!holds) throw Error(ErrorKind::kInvalid, rule);
+}
+
+Candidate CandidateOf(const ImageRecord& image) {
+  return {image.placement, image.IsOutlier(), !image.suggested_class.empty(), !image.duplicate_of.empty()};
+}
+
+void SendSubset(std::span<const ImageRecord> images, std::span<const std::size_t> chosen,
+                grpc::ServerWriter<v1::SelectImagesResponse>& writer) {
+  constexpr int kRowsAtOnce = 256;
+  v1::SelectImagesResponse part;
+  for (const std::size_t place : chosen) {
+    if (part.images_size() == kRowsAtOnce) Send(writer, std::exchange(part, {}));
+    *part.add_images() = ToMessage(images[place], std::nullopt);
+  }
+  Send(writer, part);
 }
 
 class ModelService final : public v1::ModelService::Service {
@@ -111,6 +135,63 @@ class ModelService final : public v1::ModelService::Service {
         spdlog::info("deleted {}", Printable(model.name.In(kModels)));
         response->add_versions(model.name.version.value_or(0));
       }
+    });
+  }
+
+  grpc::Status SelectImages(grpc::ServerContext*, const v1::SelectImagesRequest* request,
+                            grpc::ServerWriter<v1::SelectImagesResponse>* writer) override {
+    return Handle([&] {
+      Require(request->fraction() > 0 && request->fraction() <= 1, "the fraction is above 0, and at most 1");
+      const Strategy strategy =
+          request->strategy().empty() ? Strategy::kBalanced : ParseStrategy(request->strategy());
+      const ModelRecord model = Named(request->model());
+      for (const ModelClassRecord& listed : models_.ClassOrAll(model, request->class_name())) {
+        const std::vector<ImageRecord> images = models_.WholeClass(model, listed.name);
+        std::vector<Candidate> candidates(images.size());
+        std::ranges::transform(images, candidates.begin(), CandidateOf);
+        Generator generator(request->seed(), listed.name);
+        SendSubset(images, SelectSubset(candidates, request->fraction(), strategy, generator), *writer);
+      }
+    });
+  }
+
+  grpc::Status RenderReport(grpc::ServerContext*, const v1::RenderReportRequest* request,
+                            grpc::ServerWriter<v1::RenderReportResponse>* writer) override {
+    return Handle([&] {
+      const int side = request->side() == 0 ? 1600 : request->side();
+      Require(v1::ReportFormat_IsValid(request->format()), "a report is HTML or PNG");
+      Require(side >= 256 && side <= 8192, "a picture has 256 to 8,192 pixels a side");
+      Require(request->max_bytes() >= 0 && request->max_bytes() <= 400'000'000,
+              "a browser opens a report of up to 400 MB");
+      const ModelRecord model = Named(request->model());
+      if (request->format() == v1::REPORT_FORMAT_PNG)
+        return InParts(*writer)(DrawDisk(models_, model, request->class_name(), side));
+      HtmlOptions options{request->class_name()};
+      if (request->max_bytes() > 0) options.max_bytes = request->max_bytes();
+      WriteHtmlReport(models_, model, options, InParts(*writer));
+    });
+  }
+
+  grpc::Status ExportModel(grpc::ServerContext*, const v1::ExportModelRequest* request,
+                           grpc::ServerWriter<v1::ExportModelResponse>* writer) override {
+    return Handle([&] { hack::ExportModel(models_, Named(request->name()), InParts(*writer)); });
+  }
+
+  grpc::Status ImportModel(grpc::ServerContext*, grpc::ServerReader<v1::ImportModelRequest>* reader,
+                           v1::ImportModelResponse* response) override {
+    return Handle([&] {
+      v1::ImportModelRequest request;
+      reader->Read(&request);
+      const ResourceName name{ProjectOf(request.parent(), backend_.limits),
+                              request.model_id().empty() ? "" : NewName(request.model_id(), backend_.limits)};
+      bool is_first = true;
+      const auto next = [&] {
+        return std::exchange(is_first, false) || reader->Read(&request) ? std::optional(request.part())
+                                                                        : std::nullopt;
+      };
+      const ModelRecord model = hack::ImportModel(backend_.store, backend_.limits, name, next);
+      spdlog::info("imported {}", Printable(model.name.In(kModels)));
+      *response->mutable_model() = ModelMessage(model);
     });
   }
 

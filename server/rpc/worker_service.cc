@@ -150,7 +150,7 @@ class WorkerService final : public api::WorkerService::Service {
       std::vector<FileFeatures> features;
       for (const auto& result : request->results()) {
         features.push_back({result.file_id(), result.input_hash(), result.row(), result.failure(),
-                            result.signature(), result.code()});
+                            result.signature(), result.code(), result.thumbnail()});
       }
       const auto& task = WorkOf<FeaturesTask>(lease);
       store_.features().Save(

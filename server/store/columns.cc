@@ -52,8 +52,10 @@ std::string ToJson(const ModelSettings& settings) {
       .dump();
 }
 
-ModelSettings ReadModelSettings(Row& row) {
-  const auto json = nlohmann::json::parse(row.Text());
+ModelSettings ReadModelSettings(Row& row) { return ParseModelSettings(row.Text()); }
+
+ModelSettings ParseModelSettings(std::string_view text) {
+  const auto json = nlohmann::json::parse(text);
   const EncoderSpec encoder{.recipe = ParseRecipe(json.at("recipe").get<std::string>()),
                             .architecture = ParseArchitecture(json.at("encoder").get<std::string>()),
                             .size = json.at("size"),
@@ -78,6 +80,10 @@ StoredFile ReadStoredFile(Row& row) { return {row.Integer(), row.Integer(), row.
 DraftClass ReadDraftClass(Row& row) {
   return {static_cast<std::size_t>(row.Integer()), row.Text(), static_cast<std::size_t>(row.Integer()),
           ReadNumbers(row)};
+}
+
+std::optional<std::int64_t> AddThumbnail(Session& session, std::string_view thumbnail) {
+  return thumbnail.empty() ? std::nullopt : session.Find(&Row::Integer, "add_thumbnail", Blob(thumbnail));
 }
 
 Error Unknown(std::string_view kind, std::string_view command, const ResourceName& name) {

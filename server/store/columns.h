@@ -5,14 +5,14 @@
 
 #include "server/store/database.h"
 #include "server/store/draft_store.h"
-#include "server/store/records.h"
+#include "server/store/model_store.h"
 
 // For store/ only: how values that several tables hold are written and read. JSON is part of the format.
 
 namespace hack {
 
 std::string ToJson(const JobOptions& options);
-std::string ToJson(const ModelSettings& settings);
+
 std::string ToJson(const std::vector<std::size_t>& numbers);
 
 JobOptions ReadJobOptions(Row& row);
@@ -21,6 +21,9 @@ std::vector<std::size_t> ReadNumbers(Row& row);
 SkipRecord ReadSkip(Row& row);
 StoredFile ReadStoredFile(Row& row);
 DraftClass ReadDraftClass(Row& row);
+
+// Returns its id, or nothing for an empty one.
+std::optional<std::int64_t> AddThumbnail(Session& session, std::string_view thumbnail);
 
 // `kind` is "data set" or "model", and `command` the hackctl command for it.
 Error Unknown(std::string_view kind, std::string_view command, const ResourceName& name);

@@ -21,11 +21,15 @@ constexpr std::array kStatementFiles{
     ,
 #include "sql/files.sql.inc"
     ,
+#include "sql/imports.sql.inc"
+    ,
 #include "sql/jobs.sql.inc"
     ,
 #include "sql/models.sql.inc"
     ,
 #include "sql/review.sql.inc"
+    ,
+#include "sql/thumbnails.sql.inc"
 };
 
 }  // namespace

@@ -228,6 +228,7 @@ void DatasetStore::Sweep() {
     if (purged) {
       session.Run("purge_files");
       session.Run("purge_packs");
+      session.Run("purge_thumbnails");
     }
     session.Commit();
     RemoveStrayPacks(session, pack_folder_);

@@ -31,11 +31,14 @@ struct ClassImage {
   Digest file_hash;
   InputHash input_hash;
   InputHash trained_hash;
+  std::optional<std::int64_t> thumbnail_id;
   std::size_t input = 0;  // its place among the class's distinct inputs
 };
 
 std::vector<ClassImage> ImagesOf(Session& session, const Draft& draft, const std::string& class_name) {
-  const auto read = [](Row& row) { return ClassImage{row.Text(), row.Hash(), row.Hash(), row.Hash()}; };
+  const auto read = [](Row& row) {
+    return ClassImage{row.Text(), row.Hash(), row.Hash(), row.Hash(), row.MaybeInteger()};
+  };
   std::vector<ClassImage> images =
       session.All(read, "class_images", draft.dataset_id, class_name, draft.settings.preprocessing, draft.id,
                   draft.settings.merge_near_copies);
@@ -146,7 +149,7 @@ void DraftStore::SaveClass(const Draft& draft, const DraftClass& trained, const 
     const Placement& placed = fitted.placements[image.input];
     session.Run("add_ranking_row", draft.id, ++ordinal, image.path, Blob(image.file_hash),
                 Blob(image.input_hash), ranks[image.input], percentiles.Typicality(placed.norm), placed.norm,
-                placed.point.x, placed.point.y, Blob(image.trained_hash));
+                placed.point.x, placed.point.y, Blob(image.trained_hash), image.thumbnail_id);
   }
   session.Commit();
 }

@@ -53,7 +53,7 @@ void FeatureStore::Save(const std::string& preprocessing, std::span<const FileFe
   for (const FileFeatures& file : features) {
     if (file.failure.empty()) {
       session.Run("add_features", file.file_id, preprocessing, Blob(file.input_hash), Blob(file.row),
-                  Blob(file.signature), file.code);
+                  Blob(file.signature), file.code, AddThumbnail(session, file.thumbnail));
     } else {
       session.Run("add_failure", file.file_id, preprocessing, file.failure);
     }
@@ -61,9 +61,11 @@ void FeatureStore::Save(const std::string& preprocessing, std::span<const FileFe
   session.Commit();
 }
 
-bool FeatureStore::AppendCached(const std::string& project, const Digest& file_hash, const std::string& preprocessing, Features& rows) {
+bool FeatureStore::AppendCached(const std::string& project, const Digest& file_hash,
+                                const std::string& preprocessing, Features& rows) {
   const auto read = [](Row& row) { return std::pair{row.Hash(), row.Array<std::uint8_t>()}; };
-  const auto cached = Session(database_).Find(read, "cached_features", project, Blob(file_hash), preprocessing);
+  const auto cached =
+      Session(database_).Find(read, "cached_features", project, Blob(file_hash), preprocessing);
   if (cached) rows.Append(cached->first, cached->second);
   return cached.has_value();
 }

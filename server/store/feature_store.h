@@ -38,6 +38,7 @@ struct FileFeatures {
   std::string_view failure;  // set in place of those two
   std::string_view signature;
   std::uint64_t code = 0;
+  std::string_view thumbnail;
 };
 
 // A data set's files, and the cache of what each becomes under a preprocessing. Thread-safe.
@@ -66,7 +67,8 @@ class FeatureStore {
   void Save(const std::string& preprocessing, std::span<const FileFeatures> features);
 
   // Appends the features that the project has for a file, and returns whether it has any.
-  bool AppendCached(const std::string& project, const Digest& file_hash, const std::string& preprocessing, Features& rows);
+  bool AppendCached(const std::string& project, const Digest& file_hash, const std::string& preprocessing,
+                    Features& rows);
 
  private:
   Database& database_;

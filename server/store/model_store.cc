@@ -38,8 +38,11 @@ ImageRecord ReadImage(Row& row) {
           .duplicate_of = row.Text(),
           .duplicate_is_near = row.Integer() != 0,
           .suggested_class = row.Text(),
-          .suggestion_margin = row.Real()};
+          .suggestion_margin = row.Real(),
+          .thumbnail_id = row.Integer()};
 }
+
+Error JustDeleted() { return {ErrorKind::kNotFound, "the model has just been deleted"}; }
 
 std::vector<ModelRecord> NewestVersions(Session& session, const ResourceName& name, std::int64_t count) {
   std::vector<ModelRecord> versions =
@@ -91,6 +94,43 @@ std::vector<SkipRecord> ModelStore::Skips(std::int64_t model_id, Page page) {
   return Session(database_).All(ReadSkip, "list_model_skips", model_id, page.after, page.size);
 }
 
+std::vector<ModelClassRecord> ModelStore::ClassOrAll(const ModelRecord& model, const std::string& name) {
+  std::vector<ModelClassRecord> classes = Classes(model.id, {});
+  if (classes.empty()) throw JustDeleted();
+  if (!name.empty())
+    std::erase_if(classes, [&](const ModelClassRecord& listed) { return listed.name != name; });
+  if (classes.empty()) throw UnknownClass(model.name, name);
+  return classes;
+}
+
+// Page by page, so that a large class does not hold the store up.
+std::vector<ImageRecord> ModelStore::WholeClass(const ModelRecord& model, const std::string& name) {
+  std::vector<ImageRecord> images;
+  for (Page page{.size = 10'000};; page.after = images.back().id) {
+    std::vector<ImageRecord> more = Ranking(model, {name}, page);
+    std::ranges::move(more, std::back_inserter(images));
+    if (std::ssize(more) < page.size) return images;
+  }
+}
+
+std::set<std::string> ModelStore::Originals(std::int64_t model_id) {
+  const std::vector<std::string> paths = Session(database_).All(&Row::Text, "originals", model_id);
+  return {paths.begin(), paths.end()};
+}
+
+std::vector<std::string> ModelStore::Thumbnails(std::span<const ImageRecord> images) {
+  Session session(database_);
+  std::vector<std::string> thumbnails(images.size());
+  std::ranges::transform(images, thumbnails.begin(), [&](const ImageRecord& image) {
+    return session.Find(&Row::Text, "thumbnail", image.thumbnail_id).value_or("");
+  });
+  return thumbnails;
+}
+
+std::int64_t ModelStore::ThumbnailBytes(std::int64_t model_id, const ModelClassRecord& listed) {
+  return Session(database_).One(&Row::Integer, "thumbnail_bytes_of_class", model_id, listed.id - 1);
+}
+
 void ModelStore::ForEachClass(std::int64_t model_id, const std::function<void(StoredClass)>& visit) {
   const auto read = [](Row& row) {
     return StoredClass{row.Text(),
@@ -101,7 +141,7 @@ void ModelStore::ForEachClass(std::int64_t model_id, const std::function<void(St
   const std::int64_t count = Session(database_).One(&Row::Integer, "count_model_classes", model_id);
   for (std::int64_t number = 0; number < std::max<std::int64_t>(count, 1); ++number) {
     std::optional<StoredClass> stored = Session(database_).Find(read, "load_class", model_id, number);
-    if (!stored) throw Error(ErrorKind::kNotFound, "the model has just been deleted");
+    if (!stored) throw JustDeleted();
     visit(std::move(*stored));
   }
 }
@@ -113,6 +153,7 @@ std::vector<ModelRecord> ModelStore::Delete(const ResourceName& name, bool all_v
     versions = NewestVersions(session, name, INT64_MAX);
     if (!all_versions) RequireOneVersion(versions.size(), name);
     for (const ModelRecord& model : versions) session.Run("delete_model", model.id);
+    session.Run("purge_thumbnails");
     session.Commit();
   }
   database_.ReleaseSpace();

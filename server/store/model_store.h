@@ -2,6 +2,8 @@
 
 #include <functional>
 #include <optional>
+#include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -29,6 +31,10 @@ struct RankingQuery {
 
 Error UnknownClass(const ResourceName& model, std::string_view class_name);
 
+// As the store and model files keep them.
+std::string ToJson(const ModelSettings& settings);
+ModelSettings ParseModelSettings(std::string_view text);
+
 // Finished models and their rankings. Thread-safe. An unknown model or class throws Error.
 class ModelStore {
  public:
@@ -39,6 +45,17 @@ class ModelStore {
   std::vector<ModelClassRecord> Classes(std::int64_t model_id, Page page);
   std::vector<ImageRecord> Ranking(const ModelRecord& model, const RankingQuery& query, Page page);
   std::vector<SkipRecord> Skips(std::int64_t model_id, Page page);
+
+  // The class of that name, or all for the empty name.
+  std::vector<ModelClassRecord> ClassOrAll(const ModelRecord& model, const std::string& name);
+  // By rank, and never empty.
+  std::vector<ImageRecord> WholeClass(const ModelRecord& model, const std::string& name);
+  // The paths that others are duplicates of.
+  std::set<std::string> Originals(std::int64_t model_id);
+
+  // One for each image; empty where it has none.
+  std::vector<std::string> Thumbnails(std::span<const ImageRecord> images);
+  std::int64_t ThumbnailBytes(std::int64_t model_id, const ModelClassRecord& listed);
 
   // Visits a model's or a draft's classes in order, one by one, so that a large one does not hold the store
   // up. Throws Error if it is deleted meanwhile.

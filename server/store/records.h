@@ -105,7 +105,7 @@ struct ModelSettings {
 struct ModelRecord {
   std::int64_t id = 0;
   ResourceName name;
-  std::int64_t job_id = 0;
+  std::int64_t job_id = 0;  // 0 for an imported one
   ResourceName dataset;
   ModelSettings settings;
   Milliseconds time = 0;
@@ -141,6 +141,9 @@ struct ImageRecord {
   bool duplicate_is_near = false;
   std::string suggested_class;
   double suggestion_margin = 0;
+  std::int64_t thumbnail_id = 0;  // 0 for none
+
+  bool IsOutlier() const { return threshold && placement.norm > *threshold; }
 };
 
 }  // namespace hack

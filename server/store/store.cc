@@ -43,7 +43,8 @@ Store::Store(const std::filesystem::path& folder)
       jobs_(*database_),
       drafts_(*database_),
       reviews_(*database_),
-      models_(*database_) {
+      models_(*database_),
+      imports_(*database_) {
   File(folder, O_RDONLY | O_DIRECTORY).Sync();
   datasets_.Sweep();
 }

@@ -7,6 +7,7 @@
 #include "server/store/draft_store.h"
 #include "server/store/feature_store.h"
 #include "server/store/file.h"
+#include "server/store/import_store.h"
 #include "server/store/job_store.h"
 #include "server/store/model_store.h"
 #include "server/store/review_store.h"
@@ -29,6 +30,7 @@ class Store {
   DraftStore& drafts() { return drafts_; }
   ReviewStore& reviews() { return reviews_; }
   ModelStore& models() { return models_; }
+  ImportStore& imports() { return imports_; }
 
  private:
   std::unique_ptr<File> lock_;
@@ -39,6 +41,7 @@ class Store {
   DraftStore drafts_;
   ReviewStore reviews_;
   ModelStore models_;
+  ImportStore imports_;
 };
 
 }  // namespace hack

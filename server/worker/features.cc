@@ -52,8 +52,10 @@ void FeatureMaker::Do(const api::FeaturesTask& task, const EncoderSpec& encoder,
   std::future<void> completing = std::async(std::launch::deferred, [] {});
   const auto hand_over = [&] {
     completing.get();
-    daemon_.Report(static_cast<double>(features.results_size() - next.inputs.size()) / static_cast<double>(task.file_count()));
-    completing = std::async(std::launch::async, Complete, std::exchange(next, {Features(shape)}), backbone_.get());
+    daemon_.Report(static_cast<double>(features.results_size() - next.inputs.size()) /
+                   static_cast<double>(task.file_count()));
+    completing =
+        std::async(std::launch::async, Complete, std::exchange(next, {Features(shape)}), backbone_.get());
   };
 
   daemon_.ForEachFile([&](const api::ReadFilesResponse::File& file) {
@@ -61,7 +63,8 @@ void FeatureMaker::Do(const api::FeaturesTask& task, const EncoderSpec& encoder,
     result.set_file_id(file.id());
     if (file.has_failure()) return result.set_failure(file.failure());
     try {
-      const PreparedInput prepared = Prepare(file.content(), shape);
+      const PreparedInput prepared =
+          Prepare(file.content(), shape, task.spoiled() ? nullptr : result.mutable_thumbnail());
       if (!shape.IsVector()) Sign(prepared.row, shape, result);
       Features input(shape);
       input.Append(prepared.hash, prepared.row);

@@ -4,9 +4,9 @@ import argparse
 import os
 from pathlib import Path
 
-from bench import classes, datasets, labels, quality, service, training
+from bench import classes, datasets, labels, quality, report, service, subsets, training
 
-BENCHMARKS = ["planted", "labels", "training", "backbone", "classes"]
+BENCHMARKS = ["planted", "labels", "training", "backbone", "classes", "report", "subsets"]
 DEBIAN_DATA = Path("/usr/share/datasets")
 USUAL_CLASSES = {"mnist": [3, 0, 5, 8], datasets.CIFAR: [0, 1, 2, 3, 4]}
 OTHERS_CLASSES = [0, 4, 7]
@@ -60,11 +60,14 @@ def main() -> None:
         options.encoder,
         *(["--size", options.size] if options.size else []),
     ]
+    sets = list(dict.fromkeys(dataset for dataset, _ in cases))
+    if "subsets" in chosen and any(dataset.name == datasets.CIFAR for dataset in sets):
+        parser.error("the classifiers of subsets are for the grey data sets")
     os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
 
     with service.running(options.device) as daemon:  # these two share its cache of features
         if "labels" in chosen:
-            labels.run(daemon, list(dict.fromkeys(dataset for dataset, _ in cases)), flags)
+            labels.run(daemon, sets, flags)
         if "planted" in chosen:
             quality.run(daemon, cases, flags, options.seeds)
     if "training" in chosen:
@@ -78,6 +81,11 @@ def main() -> None:
     if "classes" in chosen:
         with service.running(options.device) as daemon:
             classes.run(daemon)
+    with service.running(options.device) as daemon:  # these two share its models
+        if "report" in chosen:
+            report.run(daemon, sets)
+        if "subsets" in chosen:
+            subsets.run(daemon, sets)
 
 
 main()

@@ -60,7 +60,7 @@ bool Process::Running() {
 
 Outcome Process::Wait() {
   while (Running()) std::this_thread::sleep_for(std::chrono::milliseconds(2));
-  return {status_.value_or(-1), ReadFile(output_ / "out"), err()};
+  return {status_.value_or(-1), out(), err()};
 }
 
 std::vector<pid_t> Process::Children() const {

@@ -31,6 +31,7 @@ class Process {
 
   Outcome Wait();
   bool Running();
+  std::string out() const { return ReadFile(output_ / "out"); }
   std::string err() const { return ReadFile(output_ / "err"); }
   pid_t pid() const { return pid_; }
   std::vector<pid_t> Children() const;

@@ -1,3 +1,5 @@
+#include <sys/stat.h>
+
 #include "tests/e2e/service.h"
 
 namespace hack {
@@ -53,6 +55,29 @@ TEST_F(Score, EveryInputGetsOneAnswerInOrder) {
   EXPECT_EQ(rows[1]["path"], (scratch / "new/700.png").string());
   EXPECT_TRUE(rows[1]["error"].is_null());
   EXPECT_EQ(rows[2]["error"], "there is no such file");
+}
+
+TEST_F(Score, EachPathOnStandardInputIsAnsweredBeforeTheNextComes) {
+  TrainShapes();
+  const std::string pipe = scratch / "pipe";
+  ASSERT_EQ(mkfifo(pipe.c_str(), 0600), 0);
+  Words command = Command({"score", "shapes", "-", "--format", "jsonl"});
+  command.insert(command.begin(), {"/bin/sh", "-c", R"(exec "$@" < "$0")", pipe});
+  Process scorer(command);
+  std::ofstream paths(pipe);
+  const auto ask = [&](const std::string& line) {
+    const std::size_t seen = scorer.out().size();
+    paths << line << std::flush;
+    WaitUntil("it answers", [&] { return scorer.out().substr(seen).ends_with('\n'); });
+    return Json::parse(scorer.out().substr(seen));
+  };
+  const std::string image = shapes / "upright/100.png";
+  const Json expected = Rows({"score", "shapes", image}).at(0);
+  EXPECT_EQ(ask(image + "\n"), expected);
+  EXPECT_EQ(ask("gone.png\n")["error"], "there is no such file");
+  EXPECT_EQ(ask("\n" + image + "\r\n"), expected);
+  paths.close();
+  EXPECT_EQ(scorer.Wait().status, 0);
 }
 
 TEST_F(Score, ErrorsNameTheCause) {

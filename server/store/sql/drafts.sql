@@ -7,7 +7,8 @@ SELECT project, model_name, id, dataset_name, dataset_version, ?2 FROM jobs WHER
 RETURNING id, settings, planned;
 
 -- name: purge_drafts
-DELETE FROM models WHERE version IS NULL AND job_id NOT IN (SELECT id FROM jobs WHERE state IN ('queued', 'running'));
+DELETE FROM models
+WHERE version IS NULL AND job_id IS NOT NULL AND job_id NOT IN (SELECT id FROM jobs WHERE state IN ('queued', 'running'));
 
 -- name: clear_draft_classes
 DELETE FROM model_classes WHERE model_id = ?1;
@@ -80,7 +81,7 @@ SELECT number, name, distinct_count, rivals FROM model_classes
 WHERE model_id = ?1 AND wanted AND weights IS NULL ORDER BY distinct_count DESC, number;
 
 -- name: class_images
-SELECT path, hash, features.input_hash, coalesce(leader_hash, features.input_hash) AS trained_hash
+SELECT path, hash, features.input_hash, coalesce(leader_hash, features.input_hash) AS trained_hash, thumbnail_id
 FROM items CROSS JOIN features ON features.file_id = items.file_id AND preprocessing = ?3
   JOIN files ON files.id = items.file_id
   LEFT JOIN draft_near_copies AS near ON ?5 AND model_id = ?4 AND near.input_hash = features.input_hash
@@ -92,8 +93,9 @@ UPDATE model_classes SET weights = ?3, norms = ?4, threshold = ?5, image_count =
 WHERE model_id = ?1 AND number = ?2 AND weights IS NULL;
 
 -- name: add_ranking_row
-INSERT INTO rankings (model_id, ordinal, path, file_hash, input_hash, rank, typicality, norm, x, y, trained_hash)
-VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11);
+INSERT INTO rankings
+  (model_id, ordinal, path, file_hash, input_hash, rank, typicality, norm, x, y, trained_hash, thumbnail_id)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12);
 
 -- name: publish_draft
 UPDATE models SET version = ?2, time = ?3,

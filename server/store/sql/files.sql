@@ -50,8 +50,8 @@ WHERE dataset_id = ?1 AND items.file_id > ?3 AND items.file_id <= ?4
 GROUP BY items.file_id ORDER BY items.file_id LIMIT ?5;
 
 -- name: add_features
-INSERT OR IGNORE INTO features (file_id, preprocessing, input_hash, data, signature, code)
-VALUES (?1, ?2, ?3, ?4, nullif(?5, x''), iif(?5 = x'', NULL, ?6));
+INSERT OR IGNORE INTO features (file_id, preprocessing, input_hash, data, signature, code, thumbnail_id)
+VALUES (?1, ?2, ?3, ?4, nullif(?5, x''), iif(?5 = x'', NULL, ?6), ?7);
 
 -- name: add_failure
 INSERT OR IGNORE INTO features (file_id, preprocessing, failure) VALUES (?1, ?2, ?3);

@@ -23,14 +23,14 @@ SELECT count(*) FROM model_classes WHERE model_id = ?1;
 
 -- name: ranking_in_order
 SELECT ordinal, path, name, rank, typicality, x, y, norm, threshold, duplicate_of, duplicate_is_near,
-  suggested_class, suggestion_margin
+  suggested_class, suggestion_margin, thumbnail_id
 FROM rankings CROSS JOIN model_classes ON model_classes.model_id = ?1 AND number = ordinal >> 32
 WHERE rankings.model_id = ?1 AND ordinal > max(?2, ?5) AND ordinal < ?3 AND (?4 = '' OR path = ?4)
 ORDER BY ordinal LIMIT ?6;
 
 -- name: ranking_worst_first
 SELECT ordinal, path, name, rank, typicality, x, y, norm, threshold, duplicate_of, duplicate_is_near,
-  suggested_class, suggestion_margin
+  suggested_class, suggestion_margin, thumbnail_id
 FROM rankings INDEXED BY rankings_by_norm
   CROSS JOIN model_classes ON model_classes.model_id = ?1 AND number = ordinal >> 32
 WHERE rankings.model_id = ?1 AND ordinal > ?2 AND ordinal < ?3 AND (?4 = '' OR path = ?4)
@@ -42,3 +42,6 @@ SELECT id, path, reason FROM model_skips WHERE model_id = ?1 AND id > ?2 ORDER B
 
 -- name: delete_model
 DELETE FROM models WHERE id = ?1;
+
+-- name: originals
+SELECT DISTINCT duplicate_of FROM rankings WHERE model_id = ?1 AND duplicate_of IS NOT NULL;

@@ -31,6 +31,13 @@ CREATE TABLE files (
 );
 CREATE INDEX files_by_pack ON files (pack_id);
 
+-- Small PNG or JPEG files, for reports. Features and rankings share them, so a model has its own after its data
+-- set has gone, and no second copy until then. One is deleted when neither refers to it.
+CREATE TABLE thumbnails (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  data BLOB NOT NULL
+);
+
 -- What a file becomes under one preprocessing, or why it cannot. It is a cache, shared by jobs.
 CREATE TABLE features (
   id INTEGER PRIMARY KEY,
@@ -38,6 +45,7 @@ CREATE TABLE features (
   preprocessing TEXT NOT NULL,
   input_hash BLOB,
   failure TEXT,
+  thumbnail_id INTEGER,
   code INTEGER, -- with the signature, for finding near copies
   signature BLOB,
   data BLOB,
@@ -112,7 +120,7 @@ CREATE TABLE job_logs (
 );
 CREATE INDEX job_logs_by_job ON job_logs (job_id);
 
--- A model with no version is the draft of a job that has not ended.
+-- A model with no version is the draft of a job that has not ended, or with no job, an import under way.
 CREATE TABLE models (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   project TEXT NOT NULL,
@@ -179,9 +187,9 @@ CREATE TABLE rankings (
   model_id INTEGER NOT NULL REFERENCES models ON DELETE CASCADE,
   ordinal INTEGER NOT NULL, -- class number * 2^32 + the row's place in its class, from 1
   path TEXT NOT NULL,
-  file_hash BLOB NOT NULL,
-  input_hash BLOB NOT NULL,
-  trained_hash BLOB NOT NULL, -- the input hash, or its leader's if near copies trained as one
+  file_hash BLOB, -- an imported model has no hashes
+  input_hash BLOB,
+  trained_hash BLOB, -- the input hash, or its leader's if near copies trained as one
   rank INTEGER NOT NULL,
   typicality REAL NOT NULL,
   norm REAL NOT NULL,
@@ -191,6 +199,7 @@ CREATE TABLE rankings (
   duplicate_is_near INTEGER NOT NULL DEFAULT 0,
   suggested_class TEXT,
   suggestion_margin REAL,
+  thumbnail_id INTEGER,
   PRIMARY KEY (model_id, ordinal)
 ) WITHOUT ROWID;
 CREATE INDEX rankings_by_norm ON rankings (model_id, norm);

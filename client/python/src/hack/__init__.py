@@ -1,0 +1,29 @@
+"""Which of your images are typical, and which are odd? A client of the HACK daemon.
+
+with hack.Client() as client:
+    model = client.rank("photos")
+    print(model.ranking(worst=10).to_pandas())
+"""
+
+from hack._client import Client, Dataset, TrainingOptions
+from hack._errors import HackError, HackWarning, InvalidInput, JobFailed, NotFound, Unavailable
+from hack._job import Job
+from hack._model import Model
+from hack._rows import Row, Rows, SkippedFile
+
+__all__ = [
+    "Client",
+    "Dataset",
+    "HackError",
+    "HackWarning",
+    "InvalidInput",
+    "Job",
+    "JobFailed",
+    "Model",
+    "NotFound",
+    "Row",
+    "Rows",
+    "SkippedFile",
+    "TrainingOptions",
+    "Unavailable",
+]

@@ -1,0 +1,25 @@
+"""What the client raises."""
+
+
+class HackError(Exception):
+    """The base of every error. One from the daemon has its message."""
+
+
+class InvalidInput(HackError, ValueError):
+    """A malformed name or option, or data that cannot be used."""
+
+
+class NotFound(HackError, LookupError):
+    """An unknown folder, data set, job, model or class."""
+
+
+class Unavailable(HackError, ConnectionError):
+    """The daemon cannot be reached, or is stopping."""
+
+
+class JobFailed(HackError):
+    """Training failed, or was cancelled."""
+
+
+class HackWarning(UserWarning):
+    """The work was done, but something deserves a look."""

@@ -1,0 +1,149 @@
+"""A trained model: its ranking, and its judgement of new images."""
+
+import os
+import tempfile
+import warnings
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Literal
+
+from PIL import Image
+
+from hack._connection import Connection
+from hack._errors import HackWarning, InvalidInput, NotFound
+from hack._inputs import AnyPath, Images, OneImage, Source, in_batches, one_input, open_images
+from hack._rows import Row, Rows, SkippedFile, row_of
+from hack._text import class_text, from_wire, short_name, to_wire
+from hack.v1 import model_service_pb2 as rpc
+from hack.v1 import scoring_service_pb2 as scoring
+from hack.v1.images_pb2 import Input
+
+INPUTS_AT_ONCE = 256
+LARGEST_PAGE = 10_000
+REPORT_FORMATS = {".html": rpc.REPORT_FORMAT_HTML, ".htm": rpc.REPORT_FORMAT_HTML, ".png": rpc.REPORT_FORMAT_PNG}
+
+
+class Model:
+    """One version, which never changes. `Client.train` and `Client.model` give one."""
+
+    def __init__(self, daemon: Connection, resource: str) -> None:
+        model = daemon.call(rpc.GetModelRequest(name=resource), rpc.GetModelResponse).model
+        self._daemon = daemon
+        self._resource = model.name
+        self.name: str = short_name(model.name)  # NAME@VERSION
+        self.encoder: str = model.options.encoder
+        self.image_count: int = model.image_count
+        self.outlier_count: int = model.outlier_count
+        self.skipped_count: int = model.skipped_count
+
+    def __repr__(self) -> str:
+        return f"<hack.Model {self.name!r}: {self.image_count} images, {self.outlier_count} outliers>"
+
+    @cached_property
+    def classes(self) -> list[str]:
+        pages = self._daemon.pages(rpc.ListModelClassesRequest(parent=self._resource), rpc.ListModelClassesResponse)
+        return [from_wire(listed.class_name) for page in pages for listed in page.classes]
+
+    def ranking(
+        self, *, class_name: str | int | None = None, worst: int | None = None, threshold: float | None = None
+    ) -> Rows:
+        """By class and rank, or only the `worst` by falling norm. `threshold` flags outliers past that norm."""
+        if worst is not None and worst < 1:
+            raise InvalidInput(f"worst is a number of images, from 1 up; not {worst}")
+        request = rpc.ListRankingRequest(
+            parent=self._resource,
+            page_size=min(worst or LARGEST_PAGE, LARGEST_PAGE),
+            class_name=class_text(class_name),
+            worst_first=worst is not None,
+            threshold=threshold,
+        )
+        pages = self._daemon.pages(request, rpc.ListRankingResponse)
+        return Rows(islice((row_of(image) for page in pages for image in page.images), worst))
+
+    def skipped(self) -> list[SkippedFile]:
+        pages = self._daemon.pages(rpc.ListModelSkipsRequest(parent=self._resource), rpc.ListModelSkipsResponse)
+        return [
+            SkippedFile(from_wire(file.id), from_wire(file.reason)) for page in pages for file in page.skipped_files
+        ]
+
+    def select(
+        self,
+        fraction: float,
+        *,
+        strategy: Literal["balanced", "typical", "atypical", "random"] = "balanced",
+        seed: int = 0,
+        class_name: str | int | None = None,
+    ) -> Rows:
+        """That share of each class, as `hackctl select` chooses it."""
+        request = rpc.SelectImagesRequest(
+            model=self._resource, fraction=fraction, strategy=strategy, seed=seed, class_name=class_text(class_name)
+        )
+        parts = self._daemon.stream(request, rpc.SelectImagesResponse)
+        return Rows(row_of(image) for part in parts for image in part.images)
+
+    def report(self, out: AnyPath, *, class_name: str | int | None = None) -> None:
+        """Writes the report to a .html file, or one class's disk to a .png file."""
+        out = Path(out)
+        if out.suffix.lower() not in REPORT_FORMATS:
+            raise InvalidInput(f"the file ends in .html for the report, or .png for one class's disk; not '{out}'")
+        request = rpc.RenderReportRequest(
+            model=self._resource, format=REPORT_FORMATS[out.suffix.lower()], class_name=class_text(class_name)
+        )
+        out.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=out.parent) as folder:  # a failure leaves an older file whole
+            draft = Path(folder, out.name)
+            with draft.open("wb") as file:
+                file.writelines(part.part for part in self._daemon.stream(request, rpc.RenderReportResponse))
+            draft.replace(out)
+
+    def score(
+        self,
+        images: Images | OneImage,
+        labels: Iterable[object] | None = None,
+        *,
+        class_name: str | int | None = None,
+        best_class: bool = False,
+        threshold: float | None = None,
+        split: str | None = None,
+    ) -> Rows:
+        """One row for each image, in order. A bad one has `error`, and only if all are bad is that raised.
+
+        An image is judged against `class_name`; else its label or class folder; else, or with `best_class`,
+        the class that fits best. An array's first axis counts the images.
+        """
+        if best_class and class_name is not None:
+            raise InvalidInput("give class_name or best_class, not both")
+        forced = class_text(class_name)
+        if forced and from_wire(forced) not in self.classes:
+            raise NotFound(f"model '{self.name}' has no class '{class_name}'")
+        is_file = isinstance(images, str | os.PathLike) and not Path(images).is_dir()
+        is_one = is_file or isinstance(images, bytes | Image.Image)
+        source = open_images(self._daemon, [images] if is_one else images, labels, split)
+        rows = Rows()
+        for batch in in_batches(self._with_classes(source, forced if forced or best_class else None), INPUTS_AT_ONCE):
+            request = scoring.BatchScoreRequest(model=self._resource, inputs=batch, threshold=threshold)
+            rows += map(row_of, self._daemon.call(request, scoring.BatchScoreResponse).images)
+        if rows and all(row.error for row in rows):
+            raise InvalidInput(f"nothing could be scored; '{rows[0].path}': {rows[0].error}")
+        return rows
+
+    def score_one(self, image: OneImage, *, class_name: str | int | None = None, threshold: float | None = None) -> Row:
+        """Against `class_name`, or the class that fits best. A bad image raises InvalidInput."""
+        made = one_input(self._daemon, image, 0)
+        made.class_name = class_text(class_name)
+        request = scoring.ScoreRequest(model=self._resource, input=made, threshold=threshold)
+        return row_of(self._daemon.call(request, scoring.ScoreResponse).image)
+
+    def _with_classes(self, source: Source, forced: str | None) -> Iterator[Input]:
+        known = {to_wire(name) for name in self.classes}
+        warned: set[str] = set()
+        for made in source.inputs:
+            given = made.class_name or to_wire(source.folder_name or "")  # a folder of images has one class
+            if forced is None and made.class_name and given not in known and given not in warned:
+                warned.add(given)
+                message = f"the model has no class '{from_wire(given)}'; its images get the class that fits best"
+                warnings.warn(message, HackWarning, 2)
+            made.class_name = forced if forced is not None else given if given in known else ""
+            yield made

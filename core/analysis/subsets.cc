@@ -1,0 +1,119 @@
+#include "core/analysis/subsets.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+#include <ranges>
+#include <string>
+
+#include "core/errors/error.h"
+
+namespace hack {
+namespace {
+
+using Places = std::vector<std::size_t>;
+
+constexpr double kSuspectShare = 0.01;
+// The log of how much likelier the least typical image is to be drawn than the most typical.
+constexpr double kFullLean = 3;
+// The share of a class that fits elsewhere, at which nothing is left of the lean.
+constexpr double kFullOverlap = 0.02;
+
+// From the most wanted: the sound images by rank, then the farthest ones, then copies. Returns how many are
+// sound.
+std::size_t SoundFirst(std::span<const Candidate> ranked, Places& places) {
+  const auto copies =
+      std::ranges::stable_partition(places, [&](std::size_t at) { return !ranked[at].is_copy; });
+  const std::size_t distinct = places.size() - copies.size();
+  return distinct - std::llround(kSuspectShare * static_cast<double>(distinct));
+}
+
+// Where classes overlap, the atypical images are the ambiguous ones, and a classifier gains little from them.
+double LeanOf(std::span<const Candidate> ranked) {
+  const auto strays = static_cast<double>(std::ranges::count_if(ranked, &Candidate::fits_elsewhere));
+  return kFullLean * std::max(0.0, 1 - strays / static_cast<double>(ranked.size()) / kFullOverlap);
+}
+
+// Each of `size` images' chance to be drawn. They grow by rank, stop at 1, and add up to `count`.
+std::vector<double> Chances(std::size_t size, std::size_t count, double lean) {
+  std::vector<double> chances(size);
+  for (std::size_t i = 0; i < size; ++i)
+    chances[i] = std::exp(lean * static_cast<double>(i) / static_cast<double>(size));
+  double weight_left = std::reduce(chances.begin(), chances.end());
+  auto draws_left = static_cast<double>(count);
+  for (double& chance : std::views::reverse(chances)) {
+    const double weight = chance;
+    chance = std::clamp(draws_left * weight / weight_left, 0.0, 1.0);
+    weight_left -= weight;
+    draws_left -= chance;
+  }
+  return chances;
+}
+
+// Indices of `places`, sector by sector round the disk, and by rank within each.
+Places Tour(std::span<const Candidate> ranked, const Places& places, double sectors) {
+  Places tour(places.size());
+  std::iota(tour.begin(), tour.end(), 0);
+  std::ranges::stable_sort(tour, {}, [&](std::size_t i) {
+    const Point& point = ranked[places[i]].placement.point;
+    return std::floor(sectors * (std::atan2(point.y, point.x) / (2 * std::numbers::pi) + 0.5));
+  });
+  return tour;
+}
+
+Places Balanced(std::span<const Candidate> ranked, std::size_t count, Generator& generator) {
+  Places places(ranked.size());
+  std::iota(places.begin(), places.end(), 0);
+  const std::size_t sound = SoundFirst(ranked, places);
+  places.resize(std::max(sound, count));
+  if (count >= sound) return places;
+
+  // The chances lie end to end along the tour, and a comb with a tooth for each draw falls on them. So every
+  // stretch of it gets its share, to within one.
+  const std::vector<double> chances = Chances(sound, count, LeanOf(ranked));
+  double to_next_tooth = std::lerp(1e-6, 1 - 1e-6, generator.Uniform());  // clear of the sum's rounding
+  Places chosen;
+  for (const std::size_t i : Tour(ranked, places, std::ceil(2 * std::sqrt(count)))) {
+    to_next_tooth -= chances[i];
+    if (to_next_tooth >= 0) continue;
+    chosen.push_back(places[i]);
+    to_next_tooth += 1;
+  }
+  return chosen;
+}
+
+}  // namespace
+
+Strategy ParseStrategy(std::string_view name) {
+  if (name == "balanced") return Strategy::kBalanced;
+  if (name == "typical") return Strategy::kTypical;
+  if (name == "atypical") return Strategy::kAtypical;
+  if (name == "random") return Strategy::kRandom;
+  throw Error(ErrorKind::kInvalid, "there is no strategy '" + std::string(name) +
+                                       "'; the choices are balanced, typical, atypical and random");
+}
+
+Places SelectSubset(std::span<const Candidate> ranked, double fraction, Strategy strategy,
+                    Generator& generator) {
+  const std::size_t wanted = std::llround(fraction * static_cast<double>(ranked.size()));
+  const std::size_t count = std::min(std::max<std::size_t>(wanted, 1), ranked.size());
+  Places chosen(count);
+  switch (strategy) {
+    case Strategy::kBalanced:
+      chosen = Balanced(ranked, count, generator);
+      break;
+    case Strategy::kTypical:
+      std::iota(chosen.begin(), chosen.end(), 0);
+      break;
+    case Strategy::kAtypical:
+      std::iota(chosen.begin(), chosen.end(), ranked.size() - count);
+      break;
+    case Strategy::kRandom:
+      std::copy_n(generator.Permutation(ranked.size()).begin(), count, chosen.begin());
+  }
+  std::ranges::sort(chosen);
+  return chosen;
+}
+
+}  // namespace hack

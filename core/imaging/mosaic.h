@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+namespace hack {
+
+// In pixels, from the top left.
+struct Tile {
+  int left = 0;
+  int top = 0;
+  std::string thumbnail;  // if empty, the tile is a dot
+  bool flagged = false;
+};
+
+struct MosaicFrame {
+  int side = 0;
+  int tile_side = 0;
+  double disk_radius = 0;
+  std::optional<double> threshold_radius;
+};
+
+// A PNG file of the tiles on a disk, which is transparent outside. Each tile lies within the frame.
+std::string DrawMosaic(const MosaicFrame& frame, std::span<const Tile> tiles);
+
+}  // namespace hack

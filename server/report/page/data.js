@@ -1,0 +1,34 @@
+// The report's data, as server/report/html_report.cc writes it.
+
+export const report = JSON.parse(document.getElementById("data").textContent);
+
+// See proto/wire/text.h for how a byte that is not UTF-8 is written.
+const strayByte = /\uFFFD([0-9a-f]{2})/g;
+
+export const readable = (wire) => wire.replace(strayByte, "\\x$1");
+
+export const bytesOf = (wire) =>
+  wire.split(strayByte).map((part, index) => (index % 2 ? Uint8Array.of(Number.parseInt(part, 16)) : part));
+
+for (const [index, group] of report.classes.entries()) {
+  group.index = index;
+  group.images = group.images.map(([path, rank, typicality, norm, x, y, picture, findings]) => ({
+    group,
+    path,
+    rank,
+    typicality,
+    norm,
+    x,
+    y,
+    picture,
+    ...findings,
+  }));
+}
+
+export const images = report.classes.flatMap((group) => group.images);
+
+export const total = (key) => report.classes.reduce((sum, group) => sum + group[key], 0);
+
+export const pictureUrl = ({ picture }) => `data:image/${picture.startsWith("/") ? "jpeg" : "png"};base64,${picture}`;
+
+export const linkTo = (image) => `#disk/${image.group.index}/${image.rank}`;

@@ -1,0 +1,41 @@
+#include "server/report/sample.h"
+
+#include <algorithm>
+
+#include "core/random/generator.h"
+
+namespace hack {
+
+std::int64_t FairShare(std::vector<std::int64_t> needs, std::int64_t budget) {
+  std::ranges::sort(needs);
+  std::int64_t waiting = std::ssize(needs);
+  for (const std::int64_t need : needs) {
+    if (need > budget / waiting) return budget / waiting;
+    budget -= need;
+    --waiting;
+  }
+  return INT64_MAX;
+}
+
+Priorities Prioritise(std::span<const ImageRecord> images, const std::set<std::string>& originals) {
+  constexpr std::int64_t kEachEnd = 8;  // as many as the overview shows
+  const auto tier = [&](std::size_t index) {
+    const ImageRecord& image = images[index];
+    const bool repeats = index > 0 && images[index - 1].rank == image.rank;
+    const std::int64_t depth =
+        std::min(image.rank.value_or(1) - 1, images.back().rank.value_or(1) - image.rank.value_or(1));
+    if (depth < kEachEnd && !repeats) return depth;
+    if (image.IsOutlier() || !image.suggested_class.empty()) return kEachEnd;
+    return kEachEnd + (!image.duplicate_of.empty() || originals.contains(image.path) ? 1 : 2);
+  };
+  std::vector<std::int64_t> tiers(images.size());
+  for (std::size_t index = 0; index < images.size(); ++index) tiers[index] = tier(index);
+
+  const std::vector<std::int64_t> shuffled = Generator(0, "report").Permutation(images.size());
+  Priorities priorities{.order = {shuffled.begin(), shuffled.end()}};
+  std::ranges::stable_sort(priorities.order, {}, [&](std::size_t index) { return tiers[index]; });
+  priorities.extremes = images.size() - std::ranges::count(tiers, kEachEnd + 2);
+  return priorities;
+}
+
+}  // namespace hack

@@ -1,0 +1,67 @@
+#include "server/store/import_store.h"
+
+#include "server/store/columns.h"
+
+namespace hack {
+
+ImportStore::ImportStore(Database& database) : database_(database) {
+  Session session(database_);
+  if (session.Run("purge_imports") > 0) session.Run("purge_thumbnails");
+  session.Commit();
+}
+
+std::int64_t ImportStore::Begin(const ModelRecord& model) {
+  Session session(database_);
+  const std::int64_t id = session.One(&Row::Integer, "begin_import", model.name.project, model.name.id,
+                                      model.dataset.id, model.dataset.version, ToJson(model.settings));
+  session.Commit();
+  return id;
+}
+
+void ImportStore::AddClass(std::int64_t id, std::size_t number, const StoredClass& added) {
+  Session session(database_);
+  session.Run("import_class", id, number, added.name, added.norms.size(), added.threshold,
+              ToJson(added.saved.rivals), Blob(added.saved.mean), Blob(added.norms),
+              Blob(added.saved.weights), Blob(added.saved.bank));
+  session.Commit();
+}
+
+void ImportStore::AddImages(std::int64_t id, std::size_t class_number, std::size_t earlier,
+                            std::span<const CarriedImage> images) {
+  Session session(database_);
+  std::size_t ordinal = (class_number << 32) + earlier;
+  for (const auto& [image, thumbnail] : images) {
+    session.Run("import_ranking_row", id, ++ordinal, image.path, image.rank, image.typicality,
+                image.placement.norm, image.placement.point.x, image.placement.point.y, image.duplicate_of,
+                image.duplicate_is_near, image.suggested_class, image.suggestion_margin,
+                AddThumbnail(session, thumbnail));
+  }
+  session.Commit();
+}
+
+void ImportStore::AddSkips(std::int64_t id, std::span<const SkipRecord> skips) {
+  Session session(database_);
+  for (const SkipRecord& skip : skips) session.Run("import_skip", id, skip.path, skip.reason);
+  session.Commit();
+}
+
+std::int64_t ImportStore::Publish(std::int64_t id, const ResourceName& name) {
+  Session session(database_);
+  const std::int64_t version = session.One(&Row::Integer, "next_version", name.project, kModels, name.id);
+  for (const char* step : {"count_imported", "count_findings"}) session.Run(step, id);
+  session.Run("publish_draft", id, version, Now());
+  session.Commit();
+  return version;
+}
+
+void ImportStore::Abandon(std::int64_t id) {
+  {
+    Session session(database_);
+    session.Run("delete_model", id);
+    session.Run("purge_thumbnails");
+    session.Commit();
+  }
+  database_.ReleaseSpace();
+}
+
+}  // namespace hack

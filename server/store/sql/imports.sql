@@ -1,0 +1,27 @@
+-- A model that is being imported has neither a version nor a job.
+
+-- name: purge_imports
+DELETE FROM models WHERE version IS NULL AND job_id IS NULL;
+
+-- name: begin_import
+INSERT INTO models (project, name, dataset_name, dataset_version, settings, planned)
+VALUES (?1, ?2, ?3, ?4, ?5, 1) RETURNING id;
+
+-- name: import_class
+INSERT INTO model_classes
+  (model_id, number, name, wanted, distinct_count, reviewed, threshold, rivals, mean, norms, weights, bank)
+VALUES (?1, ?2, ?3, ?9 != x'', ?4, 1, ?5, ?6, ?7, nullif(?8, x''), nullif(?9, x''), nullif(?10, x''));
+
+-- name: import_ranking_row
+INSERT INTO rankings (model_id, ordinal, path, rank, typicality, norm, x, y, duplicate_of, duplicate_is_near,
+  suggested_class, suggestion_margin, thumbnail_id)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, nullif(?9, ''), ?10, nullif(?11, ''), iif(?11 = '', NULL, ?12), ?13);
+
+-- name: import_skip
+INSERT INTO model_skips (model_id, path, reason) VALUES (?1, ?2, ?3);
+
+-- name: count_imported
+UPDATE model_classes SET (image_count, outlier_count) = (
+  SELECT count(*), count(*) FILTER (WHERE norm > threshold) FROM rankings
+  WHERE model_id = ?1 AND ordinal > number << 32 AND ordinal < (number + 1) << 32)
+WHERE model_id = ?1;

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "server/inputs/limits.h"
+#include "server/store/store.h"
+#include "server/transfer/records.h"
+
+// A whole model as one file: its settings, encoders, ranking and thumbnails. Neither direction holds more
+// than one class in memory.
+
+namespace hack {
+
+void ExportModel(ModelStore& models, const ModelRecord& model, const ByteSink& sink);
+
+// Makes the file the next version of `name`, or of the name in the file if that has no id. Throws Error,
+// having added nothing, unless the file is whole and its model could be scored with.
+ModelRecord ImportModel(Store& store, const Limits& limits, ResourceName name, ByteSource source);
+
+}  // namespace hack

@@ -1,0 +1,102 @@
+#include "core/analysis/subsets.h"
+
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <numbers>
+#include <numeric>
+#include <set>
+
+#include "core/errors/error.h"
+
+namespace hack {
+namespace {
+
+using Places = std::vector<std::size_t>;
+using testing::ElementsAre;
+
+// A sunflower, so that every norm is met at every angle.
+std::vector<Candidate> Class(int count) {
+  std::vector<Candidate> ranked(count);
+  for (int i = 0; i < count; ++i) {
+    const double radius = 0.76 * std::sqrt((i + 0.5) / count);
+    const double angle = i * std::numbers::pi * (3 - std::sqrt(5));
+    ranked[i].placement = {{radius * std::cos(angle), radius * std::sin(angle)}, 2 * std::atanh(radius)};
+  }
+  return ranked;
+}
+
+Places Select(const std::vector<Candidate>& ranked, double fraction, Strategy strategy, int seed = 0) {
+  Generator generator(seed, "class");
+  return SelectSubset(ranked, fraction, strategy, generator);
+}
+
+double Mean(const Places& places) {
+  return static_cast<double>(std::reduce(places.begin(), places.end())) / static_cast<double>(places.size());
+}
+
+TEST(Subsets, TheExtremesAreTheEndsOfTheRanking) {
+  EXPECT_THAT(Select(Class(10), 0.3, Strategy::kTypical), ElementsAre(0, 1, 2));
+  EXPECT_THAT(Select(Class(10), 0.3, Strategy::kAtypical), ElementsAre(7, 8, 9));
+}
+
+TEST(Subsets, EveryStrategyGivesTheCountWithNoRepeat) {
+  for (const char* name : {"balanced", "typical", "atypical", "random"}) {
+    for (const int size : {1, 2, 7, 100, 1001}) {
+      for (const double fraction : {0.0001, 0.1, 0.5, 0.9, 0.98, 1.0}) {
+        const Places chosen = Select(Class(size), fraction, ParseStrategy(name), size);
+        const std::size_t count = std::max(1LL, std::llround(fraction * size));
+        EXPECT_EQ(chosen.size(), count) << name << " " << size << " " << fraction;
+        EXPECT_EQ(std::set(chosen.begin(), chosen.end()).size(), count);
+        EXPECT_LT(chosen.back(), size);
+      }
+    }
+  }
+  EXPECT_THROW(ParseStrategy("best"), Error);
+}
+
+TEST(Subsets, TheSeedDecidesADraw) {
+  for (const Strategy strategy : {Strategy::kBalanced, Strategy::kRandom}) {
+    EXPECT_EQ(Select(Class(500), 0.1, strategy, 1), Select(Class(500), 0.1, strategy, 1));
+    EXPECT_NE(Select(Class(500), 0.1, strategy, 1), Select(Class(500), 0.1, strategy, 2));
+  }
+}
+
+TEST(BalancedSubsets, LeaveOutTheFarthestAndCopiesWhileOthersRemain) {
+  std::vector<Candidate> ranked = Class(1100);
+  for (int i = 900; i < 1000; ++i) ranked[i].is_copy = true;
+  for (const double fraction : {0.1, 0.8, 0.9}) {
+    for (const std::size_t place : Select(ranked, fraction, Strategy::kBalanced)) {
+      EXPECT_LT(place, 1090);
+      EXPECT_FALSE(ranked[place].is_copy);
+    }
+  }
+}
+
+TEST(BalancedSubsets, LeanToTheRimButKeepSomeOfTheCentre) {
+  const Places chosen = Select(Class(2000), 0.1, Strategy::kBalanced);
+  EXPECT_GT(Mean(chosen), 1300);
+  EXPECT_LT(chosen.front(), 400);
+}
+
+TEST(BalancedSubsets, LeanLessWhereClassesOverlap) {
+  std::vector<Candidate> ranked = Class(2000);
+  for (int i = 1800; i < 2000; ++i) ranked[i].fits_elsewhere = true;
+  EXPECT_LT(Mean(Select(ranked, 0.1, Strategy::kBalanced)), 1100);
+}
+
+TEST(BalancedSubsets, CoverEveryAngleEvenly) {
+  const std::vector<Candidate> ranked = Class(4000);
+  for (int seed = 0; seed < 5; ++seed) {
+    std::vector<int> sectors(10);
+    for (const std::size_t place : Select(ranked, 0.1, Strategy::kBalanced, seed)) {
+      const Point& point = ranked[place].placement.point;
+      ++sectors.at(static_cast<int>(5 + (4.999 * std::atan2(point.y, point.x) / std::numbers::pi)));
+    }
+    // Independent draws would stray from 40 by 6 on average.
+    EXPECT_THAT(sectors, testing::Each(testing::AllOf(testing::Ge(37), testing::Le(43))));
+  }
+}
+
+}  // namespace
+}  // namespace hack

@@ -1,0 +1,68 @@
+"""Runs the commands of docs/tasks/, in a folder that holds photos/."""
+
+import csv
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from conftest import ROOT
+from PIL import Image
+
+
+def blocks(guide, language="sh"):
+    return re.findall(f"```{language}\n(.*?)```", (ROOT / f"docs/tasks/{guide}.md").read_text(), re.DOTALL)
+
+
+def shell(*scripts):
+    return subprocess.check_output(["bash", "-e", "-o", "pipefail", "-c", "".join(scripts)], text=True)
+
+
+@pytest.fixture(autouse=True)
+def in_a_users_folder(server, photos, tmp_path, monkeypatch):
+    shutil.copytree(photos, tmp_path / "photos")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HACK_SERVER", server)
+
+
+def test_clean():
+    assert "trouser/misfiled.png" in shell(*blocks("clean"))
+    assert "trouser/misfiled.png" in Path("results/report.html").read_text()
+    assert "trouser/" not in Path("sneaker.html").read_text()
+    assert Image.open("disk.png").size == (1600, 1600)
+
+
+def test_subset():
+    shell(*blocks("subset"))
+    with Path("subset.csv").open() as rows:
+        assert [row["class"] for row in csv.DictReader(rows)] == ["sneaker"] * 12 + ["trouser"] * 12
+    assert [link.resolve().parents[1] for link in Path("subset").glob("*/*")] == [Path.cwd() / "photos"] * 72
+
+
+@pytest.mark.skipif(not shutil.which("inotifywait") and not os.environ.get("CI"), reason="it needs inotify-tools")
+def test_watch(fashion):
+    train, watch, carry = blocks("watch")
+    shell(train)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(["bash", "-c", watch], start_new_session=True, **pipes) as watcher:
+        try:
+            assert "Watches established.\n" in watcher.stderr
+            for name, pixels, is_odd in [("sneaker", fashion[7][3], False), ("bag", fashion[8][0], True)]:
+                Image.fromarray(pixels).save(f"incoming/{name}.png")
+                answer = json.loads(watcher.stdout.readline())
+                assert (answer["path"], answer["outlier"]) == (f"incoming/{name}.png", is_odd)
+        finally:
+            os.killpg(watcher.pid, signal.SIGTERM)
+    assert "photos@1" in shell(carry)
+
+
+def test_python():
+    program = "\n".join([*blocks("python", "python"), "print(len(frame) - len(keep) >= 2, train_on[0].shape)"])
+    printed = subprocess.check_output([sys.executable, "-c", program], text=True)
+    assert re.search(r"trouser/misfiled.png [\d.]+ sneaker", printed)
+    assert printed.endswith("True (20, 32)\n")
