@@ -1,4 +1,6 @@
+#include <ATen/Context.h>
 #include <ATen/TensorOperators.h>
+#include <ATen/core/dispatch/Dispatcher.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/conv2d.h>
 #include <ATen/ops/gelu.h>
@@ -20,6 +22,20 @@ constexpr std::int64_t kPatch = 14;
 constexpr std::int64_t kTrainedGrid = 37;  // patches a side, in the published position embeddings
 constexpr int kBlocks = 12;
 
+// On a CPU at::linear calls MKL, which has under half of oneDNN's speed on AMD's processors.
+at::Tensor Dense(const at::Tensor& rows, const at::Tensor& weight, const at::Tensor& bias, bool gelu) {
+  if (!rows.is_cpu() || !at::hasMKLDNN()) {
+    const at::Tensor out = at::linear(rows, weight, bias);
+    return gelu ? at::gelu(out) : out;
+  }
+  using Scalars = c10::List<std::optional<at::Scalar>>;
+  using Fused = at::Tensor(const at::Tensor&, const at::Tensor&, const std::optional<at::Tensor>&,
+                           std::string_view, Scalars, std::optional<std::string_view>);
+  static const auto kFused =
+      c10::Dispatcher::singleton().findSchemaOrThrow("mkldnn::_linear_pointwise", "").typed<Fused>();
+  return kFused.call(rows, weight, bias, gelu ? "gelu" : "none", Scalars(), /*approximation=*/"none");
+}
+
 struct Affine {
   at::Tensor weight;
   at::Tensor bias;
@@ -36,7 +52,8 @@ struct Affine {
     bias = bias.to(type);
   }
 
-  at::Tensor Linear(const at::Tensor& tokens) const { return at::linear(tokens, weight, bias); }
+  at::Tensor Linear(const at::Tensor& tokens) const { return Dense(tokens, weight, bias, false); }
+  at::Tensor LinearGelu(const at::Tensor& tokens) const { return Dense(tokens, weight, bias, true); }
   at::Tensor Norm(const at::Tensor& tokens) const {
     return at::layer_norm(tokens, kWidth, weight, bias, 1e-6);
   }
@@ -70,7 +87,7 @@ class Block {
         at::scaled_dot_product_attention(heads(query_.Linear(normed.slice(1, 0, kept).contiguous())),
                                          heads(key_.Linear(normed)), heads(value_.Linear(normed)));
     const at::Tensor mixed = mix_.Linear(attended.transpose(1, 2).flatten(2)).add_(tokens.slice(1, 0, kept));
-    return narrow_.Linear(at::gelu(widen_.Linear(second_norm_.Norm(mixed)))).add_(mixed);
+    return narrow_.Linear(widen_.LinearGelu(second_norm_.Norm(mixed))).add_(mixed);
   }
 
  private:

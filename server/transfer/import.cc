@@ -105,6 +105,8 @@ class Importer {
     Require(added.name > last_name_, "its classes are not in order");
     Require(added.saved.mean.size() == encoder_.RowShape().Values(), "a class's mean has the wrong size");
     Require(added.saved.weights.empty() == added.norms.empty(), "a class has only one of weights and norms");
+    Require(added.saved.bank.empty() == (encoder_.recipe == Recipe::kPaper),
+            "a class's bank does not suit its recipe");
     Require(added.threshold.value_or(0) >= 0 && added.threshold.value_or(0) < 100,
             "a threshold is out of range");
     Scorer(encoder_, Device()).Add(added.saved);  // throws if the weights or the bank do not fit the encoder

@@ -28,7 +28,7 @@ def accuracy(classifier: str, train: Split, test: Split, seed: int) -> float:
     """In percent. The rate falls to nothing, so that the last few batches do not decide the figure."""
     torch.manual_seed(seed)
     network, (images, labels) = CLASSIFIERS[classifier](), train
-    batches = [batch for _ in range(EPOCHS) for batch in torch.randperm(len(labels)).split(BATCH)]
+    batches = [batch for _ in range(EPOCHS) for batch in torch.split(torch.randperm(len(labels)), BATCH)]
     optimiser = torch.optim.Adam(network.parameters(), 0.003)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, len(batches))
     for batch in batches:
@@ -37,7 +37,7 @@ def accuracy(classifier: str, train: Split, test: Split, seed: int) -> float:
         optimiser.step()
         schedule.step()
     with torch.no_grad():
-        guesses = torch.cat([network(part).argmax(1) for part in test[0].split(1000)])
+        guesses = torch.cat([network(part).argmax(1) for part in torch.split(test[0], 1000)])
     return 100 * float((guesses == test[1]).float().mean())
 
 

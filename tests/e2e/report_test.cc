@@ -53,8 +53,9 @@ TEST_F(Report, ThePictureHasATileWhereEachImageLies) {
   ASSERT_EQ(picture.size(), cv::Size(600, 600));
   EXPECT_GT(picture.at<std::uint8_t>(0, 0), 200);
   for (const Json& row : Rows({"ranking", "shapes", "--class", "level"})) {
-    const cv::Point at(cvRound(300 + (290 * row["x"].get<double>())),
-                       cvRound(300 - (290 * row["y"].get<double>())));
+    constexpr int kRadius = 245;  // a tile's width is left round the disk
+    const cv::Point at(cvRound(300 + (kRadius * row["x"].get<double>())),
+                       cvRound(300 - (kRadius * row["y"].get<double>())));
     const cv::Rect near = cv::Rect(at - cv::Point(15, 15), cv::Size(30, 30)) & cv::Rect({}, picture.size());
     EXPECT_GT(cv::countNonZero(picture(near) < 60), 50) << row["path"];  // bars lie on black
   }

@@ -43,7 +43,8 @@ TEST_F(Transfer, AnotherDaemonGivesTheSameAnswers) {
     return Words{Run({"ranking", "shapes", "--format", "csv"}),
                  Run({"score", "shapes", scratch / "new", "--format", "csv"}),
                  Run({"select", "shapes", "--fraction", "0.2"}),
-                 Document({"model", "show", "shapes"})["skipped"].dump(), ReadFile(scratch / "disk.png")};
+                 Document({"model", "show", "shapes"})["skipped_files"].dump(),
+                 ReadFile(scratch / "disk.png")};
   };
   const Words before = answers();
   const std::string exported = Exported();

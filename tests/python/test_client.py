@@ -142,7 +142,7 @@ def test_a_job_can_be_found_again_and_cancelled(client, fashion):
 def test_errors_carry_the_daemons_message(client, model, photos):
     with pytest.raises(hack.NotFound, match="no model 'missing'"):
         client.model("missing")
-    with pytest.raises(hack.InvalidInput, match="there is no encoder 'vgg'"):
+    with pytest.raises(hack.InvalidInput, match="unknown encoder 'vgg'"):
         client.train("photos", encoder="vgg")
     with pytest.raises(hack.InvalidInput, match="not an image"):
         model.score_one(b"hello")

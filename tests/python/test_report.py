@@ -51,7 +51,7 @@ def show(browser, report):
     def opened(route, file=report, **options):
         page = browser.new_page(**options)
         page.on("console", lambda message: trouble.append(message.text))
-        page.on("pageerror", trouble.append)
+        page.on("pageerror", lambda error: trouble.append(error.message))
         own = ("data:", "blob:", file.as_uri())
         page.on("request", lambda request: request.url.startswith(own) or trouble.append(request.url))
         page.goto(f"{file.as_uri()}#{route}")

@@ -65,9 +65,9 @@ class Connection:
                 folder = os.open(socket.parent, os.O_RDONLY)
                 resources.callback(os.close, folder)
                 target = f"unix:/proc/self/fd/{folder}/{socket.name}"
-            self._channel = resources.enter_context(grpc.insecure_channel(target, CHANNEL_OPTIONS))
+            self._channel: Any = resources.enter_context(grpc.insecure_channel(target, CHANNEL_OPTIONS))
             if self.is_private:  # with a call in flight it does not leave for being idle
-                self._hold: Any = self._channel.unary_stream("/grpc.health.v1.Health/Watch")(b"")
+                self._hold = self._channel.unary_stream("/grpc.health.v1.Health/Watch")(b"")
             status = daemon_service_pb2.GetStatusRequest()
             self.limits = self.call(status, daemon_service_pb2.GetStatusResponse, CONNECT_SECONDS).limits
             self._resources = resources.pop_all()
@@ -86,7 +86,7 @@ class Connection:
         return response.FromString(answer)
 
     def stream(self, request: Message, response: type[Response]) -> Iterator[Response]:
-        answers: Any = self._channel.unary_stream(PATHS[request.DESCRIPTOR.name])(request.SerializeToString())
+        answers = self._channel.unary_stream(PATHS[request.DESCRIPTOR.name])(request.SerializeToString())
         try:
             with self._translating():
                 yield from map(response.FromString, answers)
