@@ -16,17 +16,20 @@ using Places = std::vector<std::size_t>;
 
 constexpr double kSuspectShare = 0.01;
 // The log of how much likelier the least typical image is to be drawn than the most typical.
-constexpr double kFullLean = 3;
+constexpr double kFullLean = 4;
 // The share of a class that fits elsewhere, at which nothing is left of the lean.
-constexpr double kFullOverlap = 0.02;
+constexpr double kFullOverlap = 0.01;
 
-// From the most wanted: the sound images by rank, then the farthest ones, then copies. Returns how many are
+// From the most wanted: the sound images by rank, then the suspect ones, then copies. Returns how many are
 // sound.
 std::size_t SoundFirst(std::span<const Candidate> ranked, Places& places) {
   const auto copies =
       std::ranges::stable_partition(places, [&](std::size_t at) { return !ranked[at].is_copy; });
-  const std::size_t distinct = places.size() - copies.size();
-  return distinct - std::llround(kSuspectShare * static_cast<double>(distinct));
+  const auto distinct = static_cast<double>(places.size() - copies.size());
+  const auto farthest = copies.begin() - static_cast<std::ptrdiff_t>(std::ceil(kSuspectShare * distinct));
+  const auto suspects = std::ranges::stable_partition(
+      places.begin(), farthest, [&](std::size_t at) { return !ranked[at].fits_elsewhere; });
+  return suspects.begin() - places.begin();
 }
 
 // Where classes overlap, the atypical images are the ambiguous ones, and a classifier gains little from them.

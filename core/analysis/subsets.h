@@ -18,7 +18,7 @@ Strategy ParseStrategy(std::string_view name);
 // What a ranking says of one image.
 struct Candidate {
   Placement placement;
-  bool is_outlier = false;
+
   bool fits_elsewhere = false;  // it has a suggested class
   bool is_copy = false;
 };

@@ -73,6 +73,12 @@ TEST(BalancedSubsets, LeaveOutTheFarthestAndCopiesWhileOthersRemain) {
   }
 }
 
+TEST(BalancedSubsets, LeaveOutTheSuspectsOfASmallClassToo) {
+  std::vector<Candidate> ranked = Class(10);
+  ranked[6].fits_elsewhere = true;
+  EXPECT_THAT(Select(ranked, 0.8, Strategy::kBalanced), ElementsAre(0, 1, 2, 3, 4, 5, 7, 8));
+}
+
 TEST(BalancedSubsets, LeanToTheRimButKeepSomeOfTheCentre) {
   const Places chosen = Select(Class(2000), 0.1, Strategy::kBalanced);
   EXPECT_GT(Mean(chosen), 1300);
@@ -81,7 +87,7 @@ TEST(BalancedSubsets, LeanToTheRimButKeepSomeOfTheCentre) {
 
 TEST(BalancedSubsets, LeanLessWhereClassesOverlap) {
   std::vector<Candidate> ranked = Class(2000);
-  for (int i = 1800; i < 2000; ++i) ranked[i].fits_elsewhere = true;
+  for (int i = 1980; i < 2000; ++i) ranked[i].fits_elsewhere = true;
   EXPECT_LT(Mean(Select(ranked, 0.1, Strategy::kBalanced)), 1100);
 }
 

@@ -45,6 +45,14 @@ TEST_F(Rank, FindsFashionFiledUnderTheWrongClass) {
     EXPECT_EQ(rows.at(path)["outlier"], false) << path;
 }
 
+TEST_F(Rank, OfCopiesInTwoClassesTheMisfiledOneIsTheDuplicate) {
+  WriteFile(shapes / "level/x.png", ReadFile(shapes / "upright/5.png"));
+  TrainShapes();
+  const auto rows = RowsByPath({"ranking", "shapes"});
+  EXPECT_EQ(rows.at("level/x.png")["duplicate_of"], "upright/5.png");
+  EXPECT_TRUE(rows.at("upright/5.png")["duplicate_of"].is_null());
+}
+
 TEST_F(Rank, OneSeedGivesOneResultWhateverTheNamesOrderAndWorkers) {
   const auto norms = [&](const fs::path& source, const Words& flags) {
     Words command{"--project", source.filename(), "rank", source, "--out", scratch / "out", "--epochs", "6"};
@@ -69,6 +77,8 @@ TEST_F(Rank, OneSeedGivesOneResultWhateverTheNamesOrderAndWorkers) {
   EXPECT_TRUE(norms(shapes, {"--seed", "5", "--class", "upright"}) == first);
   StartDaemon({"--cores", "1"});
   EXPECT_TRUE(norms(scratch / "renamed", {"--seed", "5"}) == first);
+  StartDaemon({"--threads-per-class", "1", "--tasks-per-worker", "2"});
+  EXPECT_TRUE(norms(shapes, {"--seed", "5"}) == first);
 }
 
 TEST_F(Rank, CopiesCountOnceAndShareOneNorm) {

@@ -1,3 +1,4 @@
+import io
 import os
 import shutil
 import socket
@@ -145,7 +146,9 @@ def test_errors_carry_the_daemons_message(client, model, photos):
     with pytest.raises(hack.InvalidInput, match="unknown encoder 'vgg'"):
         client.train("photos", encoder="vgg")
     with pytest.raises(hack.InvalidInput, match="not an image"):
-        model.score_one(b"hello")
+        model.score_one(io.BytesIO(b"hello"))
+    with pytest.raises(hack.NotFound, match=r"'gone\.png': there is no such file"):
+        model.score_one("gone.png")
     with pytest.raises(hack.InvalidInput, match="the fraction is above 0"):
         model.select(10)
     with pytest.raises(hack.HackError, match=r"notes\.png"):
@@ -156,6 +159,8 @@ def test_slips_are_caught_before_anything_is_stored(client, fashion):
     images = fashion[1][:10]
     with pytest.raises(TypeError, match="no option 'epoch'"):
         client.rank(images, name="slip", epoch=3)
+    with pytest.raises(hack.InvalidInput, match="epochs must be above 0"):
+        client.rank(images, name="slip", epochs=0)
     with pytest.raises(hack.InvalidInput, match="3 labels for 10 images"):
         client.rank(images, [1, 2, 3], name="slip")
     with pytest.raises(hack.InvalidInput, match="scale them"):

@@ -31,7 +31,8 @@ WHERE model_id = ?1 AND trained_hash = ?3 AND ordinal >> 32 = ?2;
 UPDATE model_classes SET reviewed = 1 WHERE model_id = ?1 AND number = ?2;
 
 -- name: mark_duplicates
--- Over all classes. Of the exact copies of a group's leader, the one with the shortest path stands for the rest.
+-- Over all classes. The one that stands for the rest is well filed if any is, then an exact copy of the group's
+-- leader, then in the class that it fits best, then the one with the shortest path.
 UPDATE rankings SET duplicate_of = groups.path, duplicate_is_near = rankings.input_hash != groups.input_hash
 FROM (
   SELECT ordinal, row_number() OVER copies AS place, first_value(path) OVER copies AS path,
@@ -39,7 +40,8 @@ FROM (
   FROM rankings LEFT JOIN draft_near_copies USING (model_id, input_hash)
   WHERE model_id = ?1
   WINDOW copies AS (
-    PARTITION BY coalesce(leader_hash, rankings.input_hash) ORDER BY leader_hash IS NOT NULL, length(path), path, ordinal)
+    PARTITION BY coalesce(leader_hash, rankings.input_hash)
+    ORDER BY suggested_class IS NOT NULL, leader_hash IS NOT NULL, norm, length(path), path, ordinal)
 ) AS groups
 WHERE model_id = ?1 AND rankings.ordinal = groups.ordinal AND place > 1;
 

@@ -138,5 +138,8 @@ def options_message(options: TrainingOptions) -> training_options_pb2.TrainingOp
     classes = options.get("classes", [])
     if isinstance(classes, str):
         raise TypeError(f"classes is a list, as in classes=[{classes!r}]")
+    for option in ("epochs", "batch_size", "learning_rate", "size"):
+        if options.get(option) == 0:  # the daemon would take it as not set
+            raise InvalidInput(f"{option} must be above 0; leave it out for the default")
     fields: dict[str, Any] = {**options, "classes": [class_text(name) for name in classes]}
     return training_options_pb2.TrainingOptions(**fields)

@@ -6,7 +6,7 @@ import stat
 from collections.abc import Iterable, Iterator, Sized
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, BinaryIO, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,8 +20,8 @@ from hack._text import class_text, to_wire
 from hack.v1.images_pb2 import Input
 
 AnyPath: TypeAlias = str | os.PathLike[str]
-# A file's path or its bytes, a picture, or an array that holds one image or one embedding.
-OneImage: TypeAlias = AnyPath | bytes | Image.Image | ArrayLike
+# A file's path, its bytes or an open file, a picture, or an array that holds one image or one embedding.
+OneImage: TypeAlias = AnyPath | bytes | BinaryIO | Image.Image | ArrayLike
 # A folder, an array whose first axis counts images or embeddings, or any number of single images.
 Images: TypeAlias = AnyPath | ArrayLike | Iterable[OneImage]
 
@@ -79,6 +79,8 @@ def one_input(daemon: Connection, image: Any, index: int, white: float | None = 
         made = file_input(daemon, Path(image))
     elif isinstance(image, bytes | bytearray | memoryview):
         made = Input(file=bytes(image))
+    elif isinstance(image, io.BufferedIOBase):
+        made = Input(file=image.read())
     elif isinstance(image, Image.Image):
         made = picture_input(image)
     else:
@@ -106,7 +108,7 @@ def open_images(daemon: Connection, images: Any, labels: Iterable[object] | None
         return open_folder(daemon, Path(images), split)
     if split is not None:
         raise InvalidInput("only a folder has splits")
-    if not isinstance(images, Iterable) or isinstance(images, bytes):
+    if not isinstance(images, Iterable) or isinstance(images, bytes | io.IOBase):
         raise InvalidInput(f"expected a folder, an array or a list of images, not {type(images).__name__}")
     white = None
     # A table's column of paths is no array of numbers.

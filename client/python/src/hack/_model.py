@@ -134,7 +134,12 @@ class Model:
         made = one_input(self._daemon, image, 0)
         made.class_name = class_text(class_name)
         request = scoring.ScoreRequest(model=self._resource, input=made, threshold=threshold)
-        return row_of(self._daemon.call(request, scoring.ScoreResponse).image)
+        try:
+            return row_of(self._daemon.call(request, scoring.ScoreResponse).image)
+        except (InvalidInput, NotFound) as error:
+            if isinstance(image, str | os.PathLike):
+                raise type(error)(f"cannot score '{os.fspath(image)}': {error}") from None
+            raise
 
     def _with_classes(self, source: Source, forced: str | None) -> Iterator[Input]:
         known = {to_wire(name) for name in self.classes}
