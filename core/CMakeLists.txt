@@ -15,15 +15,29 @@ if(NOT TARGET hwy::hwy)
   add_library(hwy::hwy ALIAS hwy)
 endif()
 # Vector code is compiled for the baseline, AVX2 and AVX-512; the variants between add only build time.
+# On Arm it is NEON, since the kernels keep vectors in arrays.
 add_library(hack_vectors INTERFACE)
 target_link_libraries(hack_vectors INTERFACE hwy::hwy)
 target_compile_definitions(hack_vectors INTERFACE
-  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)")
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2|HWY_ALL_SVE)")
+# The kernels count on short loops being unrolled, and on the arithmetic that they share with CUDA being vectorised.
+target_compile_options(hack_vectors INTERFACE -O3 -fno-math-errno -fno-trapping-math)
 
 hack_library(random SOURCES random/generator.cc)
 hack_library(device SOURCES device/device.cc PRIVATE torch)
-hack_library(geometry SOURCES geometry/disk.cc geometry/packing.cc PUBLIC hack_random)
-hack_library(matching SOURCES matching/assignment.cc)
+hack_library(geometry SOURCES geometry/disk.cc geometry/packing.cc geometry/repulsion.cc
+  PUBLIC hack_random
+  PRIVATE hack_vectors)
+hack_library(matching SOURCES matching/assignment.cc matching/dealing.cc PRIVATE hack_vectors)
+hack_library(stack SOURCES convolution/stack.cc PRIVATE hack_vectors)
+hack_library(convolution SOURCES convolution/lenet_maps.cc PRIVATE hack_stack torch)
+if(TARGET torch_cuda)
+  hack_library(kernels SOURCES gpu/cuda/kernels.cu)
+  set_target_properties(hack_kernels PROPERTIES CUDA_STANDARD 20)
+  hack_library(gpu SOURCES gpu/cuda/runtime.cc PRIVATE hack_kernels torch)
+else()
+  hack_library(gpu SOURCES gpu/absent.cc)
+endif()
 hack_library(features SOURCES features/features.cc features/spoil.cc PUBLIC hack_random)
 hack_library(neighbours
   SOURCES neighbours/anchors.cc neighbours/class_means.cc neighbours/distances.cc neighbours/neighbours.cc
@@ -34,7 +48,7 @@ hack_library(encoders
           encoders/safetensors.cc
           encoders/trunks.cc encoders/weights.cc
   PUBLIC hack_device hack_geometry hack_neighbours
-  PRIVATE torch)
+  PRIVATE hack_convolution torch)
 hack_library(backbones
   SOURCES backbones/backbone.cc backbones/dinov2.cc backbones/resnet18.cc
   PUBLIC hack_encoders
@@ -43,10 +57,12 @@ hack_library(analysis
   SOURCES analysis/duplicates.cc analysis/ranking.cc analysis/subsets.cc analysis/threshold.cc
   PUBLIC hack_features hack_geometry)
 hack_library(training
-  SOURCES training/anchored_recipe.cc training/fit.cc training/optimiser.cc training/options.cc
-          training/paper_recipe.cc training/targets.cc training/warm_start.cc
+  SOURCES training/anchored_recipe.cc training/fit.cc training/fused_objective.cc training/optimiser.cc
+          training/options.cc training/paper_recipe.cc training/plain_objective.cc training/targets.cc
+          training/trainer.cc training/warm_start.cc
   PUBLIC hack_encoders
-  PRIVATE hack_analysis hack_matching torch)
+  PRIVATE hack_analysis hack_gpu hack_matching torch)
+hack_library(check SOURCES check/agreement.cc check/speeds.cc PUBLIC hack_training PRIVATE hack_gpu torch)
 hack_library(scoring SOURCES scoring/bank.cc scoring/scorer.cc PUBLIC hack_encoders)
 
 if(NOT HACK_CORE_ALONE)
@@ -57,6 +73,11 @@ if(NOT HACK_CORE_ALONE)
             imaging/tiff_alpha.cc imaging/tiff_tags.cc
     PUBLIC hack_features
     PRIVATE opencv_core opencv_imgcodecs opencv_imgproc TIFF::TIFF TIFF::CXX)
-elseif(HACK_BUILD_TESTS)
-  add_subdirectory(../tests/core tests)
+else()
+  add_executable(hack_check_main check/main.cc)
+  target_link_libraries(hack_check_main PRIVATE hack_check)
+  set_target_properties(hack_check_main PROPERTIES OUTPUT_NAME hack_check)
+  if(HACK_BUILD_TESTS)
+    add_subdirectory(../tests/core tests)
+  endif()
 endif()

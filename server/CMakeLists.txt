@@ -37,7 +37,7 @@ hack_library(rpc
   PRIVATE hack_api hack_report hack_transfer hack_worker_api gRPC::grpc++_reflection spdlog::spdlog)
 hack_library(worker
   SOURCES worker/daemon_link.cc worker/features.cc worker/worker.cc
-  PRIVATE hack_analysis hack_backbones hack_inputs hack_scoring hack_training hack_worker_api fmt::fmt)
+  PRIVATE hack_analysis hack_backbones hack_check hack_gpu hack_inputs hack_scoring hack_worker_api spdlog::spdlog)
 
 add_executable(hackd daemon.cc main.cc)
-target_link_libraries(hackd PRIVATE hack_rpc hack_worker CLI11::CLI11 spdlog::spdlog)
+target_link_libraries(hackd PRIVATE hack_check hack_gpu hack_rpc hack_worker absl::strings CLI11::CLI11 spdlog::spdlog)

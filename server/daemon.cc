@@ -6,6 +6,7 @@
 #include <array>
 #include <csignal>
 
+#include "core/gpu/gpu.h"
 #include "core/imaging/decode.h"
 #include "proto/wire/digest.h"
 #include "server/rpc/listeners.h"
@@ -14,11 +15,19 @@ namespace hack {
 namespace {
 
 Capacity CapacityFor(const DaemonOptions& options) {
-  Capacity capacity{ChooseDevice(options.device), FindAllowance(), options.threads_per_class};
+  Capacity capacity{ChooseDevices(options.device), FindAllowance(), options.threads_per_class};
   if (options.cores > 0) capacity.allowance.cores = std::min(options.cores, capacity.allowance.cores);
   if (options.memory > 0) capacity.allowance.memory = std::min(options.memory, capacity.allowance.memory);
-  const bool fell_to_cpu = options.device == "auto" && !capacity.device.cuda;
-  spdlog::info("hackd {} uses device {}{}", HACK_VERSION, capacity.device.Name(),
+  if (capacity.device().cuda) {
+    const std::uint64_t whole = gpu::TotalMemory(capacity.device().index);
+    capacity.gpu_memory = options.gpu_memory > 0 ? std::min(options.gpu_memory, whole) : whole;
+    capacity.tasks_per_worker = kTasksOnAGpu;
+    gpu::LimitMemory(capacity.device().index, capacity.ScoringGpuMemory());
+    spdlog::info("GPUs: {}; memory on each: {} MiB", capacity.devices.size(), capacity.gpu_memory >> 20);
+  }
+  if (options.tasks_per_worker > 0) capacity.tasks_per_worker = options.tasks_per_worker;
+  const bool fell_to_cpu = options.device == "auto" && !capacity.device().cuda;
+  spdlog::info("hackd {} uses device {}{}", HACK_VERSION, capacity.device().Name(),
                fell_to_cpu ? ", since " + WhyNoGpu() : "");
   spdlog::info("cores: {}; memory: {} MiB", capacity.allowance.cores, capacity.allowance.memory >> 20);
   return capacity;
@@ -56,11 +65,11 @@ void RunDaemon(const DaemonOptions& options) {
   Store store(options.data_folder);
   TaskBoard board;
   const std::string worker_address = "unix-abstract:hackd-" + RandomToken();
-  LocalExecutor executor(board, worker_address);
+  LocalExecutor executor(board, capacity, worker_address);
   const WeightsLibrary weights(options.weights_folder);
   JobQueue queue({store, executor, capacity, weights});
   Serving serving(store, weights,
-                  {options.limits, capacity.device, capacity.allowance.cores,
+                  {options.limits, capacity.device(), capacity.allowance.cores,
                    capacity.allowance.memory - capacity.WorkerMemory()});
   Activity activity;
   const ImportRoots roots(options.import_roots);

@@ -19,9 +19,13 @@ struct DaemonOptions {
   int cores = 0;
   std::uint64_t memory = 0;
   int threads_per_class = 0;
+  int tasks_per_worker = 0;
+  std::uint64_t gpu_memory = 0;
   double idle_exit_seconds = 0;
   Limits limits;
 };
+
+inline constexpr int kTasksOnAGpu = 10;
 
 // Serves until SIGINT or SIGTERM, or until it has been idle for long enough. It must be called before any
 // thread starts, since it blocks those signals in all of them.

@@ -1,9 +1,12 @@
+#include <absl/strings/str_split.h>
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
 
 #include <CLI/CLI.hpp>
+#include <iostream>
 #include <regex>
 
+#include "core/check/check.h"
 #include "core/errors/error.h"
 #include "proto/wire/data_folder.h"
 #include "proto/wire/text.h"
@@ -74,7 +77,7 @@ void AddOptions(CLI::App& app, DaemonOptions& options) {
       ->capture_default_str()
       ->type_name("")
       ->check(Matching("unix:.+|.+:[0-9]{1,5}", "HOST:PORT|unix:PATH"));
-  app.add_option("--device", options.device, "Where to train and score")
+  app.add_option("--device", options.device, "Where to train and score; cuda trains on every visible GPU")
       ->capture_default_str()
       ->type_name("")
       ->check(Matching("auto|cpu|cuda(:[0-9]{1,3})?", "auto|cpu|cuda[:N]"));
@@ -86,6 +89,13 @@ void AddOptions(CLI::App& app, DaemonOptions& options) {
   app.add_option("--threads-per-class", options.threads_per_class,
                  "Fix it, so that a seed gives one result however many classes a job has")
       ->check(count);
+  app.add_option("--tasks-per-worker", options.tasks_per_worker,
+                 fmt::format("Classes that one process trains at once [1, or {} on a GPU]", kTasksOnAGpu))
+      ->check(CLI::Range(1, 32).description(""));
+  app.add_option("--gpu-memory", options.gpu_memory,
+                 "Hold no more tensors than this on each GPU, such as 8GiB")
+      ->transform(CLI::AsSizeValue(true).description(""))
+      ->type_name("SIZE");
   app.add_option("--idle-exit", options.idle_exit_seconds, "Leave after this long with no call and no job")
       ->type_name("SECONDS");
   AddLimitOptions(app, options.limits);
@@ -106,6 +116,16 @@ void Fetch(const std::filesystem::path& folder, const std::vector<std::string>& 
   }
 }
 
+bool Check(const DaemonOptions& options) {
+  ConfigureCompute(1);
+  bool agree = true;
+  for (const Device& device : ChooseDevices(options.device)) {
+    const int usual = device.cuda ? kTasksOnAGpu : 1;
+    agree &= PrintCheck(device, options.tasks_per_worker > 0 ? options.tasks_per_worker : usual, std::cout);
+  }
+  return agree;
+}
+
 int Main(int argc, char** argv) {
   CLI::App app("The HACK daemon: it stores data sets, trains models and scores images, over gRPC.", "hackd");
   app.footer(kExamples);
@@ -113,9 +133,16 @@ int Main(int argc, char** argv) {
   DaemonOptions options;
   AddOptions(app, options);
 
-  std::string daemon_address;
+  WorkerOptions work;
   CLI::App& worker = *app.add_subcommand("worker", "Do a share of one job; the daemon starts these itself");
-  worker.add_option("--daemon", daemon_address, "The daemon's address for workers")->required();
+  worker.add_option("--daemon", work.daemon_address, "The daemon's address for workers")->required();
+  worker.add_option("--device", work.device, "Where to work");
+  worker.add_option("--gpu-memory", work.gpu_memory, "In bytes");
+
+  CLI::App& check =
+      *app.add_subcommand("check",
+                          "Test the training kernels on --device against LibTorch, and print their speed")
+           ->fallthrough();
 
   std::vector<std::string> backbones;
   CLI::App& fetch =
@@ -132,10 +159,13 @@ int Main(int argc, char** argv) {
     return app.exit(error) == 0 ? 0 : kWrongUsage;
   }
   if (worker.parsed()) {
-    const char* const token = std::getenv("HACK_WORKER_TOKEN");
-    if (token == nullptr)
+    const char* const tokens = std::getenv("HACK_WORKER_TOKEN");
+    if (tokens == nullptr)
       throw Error(ErrorKind::kDenied, "a worker needs HACK_WORKER_TOKEN, which its daemon sets");
-    RunWorker(daemon_address, token);
+    work.tokens = absl::StrSplit(tokens, ' ');
+    RunWorker(work);
+  } else if (check.parsed()) {
+    return Check(options) ? 0 : kFailed;
   } else if (fetch.parsed()) {
     Fetch(options.weights_folder, backbones);
   } else {

@@ -45,10 +45,11 @@ Features Backbone::Embed(const Features& images, bool padded) const {
   if (images.empty()) return rows;
   at::internal::lazy_init_num_threads();  // OpenMP's thread count is set for each calling thread
   const c10::InferenceMode no_gradients;
-  const Batch all = Batch::Of(images, {}, TorchDevice(device_));
+  const at::Tensor on_host = device_.cuda ? InputsOf(images).pin_memory() : InputsOf(images);
+  const at::Tensor all = on_host.to(TorchDevice(device_), on_host.scalar_type(), /*non_blocking=*/true);
   const auto batch_size = static_cast<std::int64_t>(batch_size_);
-  for (std::int64_t begin = 0; begin < all.size(); begin += batch_size) {
-    at::Tensor batch = Standardised(all.Slice(begin, begin + batch_size).Values());
+  for (std::int64_t begin = 0; begin < all.size(0); begin += batch_size) {
+    at::Tensor batch = Standardised(ValuesOf(all.slice(0, begin, begin + batch_size)));
     const std::int64_t count = batch.size(0);
     if (padded) batch = at::constant_pad_nd(batch, {0, 0, 0, 0, 0, 0, 0, batch_size - count});
     const at::Tensor features = network_->Forward(batch.to(TypeOf(spec_.precision))).to(at::kFloat);

@@ -46,6 +46,23 @@ Device ChooseDevice(std::string_view request) {
   return {.cuda = true, .index = index};
 }
 
+std::vector<Device> ChooseDevices(std::string_view request) {
+  std::vector<Device> devices{ChooseDevice(request)};
+  if (!devices.front().cuda || request.starts_with("cuda:")) return devices;
+  while (devices.size() < at::getNumGPUs())
+    devices.push_back({.cuda = true, .index = static_cast<int>(devices.size())});
+  return devices;
+}
+
+std::string CauseOf(const std::exception& error) {
+  if (dynamic_cast<const c10::OutOfMemoryError*>(&error) != nullptr) {
+    return "the GPU's memory ran out; lower --batch-size or --size, or start hackd with more --gpu-memory or "
+           "fewer --tasks-per-worker";
+  }
+  const std::string_view cause = error.what();
+  return std::string(cause.substr(0, cause.find('\n')));
+}
+
 bool HasBfloat16(const Device& device) {
   if (device.cuda) return true;
 #ifdef __x86_64__

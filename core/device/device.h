@@ -1,7 +1,9 @@
 #pragma once
 
+#include <exception>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace hack {
 
@@ -14,6 +16,12 @@ struct Device {
 
 // Takes "auto", "cpu", "cuda" or "cuda:N". Throws Error, with the cause, for a GPU that is not there.
 Device ChooseDevice(std::string_view request);
+
+// As ChooseDevice(), but "auto" and "cuda" give every visible GPU.
+std::vector<Device> ChooseDevices(std::string_view request);
+
+// What went wrong, in one line for users. LibTorch follows its own first line with a stack trace.
+std::string CauseOf(const std::exception& error);
 
 // Why no GPU can be used, or empty if one can.
 std::string WhyNoGpu();

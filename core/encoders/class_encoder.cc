@@ -20,14 +20,14 @@ std::vector<Placement> ClassEncoder::Place(const Features& images, std::span<con
   if (images.empty()) return {};
   at::internal::lazy_init_num_threads();  // OpenMP's thread count is set for each calling thread
   const c10::InferenceMode no_gradients;
-  const Batch all = Batch::Of(images, anchors, TorchDevice(device_));
+  const at::Tensor all = InputsOf(images).to(TorchDevice(device_));
   std::vector<Placement> placements;
   placements.reserve(images.size());
-  for (std::int64_t begin = 0; begin < all.size(); begin += kRowsAtOnce) {
-    const at::Tensor tangents =
-        network_->Tangents(all.Slice(begin, begin + kRowsAtOnce), Mode::kInference).cpu();
-    const auto rows = tangents.accessor<double, 2>();
-    for (std::int64_t i = 0; i < rows.size(0); ++i) placements.push_back(ExpMap({rows[i][0], rows[i][1]}));
+  for (std::int64_t begin = 0; begin < all.size(0); begin += kRowsAtOnce) {
+    const at::Tensor inputs = all.slice(0, begin, begin + kRowsAtOnce);
+    for (const Point tangent :
+         network_->Tangents(inputs, anchors.empty() ? anchors : anchors.subspan(begin, inputs.size(0))))
+      placements.push_back(ExpMap(tangent));
   }
   return placements;
 }

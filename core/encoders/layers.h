@@ -53,6 +53,9 @@ class Convolution {
     return at::conv2d(maps, weight_, bias_, stride_, padding_);
   }
 
+  const at::Tensor& weight() const { return weight_; }
+  at::Tensor bias() const { return bias_.value_or(at::Tensor()); }
+
  private:
   std::int64_t stride_;
   std::int64_t padding_;

@@ -1,82 +1,83 @@
 #include "core/encoders/network.h"
 
-#include <ATen/TensorOperators.h>
 #include <ATen/ops/cat.h>
+#include <ATen/ops/empty.h>
 #include <ATen/ops/from_blob.h>
-#include <ATen/ops/softplus.h>
 #include <ATen/ops/tensor.h>
-#include <ATen/ops/zeros.h>
 
-#include <algorithm>
+#include "core/encoders/polar_head.h"
 
 namespace hack {
 namespace {
 
-constexpr double kMostLowering = 0.7;
-
 at::Tensor TensorOf(const Anchors& anchors) { return at::tensor({anchors.remoteness, anchors.contrast}); }
+
+Anchors AnchorsOf(const at::Tensor& pair) { return {pair[0].item<float>(), pair[1].item<float>()}; }
 
 }  // namespace
 
-Batch Batch::Of(const Features& features, std::span<const Anchors> anchors, at::Device device) {
+at::Tensor InputsOf(const Features& features) {
   const auto count = static_cast<std::int64_t>(features.size());
   const FeatureShape& shape = features.shape();
   auto* const bytes = const_cast<std::uint8_t*>(features.bytes().data());  // only read
-  const at::Tensor inputs =
-      shape.IsVector() ? at::from_blob(bytes, {count, shape.width}, at::kFloat)
-                       : at::from_blob(bytes, {count, shape.channels, shape.side, shape.side}, at::kByte);
-  const at::Tensor pairs = at::zeros({count, 2}, at::kFloat);
-  std::ranges::copy(anchors, static_cast<Anchors*>(pairs.data_ptr()));
-  return {inputs.to(device), pairs.to(device)};
+  return shape.IsVector() ? at::from_blob(bytes, {count, shape.width}, at::kFloat)
+                          : at::from_blob(bytes, {count, shape.channels, shape.side, shape.side}, at::kByte);
 }
 
-Batch Batch::Rows(std::span<const std::int64_t> rows) const {
-  const at::Tensor index = at::tensor(at::IntArrayRef(rows.data(), rows.size())).to(inputs.device());
-  return {inputs.index_select(0, index), anchors.index_select(0, index)};
-}
-
-Batch Batch::Slice(std::int64_t begin, std::int64_t end) const {
-  return {inputs.slice(0, begin, end), anchors.slice(0, begin, end)};
-}
-
-Batch Batch::Join(const Batch& other) const {
-  return {at::cat({inputs, other.inputs}), at::cat({anchors, other.anchors})};
-}
-
-at::Tensor Batch::Values() const {
+at::Tensor ValuesOf(const at::Tensor& inputs) {
   return inputs.is_floating_point() ? inputs : inputs.to(at::kFloat).div_(255);
 }
 
 Network::Network(const EncoderSpec& spec, Weights& weights)
     : trunk_(MakeTrunk(spec, weights)),
-      head_(weights, "head", trunk_->width(), spec.recipe == Recipe::kPaper ? 2 : 3) {
+      head_(weights, "head", trunk_->width(), spec.recipe == Recipe::kPaper ? kLift : kRemotenessSlope) {
   if (spec.recipe == Recipe::kPaper) return;
   remoteness_slope_ = weights.Filled("anchors.remoteness_slope", 1, -1);
   contrast_slope_ = weights.Filled("anchors.contrast_slope", 1, -2);
   anchor_mean_ = weights.Untrained("anchors.mean", 2, 0);
   anchor_deviation_ = weights.Untrained("anchors.deviation", 2, 1);
+  scale_ = {AnchorsOf(anchor_mean_), AnchorsOf(anchor_deviation_)};
 }
 
-void Network::Adapt(const Batch& members, Generator& generator) {
+void Network::Adapt(const at::Tensor& members, Generator& generator) {
   constexpr std::int64_t kSampleRows = 4096;
-  if (members.inputs.is_floating_point()) trunk_->Adapt(members.Slice(0, kSampleRows).Values(), generator);
+  if (members.is_floating_point()) trunk_->Adapt(members.slice(0, 0, kSampleRows), generator);
 }
 
 void Network::SetAnchorScale(const AnchorScale& scale) {
   anchor_mean_.copy_(TensorOf(scale.mean));
   anchor_deviation_.copy_(TensorOf(scale.deviation));
+  scale_ = scale;
 }
 
-at::Tensor Network::Tangents(const Batch& batch, Mode mode) const {
-  const at::ScalarType type = mode == Mode::kTraining ? at::kFloat : at::kDouble;
-  at::Tensor out = head_(trunk_->Forward(batch.Values(), mode)).to(type);
+at::Tensor Network::Standardised(std::span<const Anchors> anchors) const {
+  const at::Tensor pairs = at::empty({std::ssize(anchors), 2}, at::kDouble);
+  auto* next = pairs.data_ptr<double>();
+  for (const Anchors& pair : anchors) {
+    for (const auto anchor : {&Anchors::remoteness, &Anchors::contrast})
+      *next++ = (static_cast<double>(pair.*anchor) - scale_.mean.*anchor) / scale_.deviation.*anchor;
+  }
+  return pairs;
+}
+
+at::Tensor Network::Outputs(const at::Tensor& inputs, Mode mode) const {
+  at::Tensor out = head_(trunk_->Forward(ValuesOf(inputs), mode));
   if (!anchor_mean_.defined()) return out;
-  const at::Tensor anchors = (batch.anchors.to(type) - anchor_mean_) / anchor_deviation_;
-  const at::Tensor radius = at::softplus(out.select(1, 0)) - kMostLowering +
-                            anchors.select(1, 0) * at::softplus(remoteness_slope_) +
-                            anchors.select(1, 1) * at::softplus(contrast_slope_);
-  const at::Tensor direction = out.slice(1, 1);
-  return at::softplus(radius).unsqueeze(1) * direction / direction.norm(2, 1, true).clamp_min(1e-12);
+  return at::cat({out, at::cat({remoteness_slope_, contrast_slope_}).expand({out.size(0), 2})}, 1);
+}
+
+std::vector<Point> Network::Tangents(const at::Tensor& inputs, std::span<const Anchors> anchors) const {
+  const at::Tensor outputs = Outputs(inputs, Mode::kInference).cpu().contiguous();
+  const at::Tensor pairs = Standardised(anchors);
+  std::vector<Point> tangents;
+  tangents.reserve(outputs.size(0));
+  for (std::int64_t i = 0; i < outputs.size(0); ++i) {
+    const Polar<double> head =
+        ReadHead(outputs.const_data_ptr<float>() + i * outputs.size(1),
+                 anchor_mean_.defined() ? pairs.const_data_ptr<double>() + 2 * i : nullptr);
+    tangents.push_back({head.length * head.x, head.length * head.y});
+  }
+  return tangents;
 }
 
 }  // namespace hack

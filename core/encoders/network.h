@@ -4,43 +4,38 @@
 
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "core/encoders/trunks.h"
+#include "core/geometry/disk.h"
 #include "core/neighbours/anchors.h"
 
 namespace hack {
 
-// Images and their anchors, row for row, on one device. Pixels stay 8-bit until a network takes them.
-struct Batch {
-  at::Tensor inputs;
-  at::Tensor anchors;
+// A tensor on the CPU that borrows `features`. Pixels stay 8-bit until a network takes them.
+at::Tensor InputsOf(const Features& features);
 
-  // With no anchors, as for the paper recipe, they are zeros. On the CPU the batch borrows `features`.
-  static Batch Of(const Features& features, std::span<const Anchors> anchors, at::Device device);
+// As float32, with pixels in [0, 1].
+at::Tensor ValuesOf(const at::Tensor& inputs);
 
-  Batch Rows(std::span<const std::int64_t> rows) const;
-  Batch Slice(std::int64_t begin, std::int64_t end) const;
-  Batch Join(const Batch& other) const;
-  at::Tensor Values() const;  // the inputs as float32, pixels in [0, 1]
-  std::int64_t size() const { return inputs.size(0); }
-};
-
-// One class's encoder: a trunk, then the recipe's head.
-//
-// The anchored head gives radius and direction apart, so an image of unclear direction does not fall to
-// the centre. Its radius rises with both anchors, and the trunk can lower it only by a bounded amount: an
-// image far from all that was seen lands on the rim, whatever the trunk makes of it.
+// One class's encoder: a trunk, then the recipe's head, which polar_head.h describes.
 class Network {
  public:
   Network(const EncoderSpec& spec, Weights& weights);
 
   // Both come before training.
-  void Adapt(const Batch& members, Generator& generator);
+  void Adapt(const at::Tensor& members, Generator& generator);
   void SetAnchorScale(const AnchorScale& scale);
 
-  // Tangent vectors at the origin, (n, 2): float32 in training, and float64 in inference, where a far
-  // image's length would otherwise lose the digits that scores are compared to.
-  at::Tensor Tangents(const Batch& batch, Mode mode) const;
+  // (n, 2) in float64, on the CPU.
+  at::Tensor Standardised(std::span<const Anchors> anchors) const;
+
+  // A row of HeadColumn for each input.
+  at::Tensor Outputs(const at::Tensor& inputs, Mode mode) const;
+
+  // Tangent vectors at the origin. The head works in float64 here, or a far image's length would lose the
+  // digits that scores are compared to. `anchors` is empty for the paper recipe.
+  std::vector<Point> Tangents(const at::Tensor& inputs, std::span<const Anchors> anchors) const;
 
  private:
   std::unique_ptr<Trunk> trunk_;
@@ -50,6 +45,7 @@ class Network {
   at::Tensor contrast_slope_;
   at::Tensor anchor_mean_;
   at::Tensor anchor_deviation_;
+  AnchorScale scale_;  // the last two, on the host
 };
 
 }  // namespace hack

@@ -2,10 +2,10 @@
 
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/constant_pad_nd.h>
-#include <ATen/ops/max_pool2d.h>
 
 #include <vector>
 
+#include "core/convolution/lenet_maps.h"
 #include "core/encoders/principal_components.h"
 
 namespace hack {
@@ -28,7 +28,8 @@ class LeNet : public Trunk {
                 .kernel = 5,
                 .padding = options.first_padding}),
         second_(weights, "conv2",
-                {.inputs = options.first_channels, .outputs = options.second_channels, .kernel = 5}) {
+                {.inputs = options.first_channels, .outputs = options.second_channels, .kernel = 5}),
+        padding_(options.first_padding) {
     const std::int64_t side = ((shape.side + 2 * options.first_padding - 4) / 2 - 4) / 2;
     width_ = options.second_channels * side * side;
     for (const std::int64_t outputs : options.dense_widths) {
@@ -38,9 +39,8 @@ class LeNet : public Trunk {
   }
 
   at::Tensor Forward(const at::Tensor& inputs, Mode /*mode*/) const override {
-    // Pooling commutes with ReLU, and doing it first leaves a quarter of the values.
-    const at::Tensor maps = at::max_pool2d(first_(inputs), 2).relu();
-    at::Tensor rows = at::max_pool2d(second_(maps), 2).relu().flatten(1);
+    at::Tensor rows =
+        LeNetMaps(inputs, {first_.weight(), first_.bias(), second_.weight(), second_.bias()}, padding_);
     for (const Linear& layer : dense_) rows = layer(rows).relu_();
     return rows;
   }
@@ -50,6 +50,7 @@ class LeNet : public Trunk {
  private:
   Convolution first_;
   Convolution second_;
+  std::int64_t padding_;
   std::vector<Linear> dense_;
   std::int64_t width_ = 0;
 };

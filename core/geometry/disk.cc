@@ -11,16 +11,6 @@ double Distance(Point u, Point v) {
   return 2 * std::asinh(std::sqrt(gap / ((1 - u.SquaredLength()) * (1 - v.SquaredLength()))));
 }
 
-Point DistanceGradient(Point u, Point v) {
-  const Point apart{u.x - v.x, u.y - v.y};
-  const double gap = apart.SquaredLength();
-  if (gap == 0) return {};
-  const double room_u = 1 - u.SquaredLength();
-  const double room = room_u * (1 - v.SquaredLength());
-  const double scale = 2 / std::sqrt(gap * (gap + room));
-  return {scale * (apart.x + u.x * gap / room_u), scale * (apart.y + u.y * gap / room_u)};
-}
-
 double Norm(Point point) { return 2 * std::atanh(std::sqrt(point.SquaredLength())); }
 
 Placement ExpMap(Point tangent) {

@@ -26,9 +26,6 @@ inline constexpr double kFarthestRadius = 1 - 1e-5;
 
 double Distance(Point u, Point v);
 
-// The gradient of Distance(u, v) with respect to u, in Euclidean coordinates. Zero where u equals v.
-Point DistanceGradient(Point u, Point v);
-
 double Norm(Point point);
 
 // The exponential map at the origin. The norm comes from the tangent's length, so it still tells far

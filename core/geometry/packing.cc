@@ -1,10 +1,13 @@
 #include "core/geometry/packing.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <numbers>
 #include <utility>
+
+#include "core/geometry/repulsion.h"
 
 namespace hack {
 namespace {
@@ -51,15 +54,33 @@ std::vector<Pair> PairsWithin(std::span<const Point> particles, double limit) {
 
 // Minus the Euclidean gradient of the repulsion loss.
 std::vector<Point> Forces(std::span<const Point> particles, std::span<const Pair> pairs, double reach) {
+  constexpr std::size_t kPairsAtOnce = 256;
   std::vector<Point> forces(particles.size());
-  for (const auto& [i, j] : pairs) {
-    const double distance = Distance(particles[i], particles[j]);
-    if (distance >= reach || distance == 0) continue;
-    const double strength = std::pow(reach / distance, kRepulsionPower + 1);
-    for (const auto& [pushed, other] : {Pair{i, j}, Pair{j, i}}) {
-      const Point away = DistanceGradient(particles[pushed], particles[other]);
-      forces[pushed].x += strength * away.x;
-      forces[pushed].y += strength * away.y;
+  std::vector<double> rooms(particles.size());
+  std::ranges::transform(particles, rooms.begin(), [](Point point) { return 1 - point.SquaredLength(); });
+  std::array<float, kPairsAtOnce> gaps{};
+  std::array<float, kPairsAtOnce> shared_rooms{};
+  std::array<float, kPairsAtOnce> strengths{};
+  const auto apart = [&](Pair pair) {
+    return Point{particles[pair.first].x - particles[pair.second].x,
+                 particles[pair.first].y - particles[pair.second].y};
+  };
+  for (std::size_t first = 0; first < pairs.size(); first += kPairsAtOnce) {
+    const std::span<const Pair> some = pairs.subspan(first, std::min(kPairsAtOnce, pairs.size() - first));
+    for (std::size_t k = 0; k < some.size(); ++k) {
+      gaps[k] = static_cast<float>(apart(some[k]).SquaredLength());
+      shared_rooms[k] = static_cast<float>(rooms[some[k].first] * rooms[some[k].second]);
+    }
+    PairStrengths(gaps, shared_rooms, static_cast<float>(reach), strengths);
+    for (std::size_t k = 0; k < some.size(); ++k) {
+      const Point away = apart(some[k]);
+      const auto push = [&](std::size_t i, double sign) {
+        const double outward = gaps[k] / rooms[i];
+        forces[i].x += strengths[k] * (sign * away.x + outward * particles[i].x);
+        forces[i].y += strengths[k] * (sign * away.y + outward * particles[i].y);
+      };
+      push(some[k].first, 1);
+      push(some[k].second, -1);
     }
   }
   return forces;
@@ -125,6 +146,9 @@ double Repulsion(std::span<const Point> particles) {
 Packing Relax(Packing particles, int steps) {
   if (particles.size() < 2) return particles;
   const double reach = 2 * ParticleRadius(particles.size());
+  // In strips, so that neighbours are near in memory too.
+  std::ranges::stable_sort(particles, {},
+                           [&](Point point) { return std::pair(std::floor(point.y / reach), point.x); });
   std::vector<Point> velocities(particles.size());
   std::vector<Pair> pairs;
   double drift = INFINITY;  // a bound on how far any particle has moved since the list was made

@@ -2,111 +2,92 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
-#include <numeric>
-#include <utility>
 
 #include "core/errors/error.h"
+#include "core/matching/solver.h"
 
-namespace hack {
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "core/matching/assignment.cc"
+#include <hwy/aligned_allocator.h>
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace hack::HWY_NAMESPACE {
 namespace {
 
-constexpr int kNone = -1;
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
+namespace hn = hwy::HWY_NAMESPACE;
 
-// Shortest augmenting paths, after Jonker and Volgenant. Columns have prices, and each assigned row holds
-// a column that is cheapest for it at those prices; once every row does, the assignment is optimal.
-class Solver {
- public:
-  Solver(std::span<const float> costs, std::size_t size)
-      : costs_(costs),
-        size_(size),
-        column_of_(size, kNone),
-        row_of_(size, kNone),
-        prices_(size),
-        lengths_(size),
-        came_from_(size),
-        columns_(size) {}
+// One thread, with vectors in place of colleagues.
+struct VectorTeam {
+  static int rank() { return 0; }
+  static int size() { return 1; }
+  static void Sync() {}
 
-  Assignment Solve() && {
-    SetFirstPrices();
-    for (int row = 0; std::cmp_less(row, size_); ++row) Augment(row, FindPath(row));
-    return std::move(column_of_);
-  }
-
- private:
-  std::span<const float> Row(std::size_t row) const { return costs_.subspan(row * size_, size_); }
-
-  // Each column starts at its mean cost, which takes out what all rows agree on.
-  void SetFirstPrices() {
-    for (std::size_t row = 0; row < size_; ++row) {
-      const std::span<const float> costs = Row(row);
-      for (std::size_t column = 0; column < size_; ++column) prices_[column] += costs[column];
+  // A settled length is negative: no offer is below it, and taken as unsigned it is never the least.
+  static Nearest Scan(const std::int32_t* costs, int size, SolverState state, int row, std::int32_t offset) {
+    const hn::CappedTag<std::int32_t, 16> ints;
+    const hn::RebindToUnsigned<decltype(ints)> naturals;
+    const auto lanes = static_cast<int>(hn::Lanes(ints));
+    auto least = hn::Set(naturals, UINT32_MAX);
+    for (int column = 0; column < size; column += lanes) {
+      const auto reduced = hn::Sub(hn::LoadU(ints, costs + column), hn::Load(ints, state.prices + column));
+      const auto offered = hn::Add(hn::Set(ints, offset), reduced);
+      const auto known = hn::Load(ints, state.lengths + column);
+      const auto from = hn::Load(ints, state.came_from + column);
+      hn::Store(hn::IfThenElse(hn::Lt(offered, known), hn::Set(ints, row), from), ints,
+                state.came_from + column);
+      const auto length = hn::Min(offered, known);
+      hn::Store(length, ints, state.lengths + column);
+      least = hn::Min(least, hn::BitCast(naturals, length));
     }
-    for (double& price : prices_) price /= static_cast<double>(size_);
-  }
-
-  // Dijkstra's search from a free row to the nearest free column, which it returns. Reprices the columns
-  // that it settled on the way.
-  int FindPath(int start) {
-    std::ranges::fill(lengths_, kInfinity);
-    std::iota(columns_.begin(), columns_.end(), 0);
-    std::size_t open = size_;  // columns_[0, open) are not settled yet
-    int row = start;
-    double offset = 0;
-    while (true) {
-      const std::span<const float> costs = Row(row);
-      std::size_t nearest = 0;
-      double least = kInfinity;
-      for (std::size_t i = 0; i < open; ++i) {
-        const int column = columns_[i];
-        if (const double length = offset + costs[column] - prices_[column]; length < lengths_[column]) {
-          lengths_[column] = length;
-          came_from_[column] = row;
-        }
-        // Among equals a free column ends the search, which matters when many costs tie.
-        if (lengths_[column] < least || (lengths_[column] == least && row_of_[column] == kNone)) {
-          least = lengths_[column];
-          nearest = i;
-        }
-      }
-      const int column = columns_[nearest];
-      std::swap(columns_[nearest], columns_[--open]);
-      if (row_of_[column] == kNone) {
-        for (std::size_t i = open; i < size_; ++i) prices_[columns_[i]] += lengths_[columns_[i]] - least;
-        return column;
-      }
-      row = row_of_[column];
-      offset = least - (Row(row)[column] - prices_[column]);
+    const auto wanted = hn::BitCast(ints, hn::MinOfLanes(naturals, least));
+    for (int column = 0;; column += lanes) {
+      const auto found = hn::Eq(hn::Load(ints, state.lengths + column), wanted);
+      if (!hn::AllFalse(ints, found))
+        return {hn::GetLane(wanted), column + static_cast<int>(hn::FindKnownFirstTrue(ints, found))};
     }
   }
-
-  void Augment(int start, int column) {
-    for (int row = kNone; row != start;) {
-      row = came_from_[column];
-      row_of_[column] = row;
-      std::swap(column_of_[row], column);
-    }
-  }
-
-  std::span<const float> costs_;
-  std::size_t size_;
-  Assignment column_of_;
-  std::vector<int> row_of_;
-  std::vector<double> prices_;
-  std::vector<double> lengths_;
-  std::vector<int> came_from_;
-  std::vector<int> columns_;
 };
 
+void SolveWithVectors(const std::int32_t* costs, int size, SolverState state) {
+  VectorTeam team;
+  Solve(team, costs, size, state);
+}
+
 }  // namespace
+}  // namespace hack::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace hack {
+
+HWY_EXPORT(SolveWithVectors);
+
+Assignment SolvePadded(std::span<const std::int32_t> costs, int size) {
+  hwy::AlignedVector<std::int32_t> memory(SolverState::kArrays * PaddedWidth(size));
+  const SolverState state(memory.data(), size);
+  HWY_DYNAMIC_DISPATCH(SolveWithVectors)(costs.data(), size, state);
+  return {state.column_of, state.column_of + size};
+}
 
 Assignment SolveAssignment(std::span<const float> costs, std::size_t size) {
   if (costs.size() != size * size) throw Error(ErrorKind::kInvalid, "the cost matrix is not square");
+  if (size > kMostAssigned) throw Error(ErrorKind::kInvalid, "the cost matrix has over 8,192 rows");
   if (!std::ranges::all_of(costs, [](float cost) { return std::isfinite(cost); })) {
     throw Error(ErrorKind::kInvalid, "an assignment cost is not finite");
   }
-  return Solver(costs, size).Solve();
+  if (size == 0) return {};
+  const auto [lowest, highest] = std::ranges::minmax(costs);
+  const double range = std::max(static_cast<double>(highest) - lowest, 1e-30);
+  const std::size_t stride = PaddedWidth(static_cast<int>(size));
+  std::vector<std::int32_t> padded(size * stride);
+  for (std::size_t row = 0; row < size; ++row) {
+    std::ranges::transform(costs.subspan(row * size, size), &padded[row * stride],
+                           [&](double cost) { return AsCost(static_cast<float>((cost - lowest) / range)); });
+  }
+  return SolvePadded(padded, static_cast<int>(size));
 }
 
 }  // namespace hack
+#endif

@@ -10,7 +10,7 @@
 namespace hack {
 
 void Neighbourhood::Offer(double distance) {
-  if (count_ == kNeighbours && distance >= nearest_.back()) return;
+  if (!Admits(distance)) return;
   count_ = std::min(count_ + 1, kNeighbours);
   std::size_t place = count_ - 1;
   for (; place > 0 && nearest_[place - 1] > distance; --place) nearest_[place] = nearest_[place - 1];
@@ -40,10 +40,12 @@ std::vector<Neighbourhood> FindNeighbours(const Features& queries, const Feature
     } else {
       SquaredDistances(queries.row(query), bank.bytes(), squares);
     }
+    Neighbourhood nearest;  // by their squares
     for (std::size_t row = 0; row < bank.size(); ++row) {
-      if (bank.hash(row) != queries.hash(query))
-        found[query].Offer(std::sqrt(squares[row]) / (vectors ? 1 : 255));
+      if (nearest.Admits(squares[row]) && bank.hash(row) != queries.hash(query)) nearest.Offer(squares[row]);
     }
+    for (const double square : nearest.distances())
+      found[query].Offer(std::sqrt(square) / (vectors ? 1 : 255));
   }
   return found;
 }

@@ -18,6 +18,7 @@ class Neighbourhood {
   // `searched` is the number of rows in the banks, the image's own copy included.
   explicit Neighbourhood(std::size_t searched) : searched_(searched) {}
 
+  bool Admits(double distance) const { return count_ < kNeighbours || distance < nearest_.back(); }
   void Offer(double distance);
   void Merge(const Neighbourhood& other);
 

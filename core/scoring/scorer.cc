@@ -1,7 +1,7 @@
 #include "core/scoring/scorer.h"
 
+#include <algorithm>
 #include <cmath>
-#include <map>
 #include <utility>
 
 #include "core/scoring/bank.h"
@@ -12,6 +12,12 @@ namespace {
 // A class is suggested for an image that lies beyond its own class's particles, and this much nearer there.
 constexpr double kSuspectNorm = 2;
 constexpr double kClearMargin = 1;
+
+Features Pick(const Features& images, std::span<const std::size_t> rows) {
+  Features picked(images.shape());
+  for (const std::size_t row : rows) picked.Append(images, row);
+  return picked;
+}
 
 }  // namespace
 
@@ -32,21 +38,34 @@ std::vector<std::size_t> Scorer::Candidates(const Features& image) const {
   return candidates;
 }
 
-// Candidates are mostly each other's rivals, so each bank is searched once and its answer shared.
-std::vector<Anchors> Scorer::AnchorsFor(const Features& image,
-                                        std::span<const std::size_t> candidates) const {
-  std::map<std::size_t, Neighbourhood> searched;
-  const auto search = [&](std::size_t index) -> const Neighbourhood& {
-    const auto [entry, is_new] = searched.try_emplace(index);
-    if (is_new && !classes_[index].bank.empty())
-      entry->second = FindNeighbours(image, classes_[index].bank).front();
-    return entry->second;
+// Bank by bank, so that each is read from memory once. Candidates are mostly each other's rivals, and share
+// it.
+std::map<std::size_t, std::vector<Anchors>> Scorer::AnchorsFor(const Features& images,
+                                                               const RowsByClass& trials) const {
+  RowsByClass searches;
+  for (const auto& [index, rows] : trials) {
+    std::ranges::copy(rows, std::back_inserter(searches[index]));
+    for (const std::size_t rival : classes_[index].rivals)
+      std::ranges::copy(rows, std::back_inserter(searches[rival]));
+  }
+  std::map<std::size_t, std::vector<Neighbourhood>> found;
+  for (auto& [index, rows] : searches) {
+    std::ranges::sort(rows);
+    rows.erase(std::ranges::unique(rows).begin(), rows.end());
+    const Features& bank = classes_[index].bank;
+    found[index] =
+        bank.empty() ? std::vector<Neighbourhood>(rows.size()) : FindNeighbours(Pick(images, rows), bank);
+  }
+  const auto around = [&](std::size_t row, std::size_t index) -> const Neighbourhood& {
+    return found[index][std::ranges::lower_bound(searches[index], row) - searches[index].begin()];
   };
-  std::vector<Anchors> anchors;
-  for (const std::size_t candidate : candidates) {
-    Neighbourhood rivals;
-    for (const std::size_t rival : classes_[candidate].rivals) rivals.Merge(search(rival));
-    anchors.push_back(AnchorsFrom(search(candidate), rivals));
+  std::map<std::size_t, std::vector<Anchors>> anchors;
+  for (const auto& [index, rows] : trials) {
+    for (const std::size_t row : rows) {
+      Neighbourhood rivals;
+      for (const std::size_t rival : classes_[index].rivals) rivals.Merge(around(row, rival));
+      anchors[index].push_back(AnchorsFrom(around(row, index), rivals));
+    }
   }
   return anchors;
 }
@@ -72,32 +91,23 @@ std::vector<Verdict> Scorer::Judge(const Features& images,
 
 std::vector<Verdict> Scorer::Place(const Features& images,
                                    std::span<const std::optional<std::size_t>> wanted) const {
-  struct Trial {
-    std::vector<std::size_t> rows;
-    std::vector<Anchors> anchors;
-  };
-  std::map<std::size_t, Trial> trials;
-  for (std::size_t row = 0; row < images.size(); ++row) {
-    Features image(images.shape());
-    image.Append(images, row);
-    const std::optional<std::size_t>& named = wanted[row];
-    const std::vector<std::size_t> candidates = named ? std::vector{*named} : Candidates(image);
-    const std::vector<Anchors> anchors = AnchorsFor(image, candidates);
-    for (std::size_t i = 0; i < candidates.size(); ++i) {
-      trials[candidates[i]].rows.push_back(row);
-      trials[candidates[i]].anchors.push_back(anchors[i]);
-    }
-  }
-
+  constexpr std::size_t kRowsAtOnce = 1024;  // bounds the memory of their neighbourhoods
   std::vector<Verdict> verdicts(images.size(), {.placement = {.norm = INFINITY}});
-  for (const auto& [index, trial] : trials) {
-    Features tried(images.shape());
-    for (const std::size_t row : trial.rows) tried.Append(images, row);
-    const std::vector<Placement> placements = classes_[index].encoder->Place(tried, trial.anchors);
-    for (std::size_t i = 0; i < placements.size(); ++i) {
-      Verdict& best = verdicts[trial.rows[i]];
-      if (std::isinf(best.placement.norm) || placements[i].norm < best.placement.norm)
-        best = {index, placements[i]};
+  for (std::size_t begin = 0; begin < images.size(); begin += kRowsAtOnce) {
+    RowsByClass trials;
+    for (std::size_t row = begin; row < std::min(begin + kRowsAtOnce, images.size()); ++row) {
+      const std::optional<std::size_t>& named = wanted[row];
+      for (const std::size_t index : named ? std::vector{*named} : Candidates(Pick(images, {&row, 1})))
+        trials[index].push_back(row);
+    }
+    for (const auto& [index, anchors] : AnchorsFor(images, trials)) {
+      const std::vector<std::size_t>& rows = trials[index];
+      const std::vector<Placement> placements = classes_[index].encoder->Place(Pick(images, rows), anchors);
+      for (std::size_t i = 0; i < rows.size(); ++i) {
+        Verdict& best = verdicts[rows[i]];
+        if (std::isinf(best.placement.norm) || placements[i].norm < best.placement.norm)
+          best = {index, placements[i]};
+      }
     }
   }
   return verdicts;

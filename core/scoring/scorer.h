@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -49,6 +50,8 @@ class Scorer {
                              std::span<const std::optional<std::size_t>> wanted) const;
 
  private:
+  using RowsByClass = std::map<std::size_t, std::vector<std::size_t>>;
+
   struct LoadedClass {
     std::unique_ptr<const ClassEncoder> encoder;
     Features bank;
@@ -58,7 +61,8 @@ class Scorer {
   std::vector<Verdict> Place(const Features& images,
                              std::span<const std::optional<std::size_t>> wanted) const;
   std::vector<std::size_t> Candidates(const Features& image) const;
-  std::vector<Anchors> AnchorsFor(const Features& image, std::span<const std::size_t> candidates) const;
+  std::map<std::size_t, std::vector<Anchors>> AnchorsFor(const Features& images,
+                                                         const RowsByClass& trials) const;
 
   EncoderSpec spec_;
   Device device_;

@@ -1,19 +1,16 @@
+#include <ATen/ops/cat.h>
+
 #include <algorithm>
 
-#include "core/analysis/threshold.h"
 #include "core/features/spoil.h"
-#include "core/training/disk_tensors.h"
-#include "core/training/optimiser.h"
 #include "core/training/recipes.h"
-#include "core/training/targets.h"
 #include "core/training/warm_start.h"
 
 namespace hack {
 namespace {
 
-constexpr double kLoyalty = 2;
-constexpr double kHingeWeight = 0.5;
-constexpr int kFirstReassignment = 3;  // counted from 0; then every other epoch
+constexpr float kLoyalty = 2;
+constexpr int kFirstDealing = 2;  // counted from 0; then every other epoch
 
 // Rivals' images, taken from each in turn, and as many spoiled ones. A copy of a member is no negative.
 Features Negatives(const FitProblem& problem, Generator& generator) {
@@ -47,7 +44,7 @@ std::vector<double> Sparseness(std::span<const Anchors> anchors, const AnchorSca
 
 std::vector<Anchors> TrainAnchored(const Training& training) {
   const FitProblem& problem = training.problem;
-  const at::Device device = training.weights.device();
+
   const Features bank = problem.members.Head(kBankSize);
   std::vector<Features> rival_banks(problem.rivals.size());
   std::ranges::transform(problem.rivals, rival_banks.begin(),
@@ -56,26 +53,20 @@ std::vector<Anchors> TrainAnchored(const Training& training) {
   std::vector<Anchors> anchors = MeasureAnchors(problem.members, bank, rival_banks);
   const AnchorScale scale = ScaleOf(anchors);
   training.network.SetAnchorScale(scale);
-  const Batch members = Batch::Of(problem.members, anchors, device);
-  const Features pool = Negatives(problem, training.generator);
-  const Batch negatives = Batch::Of(pool, MeasureAnchors(pool, bank, rival_banks), device);
+  const Features negatives = Negatives(problem, training.generator);
+  const at::Tensor standardised =
+      at::cat({training.network.Standardised(anchors),
+               training.network.Standardised(MeasureAnchors(negatives, bank, rival_banks))});
+  const at::Tensor members = InputsOf(problem.members);
+  const std::vector<Point> first =
+      WarmStart(members, Sparseness(anchors, scale), problem.particles, training.generator);
 
-  Targets targets(WarmStart(members, Sparseness(anchors, scale), problem.particles, training.generator),
-                  kLoyalty);
-  Adam adam(training.weights.Trainable());
-  training.ForEachBatch([&](int epoch, std::span<const std::int64_t> rows) {
-    std::vector<std::int64_t> drawn(rows.size() / 2 + 1);
-    std::ranges::generate(drawn, [&] { return training.generator.Below(pool.size()); });
-    const at::Tensor tangents =
-        training.network.Tangents(members.Rows(rows).Join(negatives.Rows(drawn)), Mode::kTraining);
-    const at::Tensor points = ExpMap(tangents.slice(0, 0, std::ssize(rows)));
-    if (epoch >= kFirstReassignment && epoch % 2 == 1) targets.Reassign(rows, ToPoints(points));
-    const at::Tensor pull = Distances(points, ToTensor(targets.Of(rows), device)).mean();
-    const at::Tensor push =
-        at::rsub(2 * Lengths(tangents.slice(0, std::ssize(rows))), kRimNorm).relu().mean();
-    (pull + kHingeWeight * push).backward();
-    adam.Step(CosineRate(problem.options.schedule.learning_rate, 0, epoch, training.Epochs()));
-  });
+  Trainer trainer(training, at::cat({members, InputsOf(negatives)}),
+                  Targets(first, standardised, kLoyalty, training.weights.device()), Optimiser::Rule::kAdam);
+  for (int epoch = 0; epoch < training.Epochs(); ++epoch) {
+    trainer.RunEpoch(epoch, CosineRate(problem.options.schedule.learning_rate, 0, epoch, training.Epochs()),
+                     epoch >= kFirstDealing && epoch % 2 == 0 ? Dealing::kAfterAllSteps : Dealing::kNever);
+  }
   return anchors;
 }
 

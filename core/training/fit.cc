@@ -6,12 +6,14 @@
 #include "core/analysis/threshold.h"
 #include "core/encoders/class_encoder.h"
 #include "core/errors/error.h"
+#include "core/gpu/gpu.h"
 #include "core/training/recipes.h"
-#include "core/training/targets.h"
 
 namespace hack {
 
-FittedClass FitClass(const FitProblem& problem, const Device& device, const FitProgress& progress) {
+namespace {
+
+FittedClass Fit(const FitProblem& problem, const Device& device, const FitProgress& progress) {
   const EncoderSpec& spec = problem.options.encoder;
   if (problem.members.empty() || problem.members.size() != problem.particles.size() ||
       problem.members.shape() != spec.RowShape()) {
@@ -20,7 +22,7 @@ FittedClass FitClass(const FitProblem& problem, const Device& device, const FitP
   Generator generator(problem.options.seed, problem.class_name);
   Weights weights(generator, device);
   Network network(spec, weights);
-  network.Adapt(Batch::Of(problem.members, {}, weights.device()), generator);
+  network.Adapt(InputsOf(problem.members), generator);
   const Training training{problem, network, weights, generator, progress};
   std::vector<Anchors> anchors;
   if (spec.recipe == Recipe::kPaper) {
@@ -36,6 +38,15 @@ FittedClass FitClass(const FitProblem& problem, const Device& device, const FitP
   if (!std::ranges::all_of(norms, [](double norm) { return std::isfinite(norm); })) throw Diverged();
   if (spec.recipe == Recipe::kAnchored)
     fitted.outlier_threshold = OutlierThreshold(Percentiles(std::move(norms)));
+  return fitted;
+}
+
+}  // namespace
+
+FittedClass FitClass(const FitProblem& problem, const Device& device, const FitProgress& progress) {
+  if (!device.cuda) return Fit(problem, device, progress);
+  FittedClass fitted;
+  gpu::OnOwnStream(device.index, [&] { fitted = Fit(problem, device, progress); });
   return fitted;
 }
 

@@ -12,6 +12,9 @@
 
 namespace hack {
 
+// What computes the loss and deals the particles: HACK's kernels, or LibTorch and the host's solver.
+enum class Engine : std::uint8_t { kFused, kPlain };
+
 // One class to train. Every set of rows is in hash order and holds no copies, so the result does not
 // depend on the order or the names of the files.
 struct FitProblem {
@@ -21,6 +24,7 @@ struct FitProblem {
   std::vector<Features> rivals;  // the first RivalSampleSize() rows of each; unused by the paper recipe
   Packing particles;             // one for each member
   Features spoiled;  // a backbone's features of spoiled images; for other encoders they are made here
+  Engine engine = Engine::kFused;
 };
 
 struct FittedClass {

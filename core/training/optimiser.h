@@ -4,26 +4,33 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <cstdint>
 #include <vector>
 
 namespace hack {
 
 double CosineRate(double first, double last, int epoch, int epochs);
 
-// Both optimisers use up the gradients that they step on.
-void SgdStep(const std::vector<at::Tensor>& parameters, double rate);
-
-// With PyTorch's default constants.
-class Adam {
+// It makes its parameters views of one tensor, and keeps its rate and its count of steps on their device. So
+// a step is a few operations, and can be replayed from a CUDA graph.
+class Optimiser {
  public:
-  explicit Adam(std::vector<at::Tensor> parameters);
-  void Step(double rate);
+  enum class Rule : std::uint8_t { kSgd, kAdam };  // Adam has PyTorch's default constants
+
+  Optimiser(std::vector<at::Tensor> parameters, Rule rule);
+  void SetRate(double rate) { rate_.fill_(rate); }
+  // Uses up the gradients.
+  void Step();
 
  private:
   std::vector<at::Tensor> parameters_;
-  std::vector<at::Tensor> means_;
-  std::vector<at::Tensor> squares_;
-  int steps_ = 0;
+  Rule rule_;
+  at::Tensor values_;
+  at::Tensor rate_;
+  at::Tensor means_;
+  at::Tensor squares_;
+  at::Tensor decays_;    // of those two
+  at::Tensor unfilled_;  // the weight that their first zeros still have
 };
 
 }  // namespace hack

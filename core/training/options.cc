@@ -53,7 +53,7 @@ std::uint64_t TrainingBytes(const TrainingOptions& options, std::size_t images) 
   const std::uint64_t batch = std::min<std::uint64_t>(options.schedule.batch_size, images);
   const FeatureShape shape = encoder.RowShape();
   const std::uint64_t step = (paper ? batch : batch * 3 / 2) * shape.side * shape.side * pixel_bytes;
-  const std::uint64_t rows = 2 * (images + 2 * kNegativesOfEachSort + kRivalCount * kBankSize);
+  const std::uint64_t rows = 3 * (images + 2 * kNegativesOfEachSort + kRivalCount * kBankSize);
   return kLibraries + step + batch * batch * sizeof(float) + rows * (shape.RowBytes() + 200);
 }
 

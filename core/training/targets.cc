@@ -1,39 +1,29 @@
 #include "core/training/targets.h"
 
-#include <algorithm>
-#include <cmath>
-#include <utility>
+#include <ATen/ops/empty.h>
 
-#include "core/matching/assignment.h"
+#include <algorithm>
 
 namespace hack {
 
-Targets::Targets(std::vector<Point> particles, double loyalty)
-    : particles_(std::move(particles)), starting_norms_(particles_.size()), loyalty_(loyalty) {
-  std::ranges::transform(particles_, starting_norms_.begin(), Norm);
+Targets::Targets(std::span<const Point> first, const at::Tensor& standardised, float weight,
+                 at::Device device)
+    : particles(ToTensor(first, device)),
+      starting_norms(particles.norm(2, 1).atanh().mul(2)),
+      points(particles.clone()),
+      anchors(standardised.defined() ? standardised.to(device, at::kFloat) : standardised),
+      loyalty(weight) {}
+
+std::vector<Point> ToPoints(const at::Tensor& points) {
+  const at::Tensor on_host = points.detach().to(at::kCPU, at::kDouble).contiguous();
+  const auto* const first = static_cast<const Point*>(on_host.const_data_ptr());
+  return {first, first + on_host.size(0)};
 }
 
-void Targets::Reassign(std::span<const std::int64_t> rows, std::span<const Point> points) {
-  if (!std::ranges::all_of(points, [](Point point) { return point.SquaredLength() < 1; })) throw Diverged();
-  const std::size_t size = rows.size();
-  const std::vector<Point> held = Of(rows);
-  std::vector<double> held_norms(size);
-  std::ranges::transform(held, held_norms.begin(), Norm);
-  std::vector<float> costs(size * size);
-  for (std::size_t i = 0; i < size; ++i) {
-    for (std::size_t j = 0; j < size; ++j) {
-      const double drift = starting_norms_[rows[i]] - held_norms[j];
-      costs[i * size + j] = static_cast<float>(Distance(points[i], held[j]) + loyalty_ * drift * drift);
-    }
-  }
-  const Assignment assignment = SolveAssignment(costs, size);
-  for (std::size_t i = 0; i < size; ++i) particles_[rows[i]] = held[assignment[i]];
-}
-
-std::vector<Point> Targets::Of(std::span<const std::int64_t> rows) const {
-  std::vector<Point> particles(rows.size());
-  std::ranges::transform(rows, particles.begin(), [this](std::int64_t row) { return particles_[row]; });
-  return particles;
+at::Tensor ToTensor(std::span<const Point> points, at::Device device) {
+  const at::Tensor on_host = at::empty({std::ssize(points), 2}, at::kDouble);
+  std::ranges::copy(points, static_cast<Point*>(on_host.data_ptr()));
+  return on_host.to(device, at::kFloat);
 }
 
 }  // namespace hack

@@ -1,32 +1,52 @@
 #pragma once
 
-#include <cstdint>
+// Includes LibTorch: for core/ only.
+
+#include <ATen/core/Tensor.h>
+
 #include <span>
 #include <vector>
 
-#include "core/errors/error.h"
 #include "core/geometry/disk.h"
 
 namespace hack {
 
-// The particle that each image of a class is pulled toward. It stays one-to-one.
-class Targets {
- public:
-  // Reassignment adds `loyalty * (starting norm - particle's norm)²` to the distance.
-  Targets(std::vector<Point> particles, double loyalty);
+// Where each image of a class lies and the particle that it is pulled toward, on one device. The first rows
+// of `anchors` are the members', and the rest the negatives'.
+struct Targets {
+  // `standardised` is undefined for the paper recipe.
+  Targets(std::span<const Point> first, const at::Tensor& standardised, float weight, at::Device device);
 
-  // Deals the particles of `rows` out among them at the least total cost. `points` has one for each row.
-  // Throws Diverged() if one is not finite.
-  void Reassign(std::span<const std::int64_t> rows, std::span<const Point> points);
-
-  std::vector<Point> Of(std::span<const std::int64_t> rows) const;
-
- private:
-  std::vector<Point> particles_;
-  std::vector<double> starting_norms_;
-  double loyalty_;
+  at::Tensor particles;  // stays one-to-one
+  at::Tensor starting_norms;
+  at::Tensor points;  // as each image's latest step placed it
+  at::Tensor anchors;
+  float loyalty;  // see Deal
 };
 
-inline Error Diverged() { return {ErrorKind::kInvalid, "the training diverged; try a lower learning rate"}; }
+// One step's rows of the class's tables: `members` images of the class, then negatives.
+struct StepRows {
+  at::Tensor outputs;  // the network's, detached
+  at::Tensor rows;
+  std::int64_t members = 0;
+};
+
+// The part of a step that lies between the network's forward and backward passes.
+class Objective {
+ public:
+  virtual ~Objective() = default;
+  virtual void Place(const StepRows& step, const Targets& targets) const = 0;
+  // Within each batch of `rows`, as dealing.h says.
+  virtual void Reassign(const at::Tensor& rows, int batch_size, const Targets& targets) const = 0;
+  // Of the loss, with respect to the outputs.
+  virtual at::Tensor Gradient(const StepRows& step, const Targets& targets) const = 0;
+};
+
+const Objective& FusedObjective();
+const Objective& PlainObjective();
+
+// (n, 2) tensors on any device.
+std::vector<Point> ToPoints(const at::Tensor& points);
+at::Tensor ToTensor(std::span<const Point> points, at::Device device);
 
 }  // namespace hack

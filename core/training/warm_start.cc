@@ -1,11 +1,13 @@
 #include "core/training/warm_start.h"
 
+#include <ATen/TensorOperators.h>
+
 #include <cmath>
 
 #include "core/analysis/ranking.h"
 #include "core/encoders/principal_components.h"
 #include "core/matching/assignment.h"
-#include "core/training/disk_tensors.h"
+#include "core/training/targets.h"
 
 namespace hack {
 namespace {
@@ -13,13 +15,13 @@ namespace {
 constexpr std::size_t kRingSize = 64;
 constexpr std::int64_t kSampleRows = 4096;
 
-std::vector<Point> Headings(const Batch& members, Generator& generator) {
+std::vector<Point> Headings(const at::Tensor& members, Generator& generator) {
   const auto slice = [&](std::int64_t begin) {
-    return members.Slice(begin, begin + kSampleRows).Values().flatten(1);
+    return ValuesOf(members.slice(0, begin, begin + kSampleRows)).flatten(1);
   };
   const PrincipalComponents components = FindPrincipalComponents(slice(0), 2, generator);
   std::vector<Point> headings;
-  for (std::int64_t begin = 0; begin < members.size(); begin += kSampleRows) {
+  for (std::int64_t begin = 0; begin < members.size(0); begin += kSampleRows) {
     const std::vector<Point> part = ToPoints((slice(begin) - components.mean).mm(components.axes));
     headings.insert(headings.end(), part.begin(), part.end());
   }
@@ -32,7 +34,7 @@ double Cosine(Point u, Point v) {
 
 }  // namespace
 
-std::vector<Point> WarmStart(const Batch& members, std::span<const double> sparseness,
+std::vector<Point> WarmStart(const at::Tensor& members, std::span<const double> sparseness,
                              const Packing& particles, Generator& generator) {
   const std::vector<Point> headings = Headings(members, generator);
   const std::vector<std::size_t> ranks = Ranks(sparseness);

@@ -12,7 +12,7 @@ namespace hack {
 
 // The first particle of each member: its radius by the rank of `sparseness`, and its angle by the two
 // leading principal components, matched within rings of 64.
-std::vector<Point> WarmStart(const Batch& members, std::span<const double> sparseness,
+std::vector<Point> WarmStart(const at::Tensor& members, std::span<const double> sparseness,
                              const Packing& particles, Generator& generator);
 
 }  // namespace hack

@@ -5,18 +5,30 @@
 namespace hack {
 namespace {
 
-constexpr int kMostUsefulThreads = 8;  // the networks are small
-// Each worker has a CUDA context of its own, which costs memory on the host and on the GPU.
-constexpr std::uint64_t kCudaBytes = std::uint64_t{1} << 30;
-constexpr int kMostCudaWorkers = 4;
+constexpr int kMostUsefulThreads = 8;                         // the networks are small
+constexpr std::uint64_t kCudaBytes = std::uint64_t{1} << 30;  // of the host's memory, for a process's context
 
 }  // namespace
 
 int Capacity::Workers(int threads, std::uint64_t bytes) const {
-  const std::uint64_t by_memory = WorkerMemory() / (bytes + (device.cuda ? kCudaBytes : 0));
-  const int by_cores = allowance.cores / threads;
-  const std::uint64_t most = device.cuda ? std::min(by_cores, kMostCudaWorkers) : by_cores;
-  return std::max(1, static_cast<int>(std::min(by_memory, most)));
+  const std::uint64_t contexts = device().cuda ? std::min(devices.size() * kCudaBytes, WorkerMemory()) : 0;
+  std::uint64_t most =
+      std::min<std::uint64_t>((WorkerMemory() - contexts) / bytes, allowance.cores / threads);
+  if (device().cuda) most = std::min(most, devices.size() * tasks_per_worker);
+  return std::max(1, static_cast<int>(most));
+}
+
+std::vector<Seat> Capacity::Seats(int tasks) const {
+  const int count = device().cuda ? std::min(tasks, static_cast<int>(devices.size()))
+                                  : (tasks + tasks_per_worker - 1) / tasks_per_worker;
+  std::vector<Seat> seats;
+  seats.reserve(count);
+  for (int i = 0; i < count; ++i) {
+    seats.push_back({.device = devices[i % devices.size()],
+                     .tasks = tasks / count + (i < tasks % count ? 1 : 0),
+                     .gpu_memory = gpu_memory - (i == 0 ? ScoringGpuMemory() : 0)});
+  }
+  return seats;
 }
 
 int Capacity::ThreadsPerClass(std::size_t classes, std::uint64_t bytes) const {

@@ -1,26 +1,43 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "core/device/device.h"
 #include "server/jobs/allowance.h"
 
 namespace hack {
 
+// What one worker process is given.
+struct Seat {
+  Device device;
+  int tasks = 1;                 // that it does side by side, each on a thread
+  std::uint64_t gpu_memory = 0;  // for its tensors
+};
+
 // What jobs may use, and how it is shared among workers.
 struct Capacity {
-  Device device;
+  std::vector<Device> devices = {Device()};  // the CPU, or some GPUs
   Allowance allowance;
   int threads_per_class = 0;  // 0 to share the cores among the classes that run side by side
+  int tasks_per_worker = 1;
+  std::uint64_t gpu_memory = 0;  // on each GPU
 
-  // How many workers of this size fit side by side; at least one.
+  // The one that scores.
+  const Device& device() const { return devices.front(); }
+
+  // How many tasks of this size fit side by side; at least one.
   int Workers(int threads, std::uint64_t bytes) const;
+
+  // The processes for that many. Each GPU gets one, since kernels overlap only within a process.
+  std::vector<Seat> Seats(int tasks) const;
 
   // For a job with this many classes, whose largest needs this much memory.
   int ThreadsPerClass(std::size_t classes, std::uint64_t bytes) const;
 
-  // A quarter of the memory is left to the daemon, for scoring.
+  // A quarter of the memory, and of the first GPU's, is left to the daemon, for scoring.
   std::uint64_t WorkerMemory() const { return allowance.memory / 4 * 3; }
+  std::uint64_t ScoringGpuMemory() const { return gpu_memory / 4; }
 };
 
 }  // namespace hack

@@ -64,7 +64,7 @@ JobRecord JobQueue::Submit(const ResourceName& dataset, const std::string& model
   if (std::optional<JobRecord> earlier = store_.jobs().OfRequest({dataset.project, model_name}, request_id))
     return std::move(*earlier);
   const DatasetRecord found = store_.datasets().Get(dataset);
-  CheckOptions(store_, found, options, means_.capacity.device);
+  CheckOptions(store_, found, options, means_.capacity.device());
   const std::scoped_lock lock(mutex_);
   JobRecord job = store_.jobs().Create(found, model_name, options, request_id);
   spdlog::info("job {}: queued, to train {} from {}", job.id, Printable(model_name),

@@ -119,7 +119,7 @@ void JobRun::RunFit() {
   const std::vector<DraftClass> classes = store_.drafts().Untrained(*draft_);
   if (classes.empty()) return;
   const std::uint64_t bytes = TrainingBytes(settings.training, classes.front().distinct_count);
-  if (!capacity.device.cuda && bytes > capacity.allowance.memory) {
+  if (!capacity.device().cuda && bytes > capacity.allowance.memory) {
     throw Error(ErrorKind::kExhausted,
                 fmt::format("class '{}' needs about {} MiB to train, and the daemon is allowed {} MiB; "
                             "lower --batch-size or --size",
@@ -134,7 +134,7 @@ void JobRun::RunFit() {
   }
   log_.Write(Severity::kDetail,
              fmt::format("fit: {} to train on {}, {} at a time; threads for each: {}", classes.size(),
-                         capacity.device.Name(), std::min<std::size_t>(stage.workers, classes.size()),
+                         capacity.device().Name(), std::min<std::size_t>(stage.workers, classes.size()),
                          stage.threads));
   RunStage(std::move(stage));
 }

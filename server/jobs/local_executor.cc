@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <map>
+#include <algorithm>
 #include <thread>
 
 #include "core/errors/error.h"
@@ -22,15 +22,17 @@ void CheckNotStopped(const std::stop_token& stop) {
 
 void LocalExecutor::Run(Stage stage, const JobLog& log, const std::stop_token& stop) {
   const std::string name = stage.name;
-  const std::size_t wanted = std::min<std::size_t>(stage.workers, stage.tasks.size());
+  const std::vector<Seat> seats =
+      capacity_.Seats(std::min(stage.workers, static_cast<int>(stage.tasks.size())));
   board_.Open(std::move(stage));
-  std::map<std::string, WorkerProcess> workers;  // by token
+  std::vector<std::unique_ptr<WorkerProcess>> workers(seats.size());
   int idle_deaths = 0;
 
-  const auto has_ended = [&](const std::string& token, WorkerProcess& worker) {
+  const auto has_ended = [&](WorkerProcess& worker) {
     const std::optional<std::string> cause = worker.Poll();
     if (!cause) return false;
-    const int drops = board_.Dismiss(token);
+    int drops = 0;
+    for (const std::string& token : worker.tokens()) drops = std::max(drops, board_.Dismiss(token));
     if (cause->empty() && drops == 0) return true;
     if ((drops > 0 ? drops : ++idle_deaths) >= kMostDeaths) {
       throw Error(ErrorKind::kConflict,
@@ -42,19 +44,19 @@ void LocalExecutor::Run(Stage stage, const JobLog& log, const std::stop_token& s
 
   while (true) {
     CheckNotStopped(stop);
-    for (auto entry = workers.begin(); entry != workers.end();) {
-      entry = has_ended(entry->first, entry->second) ? workers.erase(entry) : std::next(entry);
+    for (std::unique_ptr<WorkerProcess>& worker : workers) {
+      if (worker && has_ended(*worker)) worker.reset();
     }
     if (const std::optional<std::string> failure = board_.Failure())
       throw Error(ErrorKind::kConflict, *failure);
-    if (board_.Waiting() > 0 && workers.size() < wanted) {
-      const std::string token = board_.Enrol();
-      workers.try_emplace(token, worker_address_, token);
-    } else if (workers.empty()) {
-      return;
-    } else {
-      std::this_thread::sleep_for(kPollInterval);
+    for (std::size_t i = 0; i < seats.size() && board_.Waiting() > 0; ++i) {
+      if (workers[i]) continue;
+      std::vector<std::string> tokens(seats[i].tasks);
+      std::ranges::generate(tokens, [&] { return board_.Enrol(); });
+      workers[i] = std::make_unique<WorkerProcess>(worker_address_, seats[i], std::move(tokens));
     }
+    if (std::ranges::none_of(workers, [](const auto& worker) { return worker != nullptr; })) return;
+    std::this_thread::sleep_for(kPollInterval);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <stop_token>
 #include <string>
 
+#include "server/jobs/capacity.h"
 #include "server/jobs/job_log.h"
 #include "server/jobs/task_board.h"
 
@@ -14,8 +15,8 @@ void CheckNotStopped(const std::stop_token& stop);
 // Runs stages with child processes.
 class LocalExecutor {
  public:
-  LocalExecutor(TaskBoard& board, std::string worker_address)
-      : board_(board), worker_address_(std::move(worker_address)) {}
+  LocalExecutor(TaskBoard& board, const Capacity& capacity, std::string worker_address)
+      : board_(board), capacity_(capacity), worker_address_(std::move(worker_address)) {}
 
   // Returns when every task is done. A worker that dies is replaced. Throws Error if a task fails, workers
   // keep dying, or `stop` is requested. No worker outlives the call.
@@ -25,6 +26,7 @@ class LocalExecutor {
 
  private:
   TaskBoard& board_;
+  const Capacity& capacity_;
   std::string worker_address_;
 };
 

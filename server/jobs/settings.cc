@@ -85,7 +85,7 @@ ModelSettings ChooseSettings(Store& store, const JobRecord& job, const Capacity&
           .strict = options.strict,
           .merge_near_copies = options.merge_near_copies,
           .preprocessing = PreprocessingName(training.encoder),
-          .device = capacity.device.Name(),
+          .device = capacity.device().Name(),
           .threads = capacity.ThreadsPerClass(classes, TrainingBytes(training, largest))};
 }
 

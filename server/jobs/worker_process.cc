@@ -1,6 +1,6 @@
 #include "server/jobs/worker_process.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -13,9 +13,15 @@
 
 namespace hack {
 
-WorkerProcess::WorkerProcess(const std::string& daemon_address, const std::string& token) {
-  const std::array<const char*, 5> arguments{"hackd", "worker", "--daemon", daemon_address.c_str(), nullptr};
-  const std::string credential = "HACK_WORKER_TOKEN=" + token;
+WorkerProcess::WorkerProcess(const std::string& daemon_address, const Seat& seat,
+                             std::vector<std::string> tokens)
+    : tokens_(std::move(tokens)) {
+  const std::string daemon = "--daemon=" + daemon_address;
+  const std::string device = "--device=" + seat.device.Name();
+  const std::string memory = fmt::format("--gpu-memory={}", seat.gpu_memory);
+  const std::array<const char*, 6> arguments{"hackd",        "worker",       daemon.c_str(),
+                                             device.c_str(), memory.c_str(), nullptr};
+  const std::string credential = fmt::format("HACK_WORKER_TOKEN={}", fmt::join(tokens_, " "));
   std::vector<const char*> environment{credential.c_str()};
   for (char* const* variable = environ; *variable != nullptr; ++variable) environment.push_back(*variable);
   environment.push_back(nullptr);

@@ -4,14 +4,18 @@
 
 #include <optional>
 #include <string>
+#include <vector>
+
+#include "server/jobs/capacity.h"
 
 namespace hack {
 
 // `hackd worker` as a child of this process. Destroying it kills it.
 class WorkerProcess {
  public:
-  // The token goes in the environment, which other users cannot read, and not on the command line.
-  WorkerProcess(const std::string& daemon_address, const std::string& token);
+  // It has a token for each of the seat's tasks. They go in the environment, which other users cannot read,
+  // and not on the command line.
+  WorkerProcess(const std::string& daemon_address, const Seat& seat, std::vector<std::string> tokens);
   WorkerProcess(const WorkerProcess&) = delete;
   WorkerProcess& operator=(const WorkerProcess&) = delete;
   ~WorkerProcess();
@@ -19,7 +23,10 @@ class WorkerProcess {
   // Nothing while it runs. Then, once, why it ended: empty for a clean exit.
   std::optional<std::string> Poll();
 
+  const std::vector<std::string>& tokens() const { return tokens_; }
+
  private:
+  std::vector<std::string> tokens_;
   pid_t pid_ = 0;
 };
 

@@ -27,7 +27,7 @@ class DaemonService final : public v1::DaemonService::Service {
     return Handle([&] {
       response->set_version(HACK_VERSION);
       *response->mutable_start_time() = TimestampOf(started_);
-      response->set_device(backend_.capacity.device.Name());
+      response->set_device(backend_.capacity.device().Name());
       response->set_cores(backend_.capacity.allowance.cores);
       response->set_memory_bytes(static_cast<std::int64_t>(backend_.capacity.allowance.memory));
       response->set_queued_jobs(backend_.store.jobs().Count(JobState::kQueued));

@@ -63,7 +63,7 @@ void Require(bool holds, const char* rule) {
 }
 
 Candidate CandidateOf(const ImageRecord& image) {
-  return {image.placement, image.IsOutlier(), !image.suggested_class.empty(), !image.duplicate_of.empty()};
+  return {image.placement, !image.suggested_class.empty(), !image.duplicate_of.empty()};
 }
 
 void SendSubset(std::span<const ImageRecord> images, std::span<const std::size_t> chosen,

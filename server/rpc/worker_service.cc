@@ -32,7 +32,7 @@ class WorkerService final : public api::WorkerService::Service {
   explicit WorkerService(const Backend& backend)
       : store_(backend.store),
         board_(backend.board),
-        device_(backend.capacity.device),
+
         roots_(backend.roots),
         limits_(backend.limits) {}
 
@@ -42,7 +42,7 @@ class WorkerService final : public api::WorkerService::Service {
       const std::optional<Lease> lease = board_.Take(TokenOf(context));
       if (!lease) return;
       *response = TaskMessage(lease->task);
-      response->set_device(device_.Name());
+
       response->set_threads(lease->threads);
     });
   }
@@ -225,7 +225,7 @@ class WorkerService final : public api::WorkerService::Service {
 
   Store& store_;
   TaskBoard& board_;
-  Device device_;
+
   const ImportRoots& roots_;
   const Limits& limits_;
   SharedCache<Packing> packings_{kPackingCacheBytes};  // by count

@@ -1,14 +1,19 @@
 #include "server/serving/served_model.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace hack {
 
+// Beside a small network, taking the calls is half of the work, and gets half of the cores.
 ServedModel::ServedModel(ModelStore& models, ModelRecord record, std::shared_ptr<const Backbone> backbone,
-                         const Device& device)
+                         const Device& device, int cores)
     : record_(std::move(record)),
       backbone_(std::move(backbone)),
-      scorer_(record_.settings.training.encoder, device) {
+      scorer_(record_.settings.training.encoder, device),
+      singles_(backbone_ && !device.cuda ? cores : std::max(1, cores / 2),
+               backbone_ ? backbone_->batch_size() : 64,
+               [this](std::span<Single* const> singles) { JudgeSingles(singles); }) {
   std::size_t number = 0;
   models.ForEachClass(record_.id, [&](StoredClass stored) {
     if (!stored.saved.weights.empty()) {
@@ -42,6 +47,23 @@ std::vector<ImageRecord> ServedModel::Judge(const Features& images,
     records.back().suggestion_margin = verdict.suggestion->margin;
   }
   return records;
+}
+
+ImageRecord ServedModel::JudgeOne(const Features& input, std::optional<std::size_t> wanted) const {
+  Single single{input, wanted};
+  singles_.Run(single);
+  return std::move(single.answer);
+}
+
+void ServedModel::JudgeSingles(std::span<Single* const> singles) const {
+  Features inputs(singles.front()->input.shape());
+  std::vector<std::optional<std::size_t>> wanted;
+  for (const Single* const single : singles) {
+    inputs.Append(single->input, 0);
+    wanted.push_back(single->wanted);
+  }
+  std::vector<ImageRecord> answers = Judge(Embed(std::move(inputs)), wanted);
+  for (std::size_t i = 0; i < singles.size(); ++i) singles[i]->answer = std::move(answers[i]);
 }
 
 }  // namespace hack

@@ -9,6 +9,7 @@
 #include "core/analysis/ranking.h"
 #include "core/backbones/backbone.h"
 #include "core/scoring/scorer.h"
+#include "server/serving/combiner.h"
 #include "server/store/model_store.h"
 
 namespace hack {
@@ -18,7 +19,7 @@ class ServedModel {
  public:
   // `backbone` is null for an encoder that has none.
   ServedModel(ModelStore& models, ModelRecord record, std::shared_ptr<const Backbone> backbone,
-              const Device& device);
+              const Device& device, int cores);
 
   // The number of a trained class, or nothing for the empty name. Throws Error for an unknown one.
   std::optional<std::size_t> FindClass(const std::string& name) const;
@@ -30,6 +31,9 @@ class ServedModel {
   std::vector<ImageRecord> Judge(const Features& images,
                                  std::span<const std::optional<std::size_t>> wanted) const;
 
+  // Embeds and judges one input, together with any that other threads bring meanwhile.
+  ImageRecord JudgeOne(const Features& input, std::optional<std::size_t> wanted) const;
+
   const ModelRecord& record() const { return record_; }
 
  private:
@@ -39,11 +43,20 @@ class ServedModel {
     std::optional<double> threshold;
   };
 
+  struct Single {
+    const Features& input;
+    std::optional<std::size_t> wanted;
+    ImageRecord answer;
+  };
+
+  void JudgeSingles(std::span<Single* const> singles) const;
+
   ModelRecord record_;
   std::shared_ptr<const Backbone> backbone_;
   std::map<std::string, std::size_t> numbers_;
   std::map<std::size_t, TrainedClass> trained_;
   Scorer scorer_;
+  mutable Combiner<Single> singles_;
 };
 
 }  // namespace hack

@@ -54,8 +54,9 @@ std::shared_ptr<const ServedModel> Serving::Open(const ResourceName& name) {
   const ModelRecord record = store_.models().Get(name);
   return cache_.Get(record.id, record.size, [&] {
     spdlog::info("loading {}", Printable(record.name.In(kModels)));
-    return std::make_shared<const ServedModel>(store_.models(), record, BackboneFor(record.settings.training.encoder),
-                                               options_.device);
+    return std::make_shared<const ServedModel>(store_.models(), record,
+                                               BackboneFor(record.settings.training.encoder), options_.device,
+                                               options_.threads);
   });
 }
 
@@ -92,7 +93,8 @@ void Serving::Answer(const ServedModel& model, std::span<const OrError<Query>> q
       const InputHeader header = options_.limits.CheckFile(query->file);
       // Only a backbone costs more than looking its result up.
       const bool is_cached = IsBackbone(encoder.architecture) &&
-          store_.features().AppendCached(record.name.project, Sha256(query->file), record.settings.preprocessing, cached.rows);
+                             store_.features().AppendCached(record.name.project, Sha256(query->file),
+                                                            record.settings.preprocessing, cached.rows);
       if (!is_cached) {
         const MemoryBudget::Claim claim(decoding_, DecodingBytes(header.image));
         const PreparedInput input = Prepare(query->file, fresh.rows.shape());
@@ -104,6 +106,10 @@ void Serving::Answer(const ServedModel& model, std::span<const OrError<Query>> q
     } catch (const Error& error) {
       answers[position] = error;
     }
+  }
+  if (queries.size() == 1 && !fresh.rows.empty()) {
+    answers.front() = model.JudgeOne(fresh.rows, fresh.wanted.front());
+    return;
   }
   fresh.rows = model.Embed(std::move(fresh.rows));
   fresh.Answer(model, answers);

@@ -2,11 +2,17 @@
 
 #include <fmt/format.h>
 #include <malloc.h>
+
+#include <spdlog/spdlog.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 
 #include <csignal>
+#include <future>
 
+#include "core/check/check.h"
 #include "core/errors/error.h"
+#include "core/gpu/gpu.h"
 #include "core/imaging/decode.h"
 #include "server/inputs/preprocessing.h"
 #include "server/worker/features.h"
@@ -35,6 +41,20 @@ void Survey(DaemonLink& daemon) {
   daemon.Finish(survey);
 }
 
+// Checked once for the process, on its own card.
+Engine EngineFor(const Device& device) {
+  static const Engine kEngine = [&] {
+    const std::string fault = device.cuda ? FindDisagreement(device) : "";
+    if (fault.empty()) return Engine::kFused;
+    spdlog::error(
+        "THE CUDA KERNELS FAILED THEIR CHECK on {}: {}. Training goes on, more slowly, with plain LibTorch "
+        "and the host's solver. Please report the output of `hackd check`",
+        device.Name(), fault);
+    return Engine::kPlain;
+  }();
+  return kEngine;
+}
+
 void Fit(DaemonLink& daemon, const api::FitTask& task, const Device& device) {
   const EncoderSpec encoder = SpecOf(task.encoder());
   FitProblem problem{
@@ -43,7 +63,8 @@ void Fit(DaemonLink& daemon, const api::FitTask& task, const Device& device) {
                   .seed = task.seed()},
       .class_name = task.class_name(),
       .members = daemon.ReadFeatures(encoder.RowShape(), task.class_number(), 0),
-      .particles = daemon.ReadParticles()};
+      .particles = daemon.ReadParticles(),
+      .engine = EngineFor(device)};
   for (const std::int64_t rival : task.rivals()) {
     problem.rivals.push_back(
         daemon.ReadFeatures(encoder.RowShape(), rival, RivalSampleSize(task.rivals_size())));
@@ -66,25 +87,15 @@ void Review(DaemonLink& daemon, const api::ReviewTask& task, const Device& devic
 }
 
 void Do(DaemonLink& daemon, FeatureMaker& features, std::unique_ptr<Scorer>& scorer,
-        const api::TakeTaskResponse& task) {
+        const api::TakeTaskResponse& task, const Device& device) {
   ConfigureCompute(task.threads());
   if (task.has_survey()) Survey(daemon);
-  if (task.has_features())
-    features.Do(task.features(), SpecOf(task.features().encoder()), ChooseDevice(task.device()));
-  if (task.has_fit()) Fit(daemon, task.fit(), ChooseDevice(task.device()));
-  if (task.has_review()) Review(daemon, task.review(), ChooseDevice(task.device()), scorer);
+  if (task.has_features()) features.Do(task.features(), SpecOf(task.features().encoder()), device);
+  if (task.has_fit()) Fit(daemon, task.fit(), device);
+  if (task.has_review()) Review(daemon, task.review(), device, scorer);
 }
 
-}  // namespace
-
-void RunWorker(const std::string& daemon_address, const std::string& token) {
-  prctl(PR_SET_NAME, "hackd");  // it was started as /proc/self/exe
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  // Each training step frees the buffers that the next one needs. Keeping them saves their page faults.
-  mallopt(M_MMAP_MAX, 0);
-  mallopt(M_TRIM_THRESHOLD, 1 << 30);
-  ConfigureImaging();
-
+void TakeTasks(const std::string& daemon_address, const std::string& token, const Device& device) {
   DaemonLink daemon(daemon_address, token);
   FeatureMaker features(daemon);
   std::unique_ptr<Scorer> scorer;
@@ -92,14 +103,35 @@ void RunWorker(const std::string& daemon_address, const std::string& token) {
     const api::TakeTaskResponse task = daemon.TakeTask();
     if (task.task_case() == api::TakeTaskResponse::TASK_NOT_SET) return;
     try {
-      Do(daemon, features, scorer, task);
+      Do(daemon, features, scorer, task, device);
     } catch (const std::exception& error) {
-      const std::string_view cause = error.what();  // LibTorch follows its first line with a stack trace
       const std::string place = task.has_fit() ? fmt::format("class '{}': ", task.fit().class_name()) : "";
-      daemon.Fail(place + std::string(cause.substr(0, cause.find('\n'))));
+      daemon.Fail(place + CauseOf(error));
       return;
     }
   }
+}
+
+}  // namespace
+
+void RunWorker(const WorkerOptions& options) {
+  prctl(PR_SET_NAME, "hackd");  // it was started as /proc/self/exe
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  setpriority(PRIO_PROCESS, 0, 10);  // calls to the daemon come first
+  // Each training step frees the buffers that the next one needs. Keeping them saves their page faults.
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, 1 << 30);
+  ConfigureImaging();
+  const Device device = ChooseDevice(options.device);
+  if (device.cuda && options.gpu_memory > 0) gpu::LimitMemory(device.index, options.gpu_memory);
+
+  std::vector<std::future<void>> threads;
+  threads.reserve(options.tokens.size());
+  for (const std::string& token : options.tokens) {
+    threads.push_back(std::async(threads.empty() ? std::launch::deferred : std::launch::async, TakeTasks,
+                                 options.daemon_address, token, device));
+  }
+  for (std::future<void>& thread : threads) thread.get();
 }
 
 }  // namespace hack

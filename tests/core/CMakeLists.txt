@@ -1,10 +1,10 @@
 hack_test(core LABEL core
-  SOURCES analysis_test.cc assignment_test.cc disk_test.cc neighbours_test.cc packing_test.cc safetensors_test.cc
-          subsets_test.cc
+  SOURCES analysis_test.cc assignment_test.cc dealing_test.cc disk_test.cc neighbours_test.cc packing_test.cc
+          safetensors_test.cc subsets_test.cc
   LIBRARIES hack_analysis hack_encoders hack_geometry hack_matching hack_neighbours)
 hack_test(training LABEL core
-  SOURCES network_test.cc training_test.cc
-  LIBRARIES hack_scoring hack_training torch)
+  SOURCES kernels_test.cc network_test.cc training_test.cc
+  LIBRARIES hack_check hack_convolution hack_scoring hack_training hack_vectors torch)
 if(TARGET hack_imaging)
   find_package(PNG REQUIRED)
   find_package(libjpeg-turbo CONFIG REQUIRED)

@@ -7,6 +7,8 @@
 
 #include "core/random/generator.h"
 
+#include "core/training/disk_loss.h"
+
 namespace hack {
 namespace {
 
@@ -47,12 +49,12 @@ TEST(Disk, GradientMatchesFiniteDifferences) {
   const Point u{0.5, -0.3};
   const Point v{-0.1, 0.6};
   const double step = 1e-6;
-  const Point gradient = DistanceGradient(u, v);
+  const Spot gradient = Pull({0.5F, -0.3F}, {-0.1F, 0.6F}, /*riemannian=*/false);
   EXPECT_NEAR(gradient.x, (Distance({u.x + step, u.y}, v) - Distance({u.x - step, u.y}, v)) / (2 * step),
-              1e-7);
+              1e-5);
   EXPECT_NEAR(gradient.y, (Distance({u.x, u.y + step}, v) - Distance({u.x, u.y - step}, v)) / (2 * step),
-              1e-7);
-  EXPECT_EQ(DistanceGradient(u, u), Point{});
+              1e-5);
+  EXPECT_EQ(SquaredLength(Pull({0.5F, 0}, {0.5F, 0}, /*riemannian=*/false)), 0);
 }
 
 TEST(Disk, ExpMapGoesTwiceTheTangentsLength) {

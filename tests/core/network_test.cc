@@ -1,9 +1,10 @@
 #include "core/encoders/network.h"
 
+#include <ATen/TensorOperators.h>
 #include <ATen/ops/tensor.h>
 
 #include "core/encoders/principal_components.h"
-#include "core/training/disk_tensors.h"
+
 #include "core/training/optimiser.h"
 #include "tests/core/devices.h"
 #include "tests/core/pictures.h"
@@ -50,8 +51,8 @@ TEST_P(Networks, TakeEverySizeAndRiseWithBothAnchors) {
       const Network network(spec, weights);
       const Features image = NoiseRows(spec.RowShape(), 1, 0);
       const auto length = [&](Anchors anchors) {
-        return Lengths(network.Tangents(Batch::Of(image, {&anchors, 1}, weights.device()), Mode::kInference))
-            .item<double>();
+        const at::Tensor input = InputsOf(image).to(weights.device());
+        return std::sqrt(network.Tangents(input, {&anchors, 1}).front().SquaredLength());
       };
       EXPECT_GT(length({1, 0}), length({0, 0}));
       EXPECT_GT(length({0, 1}), length({0, 0}));
@@ -60,22 +61,14 @@ TEST_P(Networks, TakeEverySizeAndRiseWithBothAnchors) {
   }
 }
 
-TEST_P(Networks, TensorGeometryMatchesTheScalarOne) {
-  const std::vector<Point> tangents{{0.3, -0.2}, {0, 0}, {-1.5, 0.7}};
-  const std::vector<Point> others{{0.1, 0.1}, {0.5, 0}, {0, -0.7}};
-  const at::Tensor points = ExpMap(ToTensor(tangents, TorchDevice(device())));
-  const at::Tensor distances = Distances(points, ToTensor(others, TorchDevice(device())));
-  for (int i = 0; i < 3; ++i)
-    EXPECT_NEAR(distances[i].item<double>(), Distance(ExpMap(tangents[i]).point, others[i]), 1e-5);
-}
-
 // Under a constant gradient, each of Adam's steps is as long as the rate.
 TEST_P(Networks, AdamMatchesItsClosedForm) {
   const at::Tensor parameter = at::tensor({1.0F, 1.0F}).to(TorchDevice(device())).requires_grad_();
-  Adam adam({parameter});
+  Optimiser adam({parameter}, Optimiser::Rule::kAdam);
+  adam.SetRate(0.1);
   for (int step = 0; step < 5; ++step) {
     (30 * parameter[0] - 0.01 * parameter[1]).backward();
-    adam.Step(0.1);
+    adam.Step();
   }
   EXPECT_NEAR(parameter[0].item<double>(), 0.5, 1e-5);
   EXPECT_NEAR(parameter[1].item<double>(), 1.5, 1e-5);

@@ -3,7 +3,7 @@
 #include "core/scoring/bank.h"
 #include "core/scoring/scorer.h"
 #include "core/training/fit.h"
-#include "core/training/targets.h"
+
 #include "tests/core/devices.h"
 #include "tests/core/pictures.h"
 #include "tests/core/throws.h"
@@ -141,20 +141,10 @@ TEST_P(Fitting, TheBestClassIsTheOneThatAnImageBelongsTo) {
   }
 }
 
-TEST(Targets, ReassignmentIsOneToOneWithinTheBatch) {
-  Targets targets({{0.1, 0}, {0.5, 0}, {-0.5, 0}}, 0);
-  targets.Reassign(std::vector<std::int64_t>{2, 0}, std::vector<Point>{{0.5, 0}, {0.05, 0}});
-  EXPECT_THAT(targets.Of(std::vector<std::int64_t>{0, 1, 2}),
-              testing::ElementsAre(Point{-0.5, 0}, Point{0.5, 0}, Point{0.1, 0}));
-}
-
-TEST(Targets, LoyaltyKeepsTheStartingRadius) {
-  const std::vector<std::int64_t> rows{0, 1};
-  const std::vector<Point> particles{{0.1, 0}, {0.7, 0}};
-  Targets targets(particles, 2);
-  targets.Reassign(rows, std::vector<Point>{{0.45, 0}, {0.35, 0}});
-  EXPECT_EQ(targets.Of(rows), particles);
-  EXPECT_THAT([&] { targets.Reassign(rows, std::vector<Point>{{NAN, 0}, {0, 0}}); }, ThrowsError("diverged"));
+TEST_P(Fitting, DivergenceIsAnError) {
+  FitProblem problem = Problem(40, Recipe::kPaper);
+  problem.options.schedule.learning_rate = 1e30;
+  EXPECT_THAT([&] { Fit(problem); }, ThrowsError("diverged"));
 }
 
 TEST(Schedule, SmallClassesGetMoreEpochsUnlessTheyAreChosen) {

@@ -65,5 +65,12 @@ TEST_F(Daemon, ThePrivateOneIsSharedLeavesWhenIdleAndComesBack) {
               FailsWith(1, "listening on " + address));
 }
 
+TEST(Check, PrintsAgreementAndSpeeds) {
+  const Outcome outcome = Process({HACKD, "check", "--device", "cpu"}).Wait();
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.out, HasSubstr("the kernels on cpu agree"));
+  EXPECT_THAT(outcome.out, testing::ContainsRegex("paper +resnet20 +[0-9]+ +[0-9]+"));
+}
+
 }  // namespace
 }  // namespace hack

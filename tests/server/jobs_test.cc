@@ -46,6 +46,19 @@ TEST(Capacity, SharesCoresAmongTheClassesThatFitInMemory) {
   EXPECT_EQ(capacity.Workers(16, 15 * kGiB), 1);
 }
 
+TEST(Capacity, GivesEachGpuOneProcessAndKeepsMemoryForScoring) {
+  const Capacity capacity{.devices = {{true, 0}, {true, 1}},
+                          .allowance = kMachine,
+                          .tasks_per_worker = 4,
+                          .gpu_memory = 8 * kGiB};
+  EXPECT_EQ(capacity.Workers(1, kGiB), 8);
+  using testing::FieldsAre;
+  EXPECT_THAT(capacity.Seats(7), testing::ElementsAre(FieldsAre(FieldsAre(true, 0), 4, 6 * kGiB),
+                                                      FieldsAre(FieldsAre(true, 1), 3, 8 * kGiB)));
+  EXPECT_EQ(capacity.Seats(1).size(), 1);
+  EXPECT_EQ(Capacity{.allowance = kMachine}.Seats(5).size(), 5);
+}
+
 TEST(TaskBoard, ADroppedTaskGoesToTheNextWorker) {
   TaskBoard board;
   board.Open({.job_id = 7, .name = "fit", .tasks = {{.weight = 3}, {.weight = 1}}});

@@ -1,9 +1,11 @@
 #include <gtest/gtest.h>
 
 #include <atomic>
+
 #include <thread>
 #include <vector>
 
+#include "server/serving/combiner.h"
 #include "server/serving/memory_budget.h"
 #include "server/serving/shared_cache.h"
 
@@ -24,6 +26,41 @@ TEST(SharedCache, DropsTheLeastRecentlyUsedToStayInBudget) {
   EXPECT_EQ(get(2), 4);
   cache.Forget(2);
   EXPECT_EQ(get(2), 5);
+}
+
+TEST(Combiner, DoesEachJobOnceInBatchesOfThoseThatWaited) {
+  std::atomic<int> running = 0;
+  std::atomic<int> batches = 0;
+  Combiner<int> combiner(2, 5, [&](std::span<int* const> jobs) {
+    EXPECT_LE(++running, 2);
+    EXPECT_LE(jobs.size(), 5);
+    ++batches;
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    for (int* const job : jobs) ++*job;
+    --running;
+  });
+  std::vector<int> counts(16);
+  {
+    std::vector<std::jthread> callers;
+    callers.reserve(counts.size());
+    for (int& count : counts) {
+      callers.emplace_back([&] {
+        for (int i = 0; i < 50; ++i) combiner.Run(count);
+      });
+    }
+  }
+  EXPECT_EQ(counts, std::vector(16, 50));
+  EXPECT_LT(batches, 16 * 50);
+}
+
+TEST(Combiner, GoesOnAfterABatchFails) {
+  Combiner<int> combiner(1, 5, [](std::span<int* const> jobs) {
+    if (++*jobs[0] == 1) throw std::runtime_error("first");
+  });
+  int job = 0;
+  EXPECT_THROW(combiner.Run(job), std::runtime_error);
+  combiner.Run(job);
+  EXPECT_EQ(job, 2);
 }
 
 TEST(MemoryBudget, ClaimsNeverAddUpToMoreThanItHas) {

@@ -1,0 +1,119 @@
+#include <ATen/TensorOperators.h>
+#include <ATen/ops/tensor.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/check/check.h"
+#include "core/encoders/polar_head.h"
+#include "core/encoders/weights.h"
+#include "core/gpu/gpu.h"
+#include "core/training/targets.h"
+
+namespace hack {
+namespace {
+
+// More than a block of threads, and no multiple of a vector.
+constexpr int kMembers = 700;
+constexpr int kNegatives = 101;
+constexpr int kBatchSize = 300;
+
+struct Outcome {
+  at::Tensor points;
+  at::Tensor gradient;
+  std::vector<Point> particles;  // as dealt
+  double cost = 0;
+};
+
+at::Tensor Normals(std::int64_t rows, std::int64_t columns, Generator& generator) {
+  std::vector<float> values(rows * columns);
+  std::ranges::generate(values, [&] { return static_cast<float>(0.6 * generator.Normal()); });
+  return at::tensor(values).view({rows, columns});
+}
+
+Outcome Run(const Objective& objective, at::Device device, bool anchored) {
+  Generator generator(0, "check");
+  const Packing particles = Sunflower(kMembers);
+  const int count = kMembers + (anchored ? kNegatives : 0);
+  const Targets targets(particles, anchored ? Normals(count, 2, generator) : at::Tensor(), anchored ? 2 : 0,
+                        device);
+  std::vector<std::int64_t> rows = generator.Permutation(kMembers);
+  while (std::ssize(rows) < count) rows.push_back(std::ssize(rows));
+  const StepRows step{Normals(count, anchored ? kHeadColumns : kLift, generator).to(device),
+                      at::tensor(rows).to(device), kMembers};
+  objective.Place(step, targets);
+  Outcome outcome{targets.points.cpu(), objective.Gradient(step, targets).cpu() * kMembers};
+  objective.Reassign(step.rows.slice(0, 0, kMembers), kBatchSize, targets);
+
+  outcome.particles = ToPoints(targets.particles);
+  const std::vector<Point> points = ToPoints(targets.points);
+  for (int i = 0; i < kMembers; ++i) {
+    outcome.cost += Distance(points[i], outcome.particles[i]) +
+                    targets.loyalty * std::pow(Norm(particles[i]) - Norm(outcome.particles[i]), 2);
+  }
+  return outcome;
+}
+
+std::string CompareKernels(const Device& device, bool anchored) {
+  const Outcome wanted = Run(PlainObjective(), at::kCPU, anchored);
+  const Outcome found = Run(FusedObjective(), TorchDevice(device), anchored);
+  if (!found.points.allclose(wanted.points, 1e-4, 1e-5)) return "the head's points differ";
+  if (!found.gradient.allclose(wanted.gradient, 1e-2, 1e-3)) return "the loss's gradient differs";
+  if (!std::ranges::is_permutation(found.particles, wanted.particles))
+    return "the assignment is not one-to-one";
+  if (!(std::abs(found.cost - wanted.cost) < 1e-5 * wanted.cost)) return "the assignment is not the cheapest";
+  return "";
+}
+
+// On a GPU most of these steps are replayed from a graph. No particles are dealt, since a near tie could fall
+// either way.
+std::string CompareTraining(const Device& device) {
+  FitProblem problem = MadeUpProblem({Recipe::kAnchored, Architecture::kLeNet, 16}, 100, 2);
+  problem.options.schedule.batch_size = 20;
+  const FittedClass found = FitClass(problem, device, [](double) {});
+  problem.engine = Engine::kPlain;
+  const FittedClass wanted = FitClass(problem, {}, [](double) {});
+  double gap = 0;
+  for (std::size_t i = 0; i < found.placements.size(); ++i)
+    gap += Distance(found.placements[i].point, wanted.placements[i].point);
+  return gap < 0.02 * static_cast<double>(found.placements.size()) ? "" : "a short training ends elsewhere";
+}
+
+}  // namespace
+
+std::string FindDisagreement(const Device& device) {
+  std::string fault;
+  const auto compare = [&] {
+    for (const bool anchored : {true, false}) {
+      if (fault.empty()) fault = CompareKernels(device, anchored);
+    }
+  };
+  try {
+    device.cuda ? gpu::OnOwnStream(device.index, compare) : compare();
+    return fault.empty() ? CompareTraining(device) : fault;
+  } catch (const std::exception& error) {
+    return CauseOf(error);
+  }
+}
+
+FitProblem MadeUpProblem(const EncoderSpec& spec, int images, int epochs) {
+  const FeatureShape shape = spec.RowShape();
+  FitProblem problem{.options = {.encoder = spec, .schedule = ScheduleFor(spec.recipe, {.epochs = epochs})},
+                     .members = Features(shape),
+                     .particles = Sunflower(images)};
+  Generator generator(0, "spots");
+  std::vector<std::uint8_t> pixels(shape.Values());
+  for (int image = 0; image < images; ++image) {
+    const Point centre{shape.side * generator.Uniform(), shape.side * generator.Uniform()};
+    const double area = shape.side * (0.5 + generator.Uniform());
+    for (int i = 0; i < std::ssize(pixels); ++i) {
+      const int row = i / shape.side % shape.side;
+      const Point apart{i % shape.side - centre.x, row - centre.y};
+      pixels[i] = static_cast<std::uint8_t>(255 * std::exp(-apart.SquaredLength() / area));
+    }
+    problem.members.Append({static_cast<std::uint8_t>(image >> 8), static_cast<std::uint8_t>(image)}, pixels);
+  }
+  return problem;
+}
+
+}  // namespace hack

@@ -1,0 +1,20 @@
+#include <stdexcept>
+
+#include "core/gpu/gpu.h"
+
+namespace hack::gpu {
+namespace {
+
+[[noreturn]] void Refuse() { throw std::logic_error("this build has no CUDA support"); }
+
+}  // namespace
+
+void PlaceRows(const LossRows& /*step*/) { Refuse(); }
+void DifferentiateRows(const LossRows& /*step*/, float* /*gradients*/) { Refuse(); }
+void DealBatches(const Deal& /*deal*/) { Refuse(); }
+void OnOwnStream(int /*index*/, const std::function<void()>& /*work*/) { Refuse(); }
+std::function<void()> Replaying(const std::function<void()>& /*step*/) { Refuse(); }
+std::uint64_t TotalMemory(int /*index*/) { Refuse(); }
+void LimitMemory(int /*index*/, std::uint64_t /*bytes*/) { Refuse(); }
+
+}  // namespace hack::gpu

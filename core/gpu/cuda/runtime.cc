@@ -1,0 +1,117 @@
+#include <ATen/Context.h>
+#include <ATen/cuda/CUDAGraph.h>
+#include <c10/core/AutogradState.h>
+#include <c10/cuda/CUDACachingAllocator.h>
+#include <c10/cuda/CUDAGuard.h>
+
+#include <algorithm>
+#include <memory>
+#include <mutex>
+#include <shared_mutex>
+
+#include "core/gpu/cuda/kernels.h"
+#include "core/gpu/gpu.h"
+
+namespace hack::gpu {
+namespace {
+
+// LibTorch ties every graph to the process's one random generator. So a graph is captured or destroyed alone,
+// while steps run side by side.
+std::shared_mutex& GraphMutex() {
+  static std::shared_mutex mutex;
+  return mutex;
+}
+
+class Graph {
+ public:
+  explicit Graph(std::function<void()> step) : step_(std::move(step)) {}
+  Graph(const Graph&) = delete;
+  Graph& operator=(const Graph&) = delete;
+  ~Graph() {
+    static_cast<void>(cudaStreamSynchronize(c10::cuda::getCurrentCUDAStream()));
+    const std::unique_lock alone(GraphMutex());
+    graph_.reset();
+  }
+
+  void Run() {
+    constexpr int kPlainRuns = 2;  // in which cuDNN and cuBLAS choose their algorithms and take their memory
+    if (runs_++ == kPlainRuns) Capture();
+    const std::shared_lock together(GraphMutex());
+    graph_ ? graph_->replay() : step_();
+  }
+
+ private:
+  void Capture() {
+    const std::unique_lock alone(GraphMutex());
+    graph_ = std::make_unique<at::cuda::CUDAGraph>();
+    graph_->capture_begin({0, 0}, cudaStreamCaptureModeThreadLocal);
+    try {
+      step_();
+    } catch (const std::exception&) {
+      graph_->capture_end();  // or the stream would go on capturing
+      throw;
+    }
+    graph_->capture_end();
+  }
+
+  std::function<void()> step_;
+  int runs_ = 0;
+  std::unique_ptr<at::cuda::CUDAGraph> graph_;
+};
+
+}  // namespace
+
+void PlaceRows(const LossRows& step) { C10_CUDA_CHECK(LaunchPlace(step, c10::cuda::getCurrentCUDAStream())); }
+
+void DifferentiateRows(const LossRows& step, float* gradients) {
+  C10_CUDA_CHECK(LaunchDifferentiate(step, gradients, c10::cuda::getCurrentCUDAStream()));
+}
+
+void DealBatches(const Deal& deal) {
+  constexpr std::int64_t kMostIntegers = 16 << 20;
+  const std::int64_t each = DealMemory::IntegersEach(deal.batch_size);
+  const std::int64_t at_once =
+      std::clamp<std::int64_t>(kMostIntegers / each, 1, std::min<std::int64_t>(deal.Batches(), 1024));
+  // The allocator reuses memory in the stream's order, so these may be freed before the kernels have run.
+  c10::Allocator& allocator = *c10::cuda::CUDACachingAllocator::get();
+  const c10::DataPtr integers = allocator.allocate(at_once * each * sizeof(std::int32_t));
+  const c10::DataPtr held = allocator.allocate(at_once * deal.batch_size * sizeof(Spot));
+  const DealMemory memory{static_cast<std::int32_t*>(integers.get()), static_cast<Spot*>(held.get())};
+  for (std::int64_t batch = 0; batch < deal.Batches(); batch += at_once) {
+    Deal part = deal;
+    part.rows = deal.RowsOf(batch);
+    part.count = std::min(deal.count - batch * deal.batch_size, at_once * deal.batch_size);
+    C10_CUDA_CHECK(LaunchDeal(part, memory, c10::cuda::getCurrentCUDAStream()));
+  }
+}
+
+void OnOwnStream(int index, const std::function<void()>& work) {
+  // A thread keeps its stream, since the allocator's cache is by stream, and the pool of 32 goes round.
+  thread_local std::optional<c10::cuda::CUDAStream> stream;
+  const auto device = static_cast<c10::DeviceIndex>(index);
+  if (!stream || stream->device_index() != device) stream = c10::cuda::getStreamFromPool(false, device);
+  const c10::cuda::CUDAStreamGuard guard(*stream);
+  // Otherwise all classes' backward passes would go through one thread for each GPU.
+  c10::AutogradState::get_tls_state().set_multithreading_enabled(false);
+  work();
+  stream->synchronize();
+}
+
+std::function<void()> Replaying(const std::function<void()>& step) {
+  return [graph = std::make_shared<Graph>(step)] { graph->Run(); };
+}
+
+std::uint64_t TotalMemory(int index) {
+  cudaDeviceProp properties{};
+  C10_CUDA_CHECK(cudaGetDeviceProperties(&properties, index));
+  return properties.totalGlobalMem;
+}
+
+void LimitMemory(int index, std::uint64_t bytes) {
+  at::globalContext().lazyInitDevice(at::kCUDA);
+  const double share = std::min(1.0, static_cast<double>(bytes) / static_cast<double>(TotalMemory(index)));
+  const c10::cuda::CUDAGuard guard(static_cast<c10::DeviceIndex>(index));
+  c10::cuda::CUDACachingAllocator::setMemoryFraction(share, static_cast<c10::DeviceIndex>(index));
+}
+
+}  // namespace hack::gpu

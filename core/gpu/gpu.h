@@ -1,0 +1,31 @@
+#pragma once
+
+// All that needs the CUDA toolkit to compile. cuda/ has it, and absent.cc stands in for it in a CPU build,
+// where no device is a GPU. Work is queued on the calling thread's stream, and nothing here waits for it.
+
+#include <cstdint>
+#include <functional>
+
+#include "core/matching/dealing.h"
+#include "core/training/disk_loss.h"
+
+namespace hack::gpu {
+
+void PlaceRows(const LossRows& step);
+void DifferentiateRows(const LossRows& step, float* gradients);
+void DealBatches(const Deal& deal);
+
+// Runs `work` with GPU `index` current and a stream of its own, so that classes overlap. Waits for the
+// stream.
+void OnOwnStream(int index, const std::function<void()>& work);
+
+// Returns a function that does what `step` does. After its first calls it replays a CUDA graph, so `step`
+// must queue the same work on the same memory each time, and never wait. For use within OnOwnStream().
+std::function<void()> Replaying(const std::function<void()>& step);
+
+std::uint64_t TotalMemory(int index);
+
+// For the tensors of this process.
+void LimitMemory(int index, std::uint64_t bytes);
+
+}  // namespace hack::gpu

@@ -1,0 +1,66 @@
+#include "core/matching/dealing.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "core/matching/assignment.h"
+#include "core/matching/pair_cost.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "core/matching/dealing.cc"
+#include <hwy/aligned_allocator.h>
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace hack::HWY_NAMESPACE {
+namespace {
+
+// The compiler vectorises the inner loop for each target, from the arithmetic that the GPU uses too.
+void FillCosts(const Deal& deal, std::int64_t batch, std::int32_t* HWY_RESTRICT costs) {
+  const int size = deal.SizeOf(batch);
+  const std::int64_t* const rows = deal.RowsOf(batch);
+  std::vector<float> xs(size);
+  std::vector<float> ys(size);
+  std::vector<float> crowdings(size);
+  std::vector<float> norms(size);
+  for (int j = 0; j < size; ++j) {
+    const Site particle = ParticleSite(deal.particles[rows[j]]);
+    xs[j] = particle.x;
+    ys[j] = particle.y;
+    crowdings[j] = particle.crowding;
+    norms[j] = particle.norm;
+  }
+  const float loyalty = deal.loyalty;
+  for (int i = 0; i < size; ++i, costs += PaddedWidth(size)) {
+    const Site image = ImageSite(deal.points[rows[i]], deal.starting_norms[rows[i]]);
+    for (int j = 0; j < size; ++j)
+      costs[j] = PairCost(image, {xs[j], ys[j], crowdings[j], norms[j]}, loyalty);
+    std::fill(costs + size, costs + PaddedWidth(size), 0);
+  }
+}
+
+}  // namespace
+}  // namespace hack::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace hack {
+
+HWY_EXPORT(FillCosts);
+
+void DealOnCpu(const Deal& deal, std::int64_t batch) {
+  const int size = deal.SizeOf(batch);
+  const std::span rows(deal.RowsOf(batch), size);
+  const std::size_t cells = rows.size() * PaddedWidth(size);
+  const auto costs = hwy::AllocateAligned<std::int32_t>(cells);
+  if (!costs) throw std::bad_alloc();
+  HWY_DYNAMIC_DISPATCH(FillCosts)(deal, batch, costs.get());
+  const Assignment assignment = SolvePadded({costs.get(), cells}, size);
+  std::vector<Spot> held(size);
+  std::ranges::transform(rows, held.begin(), [&](std::int64_t row) { return deal.particles[row]; });
+  for (int i = 0; i < size; ++i) deal.particles[rows[i]] = held[assignment[i]];
+}
+
+}  // namespace hack
+#endif

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/geometry/spot.h"
+
+namespace hack {
+
+// Within each batch of `rows`, the particles that those images hold are dealt out again among them, at the
+// least total of distance plus `loyalty * (starting norm - particle's norm)²`. All the memory is on one
+// device.
+struct Deal {
+  // For each image of the class.
+  const Spot* points;
+  const float* starting_norms;
+  Spot* particles;
+
+  const std::int64_t* rows;
+  std::int64_t count;
+  int batch_size;
+  float loyalty;
+
+  HACK_PORTABLE std::int64_t Batches() const { return (count + batch_size - 1) / batch_size; }
+  HACK_PORTABLE const std::int64_t* RowsOf(std::int64_t batch) const { return rows + batch * batch_size; }
+  HACK_PORTABLE int SizeOf(std::int64_t batch) const {
+    const std::int64_t left = count - batch * batch_size;
+    return left < batch_size ? static_cast<int>(left) : batch_size;
+  }
+};
+
+void DealOnCpu(const Deal& deal, std::int64_t batch);
+
+}  // namespace hack
