@@ -4,9 +4,9 @@ import argparse
 import os
 from pathlib import Path
 
-from bench import classes, datasets, labels, quality, report, service, subsets, training
+from bench import classes, datasets, labels, packing, quality, report, scoring, service, submitting, subsets, training
 
-BENCHMARKS = ["planted", "labels", "training", "backbone", "classes", "report", "subsets"]
+BENCHMARKS = ["planted", "labels", "packing", "training", "submitting", "scoring", "backbone", "classes", "report", "subsets"]
 DEBIAN_DATA = Path("/usr/share/datasets")
 USUAL_CLASSES = {"mnist": [3, 0, 5, 8], datasets.CIFAR: [0, 1, 2, 3, 4]}
 OTHERS_CLASSES = [0, 4, 7]
@@ -52,7 +52,7 @@ def main() -> None:
     parser = make_parser()
     options = parser.parse_args()
     chosen = options.benchmarks or ["planted", "training"]
-    cases = choose_cases(parser, options) if chosen != ["classes"] else []
+    cases = choose_cases(parser, options) if set(chosen) - {"classes", "packing"} else []
     flags = [
         "--recipe",
         options.recipe,
@@ -70,6 +70,12 @@ def main() -> None:
             labels.run(daemon, sets, flags)
         if "planted" in chosen:
             quality.run(daemon, cases, flags, options.seeds)
+    if "packing" in chosen:
+        packing.run()
+    for name, run in {"submitting": submitting.run, "scoring": scoring.run}.items():
+        if name in chosen:
+            with service.running(options.device) as daemon:
+                run(daemon, cases[0][0])
     if "training" in chosen:
         with service.running(options.device) as daemon:
             training.run(daemon, cases[0][0], options.recipe)

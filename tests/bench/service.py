@@ -19,6 +19,13 @@ import numpy as np
 BINARIES = Path(__file__).resolve().parents[2] / "build" / "bin"
 
 
+def probe(*arguments: object, given: str = "") -> list[float]:
+    """The numbers that probe/ prints."""
+    command = [str(part) for part in (BINARIES.parent / "tests" / "bin" / "hack_probe", *arguments)]
+    printed = subprocess.run(command, input=given, stdout=subprocess.PIPE, text=True, check=True).stdout
+    return [float(word) for word in printed.split()]
+
+
 class Service:
     """A daemon, a scratch folder, and the most memory that the daemon or any worker has held."""
 

@@ -1,0 +1,84 @@
+#include <grpcpp/grpcpp.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+
+#include "hack/v1/scoring_service.grpc.pb.h"
+#include "tests/bench/probe/probe.h"
+
+namespace hack {
+namespace {
+
+constexpr double kWarmUpSeconds = 0.5;
+constexpr double kTimedSeconds = 3;
+
+std::vector<v1::ScoreRequest> Requests(const std::string& model, const std::string& folder) {
+  std::vector<v1::ScoreRequest> requests;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    std::ifstream file(entry.path(), std::ios::binary);
+    requests.emplace_back().set_model(model);
+    requests.back().mutable_input()->set_file(std::string(std::istreambuf_iterator<char>(file), {}));
+    requests.back().mutable_input()->set_class_name(entry.path().parent_path().filename().string());
+  }
+  return requests;
+}
+
+struct Client {
+  explicit Client(const std::string& address) {
+    grpc::ChannelArguments arguments;
+    arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+    arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
+    stub = v1::ScoringService::NewStub(grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments));
+  }
+
+  void Call(const v1::ScoreRequest& request, grpc::CompletionQueue& queue) {
+    call.reset();
+    context = std::make_unique<grpc::ClientContext>();
+    started = std::chrono::steady_clock::now();
+    call = stub->AsyncScore(context.get(), request, &queue);
+    call->Finish(&response, &status, this);
+  }
+
+  std::unique_ptr<v1::ScoringService::Stub> stub;
+  std::unique_ptr<grpc::ClientContext> context;
+  std::unique_ptr<grpc::ClientAsyncResponseReader<v1::ScoreResponse>> call;
+  std::chrono::steady_clock::time_point started;
+  v1::ScoreResponse response;
+  grpc::Status status;
+};
+
+}  // namespace
+
+// One thread drives them all, to leave the cores to the server.
+void TimeCalls(const std::string& address, const std::string& model, const std::string& folder, int clients) {
+  const std::vector<v1::ScoreRequest> requests = Requests(model, folder);
+  grpc::CompletionQueue queue;
+  std::vector<std::unique_ptr<Client>> callers(clients);
+  std::size_t sent = 0;
+  for (std::unique_ptr<Client>& caller : callers) {
+    caller = std::make_unique<Client>(address);
+    caller->Call(requests.at(sent++ % requests.size()), queue);
+  }
+  const auto start = std::chrono::steady_clock::now();
+  std::vector<double> times;
+  std::string failure;
+  void* tag = nullptr;
+  for (bool ok = false; clients > 0 && queue.Next(&tag, &ok);) {
+    Client& caller = *static_cast<Client*>(tag);
+    if (!caller.status.ok()) failure = caller.status.error_message();
+    if (SecondsSince(start) > kWarmUpSeconds + kTimedSeconds) {
+      --clients;
+      continue;
+    }
+    if (SecondsSince(start) > kWarmUpSeconds) times.push_back(SecondsSince(caller.started));
+    caller.Call(requests[sent++ % requests.size()], queue);
+  }
+  if (!failure.empty()) throw std::runtime_error(failure);
+  std::ranges::sort(times);
+  std::cout << static_cast<double>(times.size()) / kTimedSeconds << ' ' << times.at(times.size() / 2) << ' '
+            << times.at(times.size() * 99 / 100) << '\n';
+}
+
+}  // namespace hack

@@ -1,0 +1,24 @@
+#include <iostream>
+#include <vector>
+
+#include "tests/bench/probe/probe.h"
+
+int main(int argc, char** argv) {
+  try {
+    const std::vector<std::string> words(argv + 1, argv + argc);
+    std::cout.precision(9);
+    if (words.size() == 2 && words[0] == "pack") {
+      hack::TimePacking(std::stoi(words[1]));
+    } else if (words.size() == 2 && words[0] == "deal") {
+      hack::TimeDealing(std::stof(words[1]));
+    } else if (words.size() == 5 && words[0] == "call") {
+      hack::TimeCalls(words[1], words[2], words[3], std::stoi(words[4]));
+    } else {
+      throw std::invalid_argument("usage: hack_probe pack COUNT | deal LOYALTY | call ADDRESS MODEL FOLDER CLIENTS");
+    }
+    return 0;
+  } catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 1;
+  }
+}

@@ -1,0 +1,25 @@
+#pragma once
+
+// The parts of the speed benchmarks that must be native. Each prints numbers, for tests/bench/ to read.
+
+#include <chrono>
+#include <string>
+
+namespace hack {
+
+inline double SecondsSince(std::chrono::steady_clock::time_point start) {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+// Prints the median seconds of five packings, and then the particles.
+void TimePacking(int count);
+
+// Reads a row for each image: its point, its starting norm and its particle. Prints the seconds, and then the
+// particles as dealt.
+void TimeDealing(float loyalty);
+
+// Each client has a connection, and makes one Score call at a time with the files in `folder`. Prints the calls a
+// second, and the median and 99th percentile of their seconds.
+void TimeCalls(const std::string& address, const std::string& model, const std::string& folder, int clients);
+
+}  // namespace hack
