@@ -8,6 +8,10 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/bin")
 option(HACK_BUILD_TESTS "Build the tests" ON)
 
+# Left to the packages, the flag appears only when CMake runs again, and everything is then rebuilt.
+set(THREADS_PREFER_PTHREAD_FLAG ON)
+find_package(Threads REQUIRED)
+
 add_library(hack_settings INTERFACE)
 target_include_directories(hack_settings INTERFACE "${HACK_ROOT}")
 target_compile_options(hack_settings INTERFACE

@@ -31,6 +31,8 @@ hack_library(geometry SOURCES geometry/disk.cc geometry/packing.cc geometry/repu
 hack_library(matching SOURCES matching/assignment.cc matching/dealing.cc PRIVATE hack_vectors)
 hack_library(stack SOURCES convolution/stack.cc PRIVATE hack_vectors)
 hack_library(convolution SOURCES convolution/lenet_maps.cc PRIVATE hack_stack torch)
+hack_library(product SOURCES dense/product.cc PRIVATE hack_vectors)
+hack_library(dense SOURCES dense/dense.cc PRIVATE hack_product torch)
 if(TARGET torch_cuda)
   hack_library(kernels SOURCES gpu/cuda/kernels.cu)
   set_target_properties(hack_kernels PROPERTIES CUDA_STANDARD 20)
@@ -45,10 +47,9 @@ hack_library(neighbours
   PRIVATE hack_vectors)
 hack_library(encoders
   SOURCES encoders/class_encoder.cc encoders/encoder_spec.cc encoders/network.cc encoders/principal_components.cc
-          encoders/safetensors.cc
-          encoders/trunks.cc encoders/weights.cc
+          encoders/safetensors.cc encoders/trunks.cc encoders/weights.cc
   PUBLIC hack_device hack_geometry hack_neighbours
-  PRIVATE hack_convolution torch)
+  PRIVATE hack_convolution hack_dense torch)
 hack_library(backbones
   SOURCES backbones/backbone.cc backbones/dinov2.cc backbones/resnet18.cc
   PUBLIC hack_encoders

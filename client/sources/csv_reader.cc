@@ -8,7 +8,8 @@
 
 namespace hack {
 
-CsvReader::CsvReader(const std::filesystem::path& path, char delimiter) : path_(path), delimiter_(static_cast<unsigned char>(delimiter)) {
+CsvReader::CsvReader(const std::filesystem::path& path, char delimiter)
+    : path_(path), delimiter_(static_cast<unsigned char>(delimiter)) {
   if (file_.open(path, std::ios::in | std::ios::binary) == nullptr)
     throw BrokenSource(path, "cannot be read");
   size_ = static_cast<double>(std::filesystem::file_size(path));

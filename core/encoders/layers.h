@@ -4,13 +4,13 @@
 
 #include <ATen/ops/batch_norm.h>
 #include <ATen/ops/conv2d.h>
-#include <ATen/ops/linear.h>
 
 #include <cmath>
 #include <cstdint>
 #include <optional>
 #include <string>
 
+#include "core/dense/dense.h"
 #include "core/encoders/weights.h"
 
 namespace hack {
@@ -23,7 +23,7 @@ class Linear {
       : weight_(weights.Uniform(name + ".weight", {outputs, inputs}, 1 / std::sqrt(inputs))),
         bias_(weights.Uniform(name + ".bias", {outputs}, 1 / std::sqrt(inputs))) {}
 
-  at::Tensor operator()(const at::Tensor& rows) const { return at::linear(rows, weight_, bias_); }
+  at::Tensor operator()(const at::Tensor& rows) const { return Dense(rows, weight_, bias_); }
 
  private:
   at::Tensor weight_;

@@ -6,7 +6,18 @@ from pathlib import Path
 
 from bench import classes, datasets, labels, packing, quality, report, scoring, service, submitting, subsets, training
 
-BENCHMARKS = ["planted", "labels", "packing", "training", "submitting", "scoring", "backbone", "classes", "report", "subsets"]
+BENCHMARKS = [
+    "planted",
+    "labels",
+    "packing",
+    "training",
+    "submitting",
+    "scoring",
+    "backbone",
+    "classes",
+    "report",
+    "subsets",
+]
 DEBIAN_DATA = Path("/usr/share/datasets")
 USUAL_CLASSES = {"mnist": [3, 0, 5, 8], datasets.CIFAR: [0, 1, 2, 3, 4]}
 OTHERS_CLASSES = [0, 4, 7]

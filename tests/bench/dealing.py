@@ -71,5 +71,11 @@ def run(batches: list[Batch]) -> None:
     table = Table(f"The cost matrix and assignment, in batches of {size}", columns)
     for name, part in zip(["early", "middle", "late", "all"], [*np.split(results, 3), results], strict=True):
         baseline, seconds, _ = 1000 * part.mean(0)
-        figures = [name, f"{baseline:.1f}", f"{seconds:.2f}", f"{baseline / seconds:.1f}", f"{part[:, 2].max() - 1:.0e}"]
+        figures = [
+            name,
+            f"{baseline:.1f}",
+            f"{seconds:.2f}",
+            f"{baseline / seconds:.1f}",
+            f"{part[:, 2].max() - 1:.0e}",
+        ]
         table.add(dict(zip(columns, figures, strict=True)))

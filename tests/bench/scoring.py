@@ -5,11 +5,11 @@ import json
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from typing import Any
 
 import grpc
 import numpy as np
 import torch
-from hack.v1 import images_pb2, scoring_service_pb2
 from methods import METHODS, Scorer
 from PIL import Image
 
@@ -17,6 +17,7 @@ from bench import training
 from bench.datasets import Dataset, write_images
 from bench.service import Service, probe
 from bench.table import Table
+from hack.v1 import images_pb2, scoring_service_pb2
 
 CLIENTS = 32
 MODEL = "projects/default/models/timed"
@@ -34,7 +35,7 @@ def answer(score: Scorer, message: bytes, _context: object) -> bytes:
 def start_reference(score: Scorer, address: str) -> grpc.Server:
     """One call on each core, each with one thread."""
     server = grpc.server(ThreadPoolExecutor(torch.get_num_threads(), initializer=partial(torch.set_num_threads, 1)))
-    handlers = {"Score": grpc.unary_unary_rpc_method_handler(partial(answer, score))}
+    handlers: dict[str, Any] = {"Score": grpc.unary_unary_rpc_method_handler(partial(answer, score))}
     server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler("hack.v1.ScoringService", handlers)])
     server.add_insecure_port(address)
     server.start()

@@ -4,7 +4,7 @@ hack_test(core LABEL core
   LIBRARIES hack_analysis hack_encoders hack_geometry hack_matching hack_neighbours)
 hack_test(training LABEL core
   SOURCES kernels_test.cc network_test.cc training_test.cc
-  LIBRARIES hack_check hack_convolution hack_scoring hack_training hack_vectors torch)
+  LIBRARIES hack_check hack_convolution hack_dense hack_scoring hack_training hack_vectors torch)
 if(TARGET hack_imaging)
   find_package(PNG REQUIRED)
   find_package(libjpeg-turbo CONFIG REQUIRED)

@@ -1,10 +1,12 @@
 #include <ATen/TensorOperators.h>
+#include <ATen/ops/linear.h>
 #include <ATen/ops/tensor.h>
 #include <gmock/gmock.h>
 #include <hwy/targets.h>
 
 #include "core/check/check.h"
 #include "core/convolution/lenet_maps.h"
+#include "core/dense/dense.h"
 #include "core/encoders/weights.h"
 #include "core/training/targets.h"
 #include "tests/core/devices.h"
@@ -78,6 +80,31 @@ TEST(LeNetMaps, MatchLibTorchsConvolutionsAndTheirGradients) {
       const std::vector<at::Tensor> found = Through(LeNetMaps, shape);
       for (std::size_t i = 0; i < wanted.size(); ++i)
         EXPECT_TRUE(found[i].allclose(wanted[i], 1e-4, 1e-4)) << "side " << shape.side << ", tensor " << i;
+    });
+  }
+}
+
+// The outputs, and then the gradients of the rows, the weight and the bias.
+std::vector<at::Tensor> ThroughLayer(const auto& layer, std::int64_t count, std::int64_t inputs,
+                                     std::int64_t outputs) {
+  Generator generator(0, "");
+  Weights weights(generator, {});
+  const at::Tensor rows = weights.Uniform("a", {count, inputs}, 1);
+  const at::Tensor weight = weights.Uniform("b", {outputs, inputs}, 1);
+  const at::Tensor bias = weights.Uniform("c", {outputs}, 1);
+  const at::Tensor out = layer(rows, weight, bias);
+  out.backward(weights.Uniform("d", out.sizes(), 1).detach());
+  return {out, rows.grad(), weight.grad(), bias.grad()};
+}
+
+TEST(Dense, MatchesLibTorchsLayerAndItsGradients) {
+  ConfigureCompute(2);
+  for (const auto& [count, inputs, outputs] : {std::tuple{385, 400, 120}, {1, 1, 1}, {7, 33, 3}}) {
+    const std::vector<at::Tensor> wanted = ThroughLayer(at::linear, count, inputs, outputs);
+    OnEachInstructionSet([&] {
+      const std::vector<at::Tensor> found = ThroughLayer(Dense, count, inputs, outputs);
+      for (std::size_t i = 0; i < wanted.size(); ++i)
+        EXPECT_TRUE(found[i].allclose(wanted[i], 1e-4, 1e-4)) << count << " rows, tensor " << i;
     });
   }
 }

@@ -73,7 +73,9 @@ TEST(Packing, NoCountLeavesOverAQuarterTiedAtTheBoundary) {
   for (const std::size_t count : {8, 31, 200, 499, 500, 2000}) {
     const Packing particles = Pack(count);
     const double edge = Norm(particles.back()) - 0.001;
-    EXPECT_LE(std::ranges::count_if(particles, [&](Point particle) { return Norm(particle) > edge; }), count / 4) << count;
+    EXPECT_LE(std::ranges::count_if(particles, [&](Point particle) { return Norm(particle) > edge; }),
+              count / 4)
+        << count;
   }
 }
 

@@ -46,11 +46,11 @@ TEST_F(Rank, FindsFashionFiledUnderTheWrongClass) {
 }
 
 TEST_F(Rank, OfCopiesInTwoClassesTheMisfiledOneIsTheDuplicate) {
-  WriteFile(shapes / "level/x.png", ReadFile(shapes / "upright/5.png"));
+  WriteFile(shapes / "level/x.png", ReadFile(shapes / "upright/105.png"));
   TrainShapes();
   const auto rows = RowsByPath({"ranking", "shapes"});
-  EXPECT_EQ(rows.at("level/x.png")["duplicate_of"], "upright/5.png");
-  EXPECT_TRUE(rows.at("upright/5.png")["duplicate_of"].is_null());
+  EXPECT_EQ(rows.at("level/x.png")["duplicate_of"], "upright/105.png");
+  EXPECT_TRUE(rows.at("upright/105.png")["duplicate_of"].is_null());
 }
 
 TEST_F(Rank, OneSeedGivesOneResultWhateverTheNamesOrderAndWorkers) {

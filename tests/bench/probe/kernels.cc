@@ -38,7 +38,9 @@ void TimeDealing(float loyalty) {
   for (int run = 0; run < 2; ++run) {  // the first takes the costs of a new process
     dealt = particles;
     const auto start = std::chrono::steady_clock::now();
-    DealOnCpu({points.data(), norms.data(), dealt.data(), rows.data(), std::ssize(rows), static_cast<int>(rows.size()), loyalty}, 0);
+    DealOnCpu({points.data(), norms.data(), dealt.data(), rows.data(), std::ssize(rows),
+               static_cast<int>(rows.size()), loyalty},
+              0);
     seconds = SecondsSince(start);
   }
   std::cout << seconds << '\n';

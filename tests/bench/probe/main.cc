@@ -14,7 +14,8 @@ int main(int argc, char** argv) {
     } else if (words.size() == 5 && words[0] == "call") {
       hack::TimeCalls(words[1], words[2], words[3], std::stoi(words[4]));
     } else {
-      throw std::invalid_argument("usage: hack_probe pack COUNT | deal LOYALTY | call ADDRESS MODEL FOLDER CLIENTS");
+      throw std::invalid_argument(
+          "usage: hack_probe pack COUNT | deal LOYALTY | call ADDRESS MODEL FOLDER CLIENTS");
     }
     return 0;
   } catch (const std::exception& error) {

@@ -18,8 +18,8 @@ void TimePacking(int count);
 // particles as dealt.
 void TimeDealing(float loyalty);
 
-// Each client has a connection, and makes one Score call at a time with the files in `folder`. Prints the calls a
-// second, and the median and 99th percentile of their seconds.
+// Each client has a connection, and makes one Score call at a time with the files in `folder`. Prints the
+// calls a second, and the median and 99th percentile of their seconds.
 void TimeCalls(const std::string& address, const std::string& model, const std::string& folder, int clients);
 
 }  // namespace hack

@@ -67,7 +67,8 @@ class Connection:
                 target = f"unix:/proc/self/fd/{folder}/{socket.name}"
             self._channel: Any = resources.enter_context(grpc.insecure_channel(target, CHANNEL_OPTIONS))
             if self.is_private:  # with a call in flight it does not leave for being idle
-                self._hold = self._channel.unary_stream("/grpc.health.v1.Health/Watch")(b"")
+                watch: Any = self._channel.unary_stream("/grpc.health.v1.Health/Watch")
+                self._hold = watch(b"")
             status = daemon_service_pb2.GetStatusRequest()
             self.limits = self.call(status, daemon_service_pb2.GetStatusResponse, CONNECT_SECONDS).limits
             self._resources = resources.pop_all()
