@@ -31,9 +31,9 @@ at::Tensor Dense(const at::Tensor& rows, const at::Tensor& weight, const at::Ten
   using Scalars = c10::List<std::optional<at::Scalar>>;
   using Fused = at::Tensor(const at::Tensor&, const at::Tensor&, const std::optional<at::Tensor>&,
                            std::string_view, Scalars, std::optional<std::string_view>);
-  static const auto kFused =
+  static const auto fused =
       c10::Dispatcher::singleton().findSchemaOrThrow("mkldnn::_linear_pointwise", "").typed<Fused>();
-  return kFused.call(rows, weight, bias, gelu ? "gelu" : "none", Scalars(), /*approximation=*/"none");
+  return fused.call(rows, weight, bias, gelu ? "gelu" : "none", Scalars(), /*approximation=*/"none");
 }
 
 struct Affine {

@@ -62,8 +62,8 @@ class Fused final : public Objective {
 }  // namespace
 
 const Objective& FusedObjective() {
-  static const Fused kObjective;
-  return kObjective;
+  static const Fused objective;
+  return objective;
 }
 
 }  // namespace hack

@@ -77,8 +77,8 @@ class Plain final : public Objective {
 }  // namespace
 
 const Objective& PlainObjective() {
-  static const Plain kObjective;
-  return kObjective;
+  static const Plain objective;
+  return objective;
 }
 
 }  // namespace hack

@@ -43,7 +43,7 @@ void Survey(DaemonLink& daemon) {
 
 // Checked once for the process, on its own card.
 Engine EngineFor(const Device& device) {
-  static const Engine kEngine = [&] {
+  static const Engine engine = [&] {
     const std::string fault = device.cuda ? FindDisagreement(device) : "";
     if (fault.empty()) return Engine::kFused;
     spdlog::error(
@@ -52,7 +52,7 @@ Engine EngineFor(const Device& device) {
         device.Name(), fault);
     return Engine::kPlain;
   }();
-  return kEngine;
+  return engine;
 }
 
 void Fit(DaemonLink& daemon, const api::FitTask& task, const Device& device) {
