@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <mutex>
 
 namespace hack {
 namespace {
@@ -32,6 +33,17 @@ constexpr std::array kStatementFiles{
 #include "sql/thumbnails.sql.inc"
 };
 
+SQLite::Database Open(const std::filesystem::path& file) {
+  static std::once_flag configured;
+  std::call_once(configured, [] {
+    // Once one statement's undo log has outgrown memory, the rest of its transaction writes theirs to a file.
+    // An insert that splits a page is past the default, and the writes then take a third of an upload's time.
+    sqlite3_config(SQLITE_CONFIG_STMTJRNL_SPILL, 512 << 10);
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);  // a lock on every allocation
+  });
+  return {file.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE | SQLite::OPEN_NOMUTEX};
+}
+
 }  // namespace
 
 std::array<std::uint8_t, 32> Row::Hash() {
@@ -48,8 +60,7 @@ bool Row::SkipNull() {
   return is_null;
 }
 
-Database::Database(const std::filesystem::path& file)
-    : connection_(file.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE | SQLite::OPEN_NOMUTEX) {
+Database::Database(const std::filesystem::path& file) : connection_(Open(file)) {
   const bool had_log = std::filesystem::exists(file.string() + "-wal");
   // Exclusive locking lets the write-ahead log do without shared memory, which NFS lacks.
   connection_.exec("PRAGMA locking_mode = EXCLUSIVE");

@@ -64,13 +64,8 @@ def main() -> None:
     options = parser.parse_args()
     chosen = options.benchmarks or ["planted", "training"]
     cases = choose_cases(parser, options) if set(chosen) - {"classes", "packing"} else []
-    flags = [
-        "--recipe",
-        options.recipe,
-        "--encoder",
-        options.encoder,
-        *(["--size", options.size] if options.size else []),
-    ]
+    size = ["--size", options.size] if options.size else []
+    flags = ["--recipe", options.recipe, "--encoder", options.encoder, *size]
     sets = list(dict.fromkeys(dataset for dataset, _ in cases))
     if "subsets" in chosen and any(dataset.name == datasets.CIFAR for dataset in sets):
         parser.error("the classifiers of subsets are for the grey data sets")
@@ -94,7 +89,7 @@ def main() -> None:
         from bench import backbone  # transformers is slow to import
 
         with service.running(options.device) as daemon:
-            backbone.run(daemon, cases[0][0], flags)
+            backbone.run(daemon, cases[0][0], size)
     if "classes" in chosen:
         with service.running(options.device) as daemon:
             classes.run(daemon)
