@@ -147,7 +147,7 @@ def test_errors_carry_the_daemons_message(client, model, photos):
         client.train("photos", encoder="vgg")
     with pytest.raises(hack.InvalidInput, match="not an image"):
         model.score_one(io.BytesIO(b"hello"))
-    with pytest.raises(hack.NotFound, match=r"'gone\.png': there is no such file"):
+    with pytest.raises(hack.InvalidInput, match=r"'gone\.png': there is no such file"):
         model.score_one("gone.png")
     with pytest.raises(hack.InvalidInput, match="the fraction is above 0"):
         model.select(10)
