@@ -38,7 +38,8 @@ SQLite::Database Open(const std::filesystem::path& file) {
   std::call_once(configured, [] {
     // Once one statement's undo log has outgrown memory, the rest of its transaction writes theirs to a file.
     // An insert that splits a page is past the default, and the writes then take a third of an upload's time.
-    sqlite3_config(SQLITE_CONFIG_STMTJRNL_SPILL, 512 << 10);
+    // It must stay under 128 KiB: SQLite spills it in one write, and reports a longer one as a full disk.
+    sqlite3_config(SQLITE_CONFIG_STMTJRNL_SPILL, 127 << 10);
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);  // a lock on every allocation
   });
   return {file.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE | SQLite::OPEN_NOMUTEX};

@@ -115,6 +115,21 @@ TEST_F(StoreTest, APackGoesWhenNothingNeedsIt) {
   EXPECT_EQ(Submit({Item("a", "one")}).name.version, 3);
 }
 
+TEST_F(StoreTest, OneStatementCanChangeMegabytes) {
+  std::vector<std::string> paths(10'000);
+  std::vector<NewItem> items;
+  items.reserve(paths.size());
+  for (std::string& path : paths) {
+    path = std::to_string(items.size()) + std::string(200, 'x');
+    items.push_back(Item(path, path));
+  }
+  const std::int64_t upload = datasets().CreateUpload({"p", "d"}, "");
+  datasets().Append("p", upload, items, {.images = 10'000, .classes = 1});
+  EXPECT_EQ(datasets().FinishUpload("p", upload).image_count, 10'000);
+  datasets().Delete({"p", "d"}, false);
+  EXPECT_THAT(Contents(folder / "packs"), IsEmpty());
+}
+
 TEST_F(StoreTest, ARetriedRequestMakesNoSecondJob) {
   const DatasetRecord dataset = Submit({Item("a", "one")});
   const std::int64_t first = store->jobs().Create(dataset, "m", {.seed = UINT64_MAX}, "request").id;
