@@ -49,11 +49,11 @@ hack_library(encoders
   SOURCES encoders/class_encoder.cc encoders/encoder_spec.cc encoders/network.cc encoders/principal_components.cc
           encoders/safetensors.cc encoders/trunks.cc encoders/weights.cc
   PUBLIC hack_device hack_geometry hack_neighbours
-  PRIVATE hack_convolution hack_dense torch)
+  PRIVATE hack_convolution hack_dense hack_gpu torch)
 hack_library(backbones
   SOURCES backbones/backbone.cc backbones/dinov2.cc backbones/resnet18.cc
   PUBLIC hack_encoders
-  PRIVATE torch)
+  PRIVATE hack_gpu torch)
 hack_library(analysis
   SOURCES analysis/duplicates.cc analysis/ranking.cc analysis/subsets.cc analysis/threshold.cc
   PUBLIC hack_features hack_geometry)

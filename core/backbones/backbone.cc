@@ -1,12 +1,11 @@
 #include "core/backbones/backbone.h"
 
-#include <ATen/Parallel.h>
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/constant_pad_nd.h>
 #include <ATen/ops/tensor.h>
-#include <c10/core/InferenceMode.h>
 
 #include "core/backbones/frozen_network.h"
+#include "core/encoders/inference.h"
 #include "core/encoders/network.h"
 
 namespace hack {
@@ -43,22 +42,22 @@ Features Backbone::EmbedRepeatably(const Features& images) const { return Embed(
 Features Backbone::Embed(const Features& images, bool padded) const {
   Features rows(spec_.RowShape());
   if (images.empty()) return rows;
-  at::internal::lazy_init_num_threads();  // OpenMP's thread count is set for each calling thread
-  const c10::InferenceMode no_gradients;
-  const at::Tensor on_host = device_.cuda ? InputsOf(images).pin_memory() : InputsOf(images);
-  const at::Tensor all = on_host.to(TorchDevice(device_), on_host.scalar_type(), /*non_blocking=*/true);
-  const auto batch_size = static_cast<std::int64_t>(batch_size_);
-  for (std::int64_t begin = 0; begin < all.size(0); begin += batch_size) {
-    at::Tensor batch = Standardised(ValuesOf(all.slice(0, begin, begin + batch_size)));
-    const std::int64_t count = batch.size(0);
-    if (padded) batch = at::constant_pad_nd(batch, {0, 0, 0, 0, 0, 0, 0, batch_size - count});
-    const at::Tensor features = network_->Forward(batch.to(TypeOf(spec_.precision))).to(at::kFloat);
-    const at::Tensor unit = (features / features.norm(2, 1, true).clamp_min(1e-12)).cpu().contiguous();
-    for (std::int64_t i = 0; i < count; ++i) {
-      rows.Append(images.hash(begin + i),
-                  BytesOf(std::span(unit[i].const_data_ptr<float>(), rows.shape().Values())));
+  Infer(device_, [&] {
+    const at::Tensor on_host = device_.cuda ? InputsOf(images).pin_memory() : InputsOf(images);
+    const at::Tensor all = on_host.to(TorchDevice(device_), on_host.scalar_type(), /*non_blocking=*/true);
+    const auto batch_size = static_cast<std::int64_t>(batch_size_);
+    for (std::int64_t begin = 0; begin < all.size(0); begin += batch_size) {
+      at::Tensor batch = Standardised(ValuesOf(all.slice(0, begin, begin + batch_size)));
+      const std::int64_t count = batch.size(0);
+      if (padded) batch = at::constant_pad_nd(batch, {0, 0, 0, 0, 0, 0, 0, batch_size - count});
+      const at::Tensor features = network_->Forward(batch.to(TypeOf(spec_.precision))).to(at::kFloat);
+      const at::Tensor unit = (features / features.norm(2, 1, true).clamp_min(1e-12)).cpu().contiguous();
+      for (std::int64_t i = 0; i < count; ++i) {
+        rows.Append(images.hash(begin + i),
+                    BytesOf(std::span(unit[i].const_data_ptr<float>(), rows.shape().Values())));
+      }
     }
-  }
+  });
   return rows;
 }
 

@@ -1,8 +1,6 @@
 #include "core/encoders/class_encoder.h"
 
-#include <ATen/Parallel.h>
-#include <c10/core/InferenceMode.h>
-
+#include "core/encoders/inference.h"
 #include "core/encoders/network.h"
 
 namespace hack {
@@ -18,17 +16,17 @@ ClassEncoder::~ClassEncoder() = default;
 std::vector<Placement> ClassEncoder::Place(const Features& images, std::span<const Anchors> anchors) const {
   constexpr std::int64_t kRowsAtOnce = 128;
   if (images.empty()) return {};
-  at::internal::lazy_init_num_threads();  // OpenMP's thread count is set for each calling thread
-  const c10::InferenceMode no_gradients;
-  const at::Tensor all = InputsOf(images).to(TorchDevice(device_));
   std::vector<Placement> placements;
   placements.reserve(images.size());
-  for (std::int64_t begin = 0; begin < all.size(0); begin += kRowsAtOnce) {
-    const at::Tensor inputs = all.slice(0, begin, begin + kRowsAtOnce);
-    for (const Point tangent :
-         network_->Tangents(inputs, anchors.empty() ? anchors : anchors.subspan(begin, inputs.size(0))))
-      placements.push_back(ExpMap(tangent));
-  }
+  Infer(device_, [&] {
+    const at::Tensor all = InputsOf(images).to(TorchDevice(device_));
+    for (std::int64_t begin = 0; begin < all.size(0); begin += kRowsAtOnce) {
+      const at::Tensor inputs = all.slice(0, begin, begin + kRowsAtOnce);
+      for (const Point tangent :
+           network_->Tangents(inputs, anchors.empty() ? anchors : anchors.subspan(begin, inputs.size(0))))
+        placements.push_back(ExpMap(tangent));
+    }
+  });
   return placements;
 }
 

@@ -13,6 +13,7 @@ void PlaceRows(const LossRows& /*step*/) { Refuse(); }
 void DifferentiateRows(const LossRows& /*step*/, float* /*gradients*/) { Refuse(); }
 void DealBatches(const Deal& /*deal*/) { Refuse(); }
 void OnOwnStream(int /*index*/, const std::function<void()>& /*work*/) { Refuse(); }
+void OnLastingThread(int /*index*/, const std::function<void()>& /*work*/) { Refuse(); }
 std::function<void()> Replaying(const std::function<void()>& /*step*/) { Refuse(); }
 std::uint64_t TotalMemory(int /*index*/) { Refuse(); }
 void LimitMemory(int /*index*/, std::uint64_t /*bytes*/) { Refuse(); }

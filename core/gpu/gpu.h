@@ -19,6 +19,10 @@ void DealBatches(const Deal& deal);
 // stream.
 void OnOwnStream(int index, const std::function<void()>& work);
 
+// Runs `work` on one of a few threads that never end, with the caller's stream, and waits for it. LibTorch
+// makes cuDNN's plans anew for each thread, and never frees them.
+void OnLastingThread(int index, const std::function<void()>& work);
+
 // Returns a function that does what `step` does. After its first calls it replays a CUDA graph, so `step`
 // must queue the same work on the same memory each time, and never wait. For use within OnOwnStream().
 std::function<void()> Replaying(const std::function<void()>& step);

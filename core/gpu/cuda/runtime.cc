@@ -1,10 +1,12 @@
 #include <ATen/Context.h>
 #include <ATen/cuda/CUDAGraph.h>
 #include <c10/core/AutogradState.h>
+#include <c10/core/thread_pool.h>
 #include <c10/cuda/CUDACachingAllocator.h>
 #include <c10/cuda/CUDAGuard.h>
 
 #include <algorithm>
+#include <future>
 #include <memory>
 #include <mutex>
 #include <shared_mutex>
@@ -22,6 +24,23 @@ std::shared_mutex& GraphMutex() {
   return mutex;
 }
 
+// The memory of a thread's graphs. They can share it, since they run in turn and no tensor outlives a step.
+struct GraphMemory {
+  // The allocator would keep it until memory ran out, and it frees nothing during a capture.
+  ~GraphMemory() {
+    if (std::uncaught_exceptions() == 0) c10::cuda::CUDACachingAllocator::emptyCache(id);
+  }
+
+  static std::shared_ptr<GraphMemory> OfThisThread() {
+    thread_local std::weak_ptr<GraphMemory> latest;
+    std::shared_ptr<GraphMemory> memory = latest.lock();
+    if (!memory) latest = memory = std::make_shared<GraphMemory>();
+    return memory;
+  }
+
+  c10::MempoolId_t id = at::cuda::graph_pool_handle();
+};
+
 class Graph {
  public:
   explicit Graph(std::function<void()> step) : step_(std::move(step)) {}
@@ -31,6 +50,7 @@ class Graph {
     static_cast<void>(cudaStreamSynchronize(c10::cuda::getCurrentCUDAStream()));
     const std::unique_lock alone(GraphMutex());
     graph_.reset();
+    memory_.reset();
   }
 
   void Run() {
@@ -42,19 +62,25 @@ class Graph {
 
  private:
   void Capture() {
+    // Captures on other streams write to the generator's state, which may take memory that queued steps use.
+    c10::cuda::getCurrentCUDAStream().synchronize();
     const std::unique_lock alone(GraphMutex());
     graph_ = std::make_unique<at::cuda::CUDAGraph>();
-    graph_->capture_begin({0, 0}, cudaStreamCaptureModeThreadLocal);
-    try {
-      step_();
-    } catch (const std::exception&) {
-      graph_->capture_end();  // or the stream would go on capturing
-      throw;
+    graph_->capture_begin(memory_->id, cudaStreamCaptureModeThreadLocal);
+    std::exception_ptr first_failure;
+    // The capture must end even if the step fails.
+    for (const auto& part : {step_, std::function<void()>([this] { graph_->capture_end(); })}) {
+      try {
+        part();
+      } catch (const std::exception&) {
+        if (!first_failure) first_failure = std::current_exception();
+      }
     }
-    graph_->capture_end();
+    if (first_failure) std::rethrow_exception(first_failure);
   }
 
   std::function<void()> step_;
+  std::shared_ptr<GraphMemory> memory_ = GraphMemory::OfThisThread();
   int runs_ = 0;
   std::unique_ptr<at::cuda::CUDAGraph> graph_;
 };
@@ -95,6 +121,18 @@ void OnOwnStream(int index, const std::function<void()>& work) {
   c10::AutogradState::get_tls_state().set_multithreading_enabled(false);
   work();
   stream->synchronize();
+}
+
+void OnLastingThread(int index, const std::function<void()>& work) {
+  static c10::ThreadPool threads(4);
+  const auto task = std::make_shared<std::packaged_task<void()>>(
+      [&work, stream = c10::cuda::getCurrentCUDAStream(static_cast<c10::DeviceIndex>(index))] {
+        const c10::cuda::CUDAStreamGuard guard(stream);
+        work();
+      });
+  std::future<void> done = task->get_future();
+  threads.run([task] { (*task)(); });
+  done.get();
 }
 
 std::function<void()> Replaying(const std::function<void()>& step) {

@@ -1,0 +1,25 @@
+#pragma once
+
+// Includes LibTorch: for core/ only.
+
+#include <ATen/Parallel.h>
+#include <c10/core/InferenceMode.h>
+
+#include <functional>
+
+#include "core/device/device.h"
+#include "core/gpu/gpu.h"
+
+namespace hack {
+
+// Runs a network's forward passes, with no gradients, for a caller on any thread.
+inline void Infer(const Device& device, const std::function<void()>& passes) {
+  const auto run = [&] {
+    at::internal::lazy_init_num_threads();  // OpenMP's thread count is set for each calling thread
+    const c10::InferenceMode no_gradients;
+    passes();
+  };
+  device.cuda ? gpu::OnLastingThread(device.index, run) : run();
+}
+
+}  // namespace hack
