@@ -30,7 +30,15 @@ CLI::Validator Matching(const std::string& pattern, const std::string& form) {
   return {[=](const std::string& value) {
             return std::regex_match(value, std::regex(pattern)) ? "" : "expected " + form;
           },
-          form};
+          ""};
+}
+
+void TakeMemorySize(CLI::Option* option) {
+  // The transform added last runs first.
+  option->type_name("SIZE")
+      ->transform(CLI::AsSizeValue(true).description(""))
+      ->transform(
+          Matching("[1-9][0-9]* ?[MGTmgt][iI]?[bB]?", "a whole number with a unit, such as 8GiB or 1500MiB"));
 }
 
 void AddLimitOptions(CLI::App& app, Limits& limits) {
@@ -75,27 +83,24 @@ void AddOptions(CLI::App& app, DaemonOptions& options) {
       ->check(CLI::ExistingDirectory.description(""));
   app.add_option("--listen", options.listen, "Where to serve; port 0 takes a free one")
       ->capture_default_str()
-      ->type_name("")
+      ->type_name("HOST:PORT|unix:PATH")
       ->check(Matching("unix:.+|.+:[0-9]{1,5}", "HOST:PORT|unix:PATH"));
   app.add_option("--device", options.device, "Where to train and score; cuda trains on every visible GPU")
       ->capture_default_str()
-      ->type_name("")
+      ->type_name("auto|cpu|cuda[:N]")
       ->check(Matching("auto|cpu|cuda(:[0-9]{1,3})?", "auto|cpu|cuda[:N]"));
   const CLI::Validator count = CLI::Range(1, 4096).description("");
-  app.add_option("--cores", options.cores, "Use no more cores than this")->check(count);
-  app.add_option("--memory", options.memory, "Plan for no more memory than this, such as 8GiB")
-      ->transform(CLI::AsSizeValue(true).description(""))
-      ->type_name("SIZE");
+  app.add_option("--cores", options.cores, "Plan for no more cores than this")->check(count);
+  TakeMemorySize(
+      app.add_option("--memory", options.memory, "Plan for no more memory than this, such as 8GiB"));
   app.add_option("--threads-per-class", options.threads_per_class,
                  "Fix it, so that a seed gives one result however many classes a job has")
       ->check(count);
   app.add_option("--tasks-per-worker", options.tasks_per_worker,
                  fmt::format("Classes that one process trains at once [1, or {} on a GPU]", kTasksOnAGpu))
       ->check(CLI::Range(1, 32).description(""));
-  app.add_option("--gpu-memory", options.gpu_memory,
-                 "Hold no more tensors than this on each GPU, such as 8GiB")
-      ->transform(CLI::AsSizeValue(true).description(""))
-      ->type_name("SIZE");
+  TakeMemorySize(app.add_option("--gpu-memory", options.gpu_memory,
+                                "Hold no more tensors than this on each GPU, such as 8GiB"));
   app.add_option("--idle-exit", options.idle_exit_seconds, "Leave after this long with no call and no job")
       ->type_name("SECONDS");
   AddLimitOptions(app, options.limits);
@@ -143,6 +148,7 @@ int Main(int argc, char** argv) {
       *app.add_subcommand("check",
                           "Test the training kernels on --device against LibTorch, and print their speed")
            ->fallthrough();
+  check.footer("Example:\n  hackd check --device cuda:0");
 
   std::vector<std::string> backbones;
   CLI::App& fetch =

@@ -122,7 +122,7 @@ void JobRun::RunFit() {
   if (!capacity.device().cuda && bytes > capacity.allowance.memory) {
     throw Error(ErrorKind::kExhausted,
                 fmt::format("class '{}' needs about {} MiB to train, and the daemon is allowed {} MiB; "
-                            "lower --batch-size or --size",
+                            "lower --batch-size or --size, or give hackd more memory",
                             classes.front().name, bytes >> 20, capacity.allowance.memory >> 20));
   }
   Stage stage{

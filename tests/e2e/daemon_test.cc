@@ -13,6 +13,13 @@ TEST_F(Daemon, SaysWhichDeviceItChoseAndRefusesOneThatIsNotThere) {
   EXPECT_THAT(Process({HACKD, "--device", "tpu"}).Wait(), FailsWith(2, "auto|cpu|cuda"));
 }
 
+TEST(Flags, AnAmountOfMemoryIsAWholeNumberWithAUnit) {
+  for (const char* flag : {"--memory", "--gpu-memory"}) {
+    for (const char* size : {"8", "0GiB", "1.5GiB"})
+      EXPECT_THAT(Process({HACKD, flag, size, "check"}).Wait(), FailsWith(2, "such as 8GiB or 1500MiB"));
+  }
+}
+
 TEST_F(Daemon, SharesNeitherAPortNorASocket) {
   EXPECT_THAT(Process({HACKD, "--data-dir", scratch / "b", "--listen", address}).Wait(),
               FailsWith(1, "cannot listen on"));
