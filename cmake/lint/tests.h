@@ -1,0 +1,5 @@
+// What ./run lint precompiles for the sources in tests/.
+
+#include <gmock/gmock.h>
+
+#include "cmake/lint/service.h"
