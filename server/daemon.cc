@@ -21,11 +21,10 @@ Capacity CapacityFor(const DaemonOptions& options) {
   if (capacity.device().cuda) {
     const std::uint64_t whole = gpu::TotalMemory(capacity.device().index);
     capacity.gpu_memory = options.gpu_memory > 0 ? std::min(options.gpu_memory, whole) : whole;
-    capacity.tasks_per_worker = kTasksOnAGpu;
     gpu::LimitMemory(capacity.device().index, capacity.ScoringGpuMemory());
     spdlog::info("GPUs: {}; memory on each: {} MiB", capacity.devices.size(), capacity.gpu_memory >> 20);
   }
-  if (options.tasks_per_worker > 0) capacity.tasks_per_worker = options.tasks_per_worker;
+  capacity.tasks_per_worker = TasksPerWorker(options, capacity.device());
   const bool fell_to_cpu = options.device == "auto" && !capacity.device().cuda;
   spdlog::info("hackd {} uses device {}{}", HACK_VERSION, capacity.device().Name(),
                fell_to_cpu ? ", since " + WhyNoGpu() : "");

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/device/device.h"
 #include "server/inputs/limits.h"
 
 namespace hack {
@@ -26,6 +27,11 @@ struct DaemonOptions {
 };
 
 inline constexpr int kTasksOnAGpu = 10;
+
+inline int TasksPerWorker(const DaemonOptions& options, const Device& device) {
+  if (options.tasks_per_worker > 0) return options.tasks_per_worker;
+  return device.cuda ? kTasksOnAGpu : 1;
+}
 
 // Serves until SIGINT or SIGTERM, or until it has been idle for long enough. It must be called before any
 // thread starts, since it blocks those signals in all of them.

@@ -124,10 +124,8 @@ void Fetch(const std::filesystem::path& folder, const std::vector<std::string>& 
 bool Check(const DaemonOptions& options) {
   ConfigureCompute(1);
   bool agree = true;
-  for (const Device& device : ChooseDevices(options.device)) {
-    const int usual = device.cuda ? kTasksOnAGpu : 1;
-    agree &= PrintCheck(device, options.tasks_per_worker > 0 ? options.tasks_per_worker : usual, std::cout);
-  }
+  for (const Device& device : ChooseDevices(options.device))
+    agree &= PrintCheck(device, TasksPerWorker(options, device), std::cout);
   return agree;
 }
 

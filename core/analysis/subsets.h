@@ -18,7 +18,6 @@ Strategy ParseStrategy(std::string_view name);
 // What a ranking says of one image.
 struct Candidate {
   Placement placement;
-
   bool fits_elsewhere = false;  // it has a suggested class
   bool is_copy = false;
 };

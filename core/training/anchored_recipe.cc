@@ -44,7 +44,6 @@ std::vector<double> Sparseness(std::span<const Anchors> anchors, const AnchorSca
 
 std::vector<Anchors> TrainAnchored(const Training& training) {
   const FitProblem& problem = training.problem;
-
   const Features bank = problem.members.Head(kBankSize);
   std::vector<Features> rival_banks(problem.rivals.size());
   std::ranges::transform(problem.rivals, rival_banks.begin(),

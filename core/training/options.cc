@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/errors/error.h"
+#include "core/matching/solver.h"
 #include "core/neighbours/anchors.h"
 #include "core/neighbours/class_means.h"
 
@@ -23,7 +24,8 @@ int Schedule::EpochsFor(std::size_t images) const {
 
 Schedule ScheduleFor(Recipe recipe, const Schedule& chosen) {
   Require(chosen.epochs >= 0 && chosen.epochs <= 1'000'000, "epochs must be from 1 to 1,000,000");
-  Require(chosen.batch_size >= 0 && chosen.batch_size <= 8192, "the batch size must be from 1 to 8,192");
+  Require(chosen.batch_size >= 0 && chosen.batch_size <= kMostAssigned,
+          "the batch size must be from 1 to 8,192");
   Require(chosen.learning_rate >= 0 && chosen.learning_rate <= 1000,
           "the learning rate must be above 0 and at most 1,000");
   Schedule schedule =

@@ -51,7 +51,6 @@ void Trainer::RunEpoch(int epoch, double rate, Dealing dealing) {
                     [&] { return count + training_.generator.Below(inputs_.size(0) - count); });
   }
 
-  const at::Tensor members = at::tensor(order).to(inputs_.device());
   at::Tensor rows = at::tensor(plan).to(inputs_.device());
   optimiser_.SetRate(rate);
   for (std::int64_t begin = 0; begin < count; begin += batch_size) {
@@ -62,7 +61,8 @@ void Trainer::RunEpoch(int epoch, double rate, Dealing dealing) {
     const double share = static_cast<double>(begin + size_at(begin)) / static_cast<double>(count);
     training_.progress((epoch + share) / training_.Epochs());
   }
-  if (dealing == Dealing::kAfterAllSteps) objective_.Reassign(members, batch_size, targets_);
+  if (dealing == Dealing::kAfterAllSteps)
+    objective_.Reassign(at::tensor(order).to(inputs_.device()), batch_size, targets_);
   if (!targets_.points.isfinite().all().item<bool>()) throw Diverged();
 }
 

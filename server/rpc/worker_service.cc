@@ -30,11 +30,7 @@ const Work& WorkOf(const Lease& lease) {
 class WorkerService final : public api::WorkerService::Service {
  public:
   explicit WorkerService(const Backend& backend)
-      : store_(backend.store),
-        board_(backend.board),
-
-        roots_(backend.roots),
-        limits_(backend.limits) {}
+      : store_(backend.store), board_(backend.board), roots_(backend.roots), limits_(backend.limits) {}
 
   grpc::Status TakeTask(grpc::ServerContext* context, const api::TakeTaskRequest*,
                         api::TakeTaskResponse* response) override {
@@ -42,7 +38,6 @@ class WorkerService final : public api::WorkerService::Service {
       const std::optional<Lease> lease = board_.Take(TokenOf(context));
       if (!lease) return;
       *response = TaskMessage(lease->task);
-
       response->set_threads(lease->threads);
     });
   }
@@ -225,7 +220,6 @@ class WorkerService final : public api::WorkerService::Service {
 
   Store& store_;
   TaskBoard& board_;
-
   const ImportRoots& roots_;
   const Limits& limits_;
   SharedCache<Packing> packings_{kPackingCacheBytes};  // by count

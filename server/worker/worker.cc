@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <malloc.h>
-
 #include <spdlog/spdlog.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>

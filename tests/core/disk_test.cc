@@ -6,7 +6,6 @@
 #include <complex>
 
 #include "core/random/generator.h"
-
 #include "core/training/disk_loss.h"
 
 namespace hack {

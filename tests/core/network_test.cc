@@ -4,7 +4,6 @@
 #include <ATen/ops/tensor.h>
 
 #include "core/encoders/principal_components.h"
-
 #include "core/training/optimiser.h"
 #include "tests/core/devices.h"
 #include "tests/core/pictures.h"

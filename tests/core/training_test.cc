@@ -3,7 +3,6 @@
 #include "core/scoring/bank.h"
 #include "core/scoring/scorer.h"
 #include "core/training/fit.h"
-
 #include "tests/core/devices.h"
 #include "tests/core/pictures.h"
 #include "tests/core/throws.h"
