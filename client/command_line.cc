@@ -95,6 +95,31 @@ CLI::Option* AddRowFlags(CLI::App& command, RowFlags& flags, const char* class_h
   return command.add_option("--class", flags.class_name, class_help)->type_name("C");
 }
 
+void AddRouteFlags(CLI::App& app, Route& route) {
+  const auto add = [&](const char* flag, auto& value, const char* type, const char* variable,
+                       const char* help) {
+    return app.add_option(flag, value, help)->group("Daemon")->type_name(type)->envname(variable);
+  };
+  add("--server", route.address, "ADDRESS", "HACK_SERVER",
+      "HOST:PORT or unix:PATH [a private daemon, started on demand]");
+  add("--token-file", route.token_file, "FILE", "HACK_TOKEN_FILE",
+      "Holds the token; or put the token itself in HACK_TOKEN");
+  add("--tls-ca", route.authorities, "FILE", "HACK_TLS_CA",
+      "Use TLS, and trust this certificate, such as the daemon's cert.pem");
+  app.add_flag("--tls", route.tls, "Use TLS, and trust the public authorities")
+      ->group("Daemon")
+      ->envname("HACK_TLS");
+  CLI::Option* const own =
+      add("--tls-cert", route.certificate, "FILE", "HACK_TLS_CERT", "Yours, if the daemon asks for one");
+  own->needs(add("--tls-key", route.key, "FILE", "HACK_TLS_KEY", "Its private key")->needs(own));
+  app.add_flag("--insecure", route.insecure, "Send a token to another machine without TLS")
+      ->group("Daemon")
+      ->envname("HACK_INSECURE");
+  add("--retry-seconds", route.retry_seconds, "SECONDS", "HACK_RETRY_SECONDS",
+      "How long to wait for a daemon that was lost or is busy [120]")
+      ->check(Between(0.0, 1e9, "a number from 0"));
+}
+
 // Declares the commands. Parsing sets `chosen` to the one that was typed.
 class Commands {
  public:
@@ -110,6 +135,8 @@ class Commands {
     AddReport();
     Add(app_, "status", "Show the daemon's device, cores, memory and queue",
         "hackctl --server gpu-node:50051 status", Status);
+    AddWithName(app_, "backup", "Copy the daemon's whole store into a new folder on this machine",
+                "hackctl backup /backups/monday", "DIR", Backup);
   }
 
  private:
@@ -143,16 +170,16 @@ class Commands {
   }
 
   void AddDelete(CLI::App& parent, const char* help, const char* argument,
-                 void (*run)(const Context&, const std::string&, bool)) {
-    const auto flags = std::make_shared<std::pair<std::string, bool>>();
+                 void (*run)(const Context&, const DeleteFlags&)) {
     const std::string start = "hackctl " + parent.get_name() + " delete photos";
-    CLI::App& command =
-        Add(parent, "delete", help, start + "@2\n" + start + " --all",
-            [run, flags](const Context& context) { run(context, flags->first, flags->second); });
-    command.add_option(argument, flags->first, "NAME@VERSION, or NAME if it has one version")
+    const auto [command, flags] = Add(parent, "delete", help, start + "@2\n" + start + " --all", run);
+    command.add_option(argument, flags.name, "NAME@VERSION, or NAME if it has one version")
         ->type_name("")
         ->required();
-    command.add_flag("--all", flags->second, "Delete every version");
+    CLI::Option* const all = command.add_flag("--all", flags.all_versions, "Delete every version");
+    if (run == DeleteDataset)
+      command.add_flag("--unfinished", flags.unfinished, "Only give up the uploads that were cut short")
+          ->excludes(all);
   }
 
   void AddRank() {
@@ -334,13 +361,10 @@ std::optional<Invocation> ParseCommandLine(int argc, char** argv) {
   app.set_version_flag("--version", HACK_VERSION);
   app.fallthrough()->require_subcommand(1);
   Invocation invocation;
-  app.add_option("--server", invocation.flags.server,
-                 "HOST:PORT or unix:PATH [a private daemon, started on demand]")
-      ->type_name("ADDRESS")
-      ->envname("HACK_SERVER");
+  AddRouteFlags(app, invocation.flags.route);
   app.add_option("--project", invocation.flags.project, "The project to work in [default]")
       ->type_name("NAME")
-      ->check(ValidName());
+      ->envname("HACK_PROJECT");
   app.add_flag("--json", invocation.flags.json, "Print results as JSON");
   const Commands commands(app, invocation.command);
   try {

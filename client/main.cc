@@ -1,3 +1,6 @@
+#include <absl/log/globals.h>
+#include <absl/log/initialize.h>
+
 #include <iostream>
 
 #include "client/command_line.h"
@@ -7,10 +10,13 @@
 #include "client/output/printer.h"
 
 int main(int argc, char** argv) {
+  // gRPC's own lines repeat what a failure says, at each attempt to connect.
+  absl::InitializeLog();
+  if (std::getenv("GRPC_VERBOSITY") == nullptr) absl::SetStderrThreshold(absl::LogSeverityAtLeast::kFatal);
   try {
     const std::optional<hack::Invocation> invocation = hack::ParseCommandLine(argc, argv);
     if (!invocation) return 0;
-    const hack::Connection daemon(invocation->flags.server, invocation->flags.project);
+    const hack::Connection daemon(invocation->flags.route, invocation->flags.project);
     invocation->command({daemon, hack::Printer(invocation->flags.json)});
     if (!std::cout.flush()) throw hack::Failure("cannot write to standard output");
     return 0;

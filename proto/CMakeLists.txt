@@ -37,6 +37,6 @@ hack_protos(api
 hack_protos(worker_api hack/worker/v1/worker_service.proto)
 
 hack_library(wire
-  SOURCES wire/data_folder.cc wire/digest.cc wire/resource_name.cc wire/text.cc
+  SOURCES wire/address.cc wire/data_folder.cc wire/digest.cc wire/resource_name.cc wire/text.cc
   PRIVATE OpenSSL::Crypto fmt::fmt utf8_range::utf8_validity)
 target_compile_definitions(hack_wire PUBLIC HACK_VERSION="${PROJECT_VERSION}")

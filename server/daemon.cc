@@ -5,14 +5,41 @@
 
 #include <array>
 #include <csignal>
+#include <thread>
 
 #include "core/gpu/gpu.h"
 #include "core/imaging/decode.h"
+#include "proto/wire/address.h"
 #include "proto/wire/digest.h"
 #include "server/rpc/listeners.h"
 
 namespace hack {
 namespace {
+
+// Kubernetes and Slurm send SIGKILL 30 s after SIGTERM.
+constexpr std::chrono::seconds kTimeForCalls(20);
+constexpr std::chrono::seconds kTimeToLeave(24);
+
+void RequireSafeAddresses(const DaemonOptions& options) {
+  const AccessOptions& access = options.access;
+  if (!IsLocal(options.listen) && (access.certificate.empty() || access.tokens.empty())) {
+    if (!access.insecure) {
+      throw Error(ErrorKind::kInvalid,
+                  fmt::format("other machines can reach {}, so it needs TLS and tokens; `hackd init DIR` "
+                              "sets both up. On a network that you trust, --insecure does without",
+                              options.listen));
+    }
+    spdlog::warn("--insecure: {}",
+                 access.tokens.empty() ? "callers need no token" : "tokens and images travel unencrypted");
+  }
+  if (!options.metrics_listen.empty() && !IsLocal(options.metrics_listen) && !access.public_metrics &&
+      !access.insecure) {
+    throw Error(ErrorKind::kInvalid,
+                fmt::format("other machines can reach {}, and metrics show the names of projects and models "
+                            "to anybody; --public-metrics allows that",
+                            options.metrics_listen));
+  }
+}
 
 Capacity CapacityFor(const DaemonOptions& options) {
   Capacity capacity{ChooseDevices(options.device), FindAllowance(), options.threads_per_class};
@@ -49,6 +76,43 @@ void WaitForTheEnd(const sigset_t& signals, const Backend& backend, double idle_
   spdlog::info("stopping: asked to by a signal");
 }
 
+// A handler or a disk that hangs must not keep the process past its time. The store is safe at any moment.
+void Drain(const Backend& backend) {
+  const auto start = std::chrono::steady_clock::now();
+  std::thread([start] {
+    std::this_thread::sleep_until(start + kTimeToLeave);
+    spdlog::warn("leaving without waiting any longer");
+    _exit(0);
+  }).detach();
+  backend.activity.Stop();
+  backend.queue.Stop();
+  backend.activity.WaitForCalls(start + kTimeForCalls);
+}
+
+ServingOptions ServingOptionsFor(const DaemonOptions& options, const Capacity& capacity) {
+  constexpr std::uint64_t kLeastForModels = 256 << 20;  // a backbone, and some hundred classes
+  const std::uint64_t half = (capacity.allowance.memory - capacity.WorkerMemory()) / 2;
+  return {options.limits, capacity.device(), capacity.allowance.cores,
+          options.model_memory > 0 ? options.model_memory : std::max(half, kLeastForModels), half};
+}
+
+std::vector<Reading> Readings(const Backend& backend, const std::filesystem::path& data_folder) {
+  const auto jobs = [&](JobState state) {
+    double total = 0;
+    for (const auto& [project, count] : backend.store.jobs().Count(state))
+      total += static_cast<double>(count);
+    return total;
+  };
+  return {{"hack_calls_in_flight", "Calls being served", static_cast<double>(backend.gate.CallsInFlight())},
+          {"hack_jobs_queued", "Jobs that wait", jobs(JobState::kQueued)},
+          {"hack_jobs_running", "Jobs that run", jobs(JobState::kRunning)},
+          {"hack_loaded_model_bytes", "Counted against --model-memory",
+           static_cast<double>(backend.serving.LoadedBytes())},
+          {"hack_disk_free_bytes", "On the data folder's disk",
+           static_cast<double>(space(data_folder).available)},
+          {"process_resident_memory_bytes", "Of the daemon, without its workers", ResidentBytes()}};
+}
+
 }  // namespace
 
 void RunDaemon(const DaemonOptions& options) {
@@ -58,28 +122,42 @@ void RunDaemon(const DaemonOptions& options) {
   sigaddset(&signals, SIGTERM);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 
+  RequireSafeAddresses(options);
+  const AccessOptions& access = options.access;
+  std::optional<TlsIdentity> tls;
+  if (!access.certificate.empty())
+    tls = LoadIdentity(access.certificate, access.key, access.client_authorities);
+  TokenFile tokens(access.tokens);
   const Capacity capacity = CapacityFor(options);
   ConfigureCompute(1);  // calls are scored side by side, each on its own thread
   ConfigureImaging();
   Store store(options.data_folder);
   TaskBoard board;
   const std::string worker_address = "unix-abstract:hackd-" + RandomToken();
-  LocalExecutor executor(board, capacity, worker_address);
+  LocalExecutor executor(board, capacity,
+                         {"--daemon=" + worker_address, "--log-format=" + options.log_format});
   const WeightsLibrary weights(options.weights_folder);
-  JobQueue queue({store, executor, capacity, weights});
-  Serving serving(store, weights,
-                  {options.limits, capacity.device(), capacity.allowance.cores,
-                   capacity.allowance.memory - capacity.WorkerMemory()});
+  Metrics metrics;
+  JobQueue queue({store, executor, capacity, weights, options.checkpoint_seconds}, options.quotas, metrics);
+  Serving serving(store, weights, metrics, ServingOptionsFor(options, capacity));
   Activity activity;
-  const ImportRoots roots(options.import_roots);
-  const Backend backend{store, queue, board, serving, activity, options.limits, capacity, roots};
+  // A pack starts with some project's image.
+  const ImportRoots roots(options.import_roots, options.data_folder / "packs");
+  Gate gate(tokens, roots, options.quotas, activity, metrics);
+  const Backend backend{store, queue,          board,          serving,  activity,
+                        gate,  options.limits, options.quotas, capacity, roots};
 
-  const Listeners listeners(backend, options.listen, worker_address);
+  std::optional<Metrics::Endpoint> endpoint;
+  if (!options.metrics_listen.empty()) {
+    endpoint.emplace(metrics, options.metrics_listen, [&] { return Readings(backend, options.data_folder); });
+    spdlog::info("metrics on port {}, at /metrics", endpoint->port());
+  }
+  const Listeners listeners(backend, options.listen, tls, worker_address);
   store.DescribeOwner(Owner(listeners.address()));
   queue.Start();
   spdlog::info("data in {}; listening on {}", options.data_folder.string(), listeners.address());
   WaitForTheEnd(signals, backend, options.idle_exit_seconds);
-  queue.Stop();
+  Drain(backend);
 }
 
 }  // namespace hack

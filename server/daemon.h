@@ -7,8 +7,19 @@
 
 #include "core/device/device.h"
 #include "server/inputs/limits.h"
+#include "server/jobs/quotas.h"
 
 namespace hack {
+
+// Empty paths stand for "none".
+struct AccessOptions {
+  std::filesystem::path certificate;
+  std::filesystem::path key;
+  std::filesystem::path client_authorities;
+  std::filesystem::path tokens;
+  bool insecure = false;
+  bool public_metrics = false;
+};
 
 // Zero stands for "whatever the process is allowed", "automatic" and "never".
 struct DaemonOptions {
@@ -16,14 +27,21 @@ struct DaemonOptions {
   std::filesystem::path weights_folder;  // empty to download them into the usual cache
   std::vector<std::filesystem::path> import_roots;
   std::string listen = "127.0.0.1:50051";
+  std::string metrics_listen;
+  std::string log_format = "text";
+  std::string log_level = "info";
   std::string device = "auto";
   int cores = 0;
   std::uint64_t memory = 0;
   int threads_per_class = 0;
   int tasks_per_worker = 0;
   std::uint64_t gpu_memory = 0;
+  std::uint64_t model_memory = 0;
+  double checkpoint_seconds = 60;
   double idle_exit_seconds = 0;
   Limits limits;
+  Quotas quotas;
+  AccessOptions access;
 };
 
 inline constexpr int kTasksOnAGpu = 10;
@@ -33,8 +51,8 @@ inline int TasksPerWorker(const DaemonOptions& options, const Device& device) {
   return device.cuda ? kTasksOnAGpu : 1;
 }
 
-// Serves until SIGINT or SIGTERM, or until it has been idle for long enough. It must be called before any
-// thread starts, since it blocks those signals in all of them.
+// Serves until SIGINT or SIGTERM, or until it has been idle for long enough, and then drains. It must be
+// called before any thread starts, since it blocks those signals in all of them.
 void RunDaemon(const DaemonOptions& options);
 
 }  // namespace hack

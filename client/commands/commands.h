@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "client/connection/route.h"
 #include "client/sources/source_options.h"
 
 // One function for each command. They take text as the user typed it, and throw Failure.
@@ -16,7 +17,7 @@ class Connection;
 class Printer;
 
 struct GlobalFlags {
-  std::string server;  // empty for the private daemon
+  Route route;
   std::string project = "default";
   bool json = false;
 };
@@ -99,6 +100,12 @@ struct ModelFileFlags {
   std::filesystem::path file;
 };
 
+struct DeleteFlags {
+  std::string name;
+  bool all_versions = false;
+  bool unfinished = false;
+};
+
 // What each command works with.
 struct Context {
   const Connection& daemon;
@@ -112,11 +119,12 @@ void Score(const Context& context, const ScoreFlags& flags);
 void Select(const Context& context, const SelectFlags& flags);
 void Report(const Context& context, const ReportFlags& flags);
 void Status(const Context& context);
+void Backup(const Context& context, const std::string& folder);
 
 void SubmitDataset(const Context& context, const SubmitFlags& flags);
 void ListDatasets(const Context& context);
 void ShowDataset(const Context& context, const std::string& name);
-void DeleteDataset(const Context& context, const std::string& name, bool all_versions);
+void DeleteDataset(const Context& context, const DeleteFlags& flags);
 
 void ListJobs(const Context& context);
 void ShowJob(const Context& context, const std::string& id);
@@ -126,7 +134,7 @@ void CancelJob(const Context& context, const std::string& id);
 
 void ListModels(const Context& context);
 void ShowModel(const Context& context, const std::string& name);
-void DeleteModel(const Context& context, const std::string& name, bool all_versions);
+void DeleteModel(const Context& context, const DeleteFlags& flags);
 void ExportModel(const Context& context, const ModelFileFlags& flags);
 void ImportModel(const Context& context, const ModelFileFlags& flags);
 

@@ -46,11 +46,16 @@ void ShowDataset(const Context& context, const std::string& name) {
   context.printer.Object(shown);
 }
 
-void DeleteDataset(const Context& context, const std::string& name, bool all_versions) {
+void DeleteDataset(const Context& context, const DeleteFlags& flags) {
   v1::DeleteDatasetRequest request;
-  request.set_name(context.daemon.NameIn(kDatasets, name));
-  request.set_all_versions(all_versions);
-  ReportDeleted(context.printer, name, context.daemon.Call(&Stub::DeleteDataset, request).versions());
+  request.set_name(context.daemon.NameIn(kDatasets, flags.name));
+  request.set_all_versions(flags.all_versions);
+  request.set_unfinished(flags.unfinished);
+  const v1::DeleteDatasetResponse response = context.daemon.CallOnce(&Stub::DeleteDataset, request);
+  if (!flags.unfinished) return ReportDeleted(context.printer, flags.name, response.versions());
+  context.printer.Outcome(
+      {{"uploads", response.upload_count()}},
+      "gave up " + Counted(response.upload_count(), "unfinished upload", "unfinished uploads"));
 }
 
 void ReportDeleted(const Printer& printer, const std::string& typed,

@@ -3,6 +3,7 @@
 #include "client/commands/steps.h"
 #include "client/failure.h"
 #include "client/output/console.h"
+#include "client/output/parting_words.h"
 #include "client/output/progress.h"
 #include "hack/v1/job_service.grpc.pb.h"
 #include "proto/wire/digest.h"
@@ -68,25 +69,33 @@ v1::Job StartJob(const Connection& daemon, const std::string& dataset, const std
                            : ToWire(model_id));
   *request.mutable_options() = OptionsMessage(flags);
   request.set_request_id(RandomToken());
+  const PartingWords parting(
+      fmt::format("the job may have been queued; `{} job list` shows it if so", daemon.Command()));
   return daemon.Call(&Stub::CreateJob, request).job();
 }
 
 v1::Job WaitFor(const Connection& daemon, const std::string& job) {
   v1::WatchJobRequest request;
   request.set_name(job);
-  grpc::ClientContext context;
-  const auto updates = Stub(daemon.channel()).WatchJob(&context, request);
-  v1::Job last;
-  {
-    ProgressMeter meter;
-    for (v1::WatchJobResponse update; updates->Read(&update); last = update.job())
-      ShowUpdate(update, last.name().empty(), meter);
-  }
-  const grpc::Status status = updates->Finish();
   const std::string_view id = ShortName(job);
-  if (!status.ok() && !last.name().empty()) {
-    Note(fmt::format("job {0} goes on when the daemon is back; `hackctl job watch {0}` follows it", id));
-  }
+  const std::string ways =
+      fmt::format("`{0} job watch {1}` follows it, and `{0} job cancel {1}` stops it", daemon.Command(), id);
+  std::optional<PartingWords> parting(std::in_place, fmt::format("job {} is not cancelled; {}", id, ways));
+  v1::Job last;
+  const grpc::Status status = daemon.Persist([&](grpc::ClientContext& context) {
+    const auto updates = Stub(daemon.channel()).WatchJob(&context, request);
+    ProgressMeter meter;
+    for (v1::WatchJobResponse update; updates->Read(&update); last = update.job()) {
+      if (update.job().state() != last.state() && !update.job().has_end_time()) {
+        const bool is_queued = update.job().state() == v1::JOB_STATE_QUEUED;
+        parting.emplace(fmt::format("job {} is still {}; {}", id, is_queued ? "queued" : "running", ways));
+      }
+      ShowUpdate(update, last.name().empty(), meter);
+      if (!update.entries().empty()) request.set_after_sequence(update.entries().rbegin()->sequence());
+    }
+    return updates->Finish();
+  });
+  if (!status.ok() && !last.name().empty()) Note(fmt::format("job {} is not cancelled; {}", id, ways));
   daemon.Check(status);
   if (last.state() == v1::JOB_STATE_CANCELLED) throw Failure(fmt::format("job {} was cancelled", id));
   if (last.state() != v1::JOB_STATE_SUCCEEDED)

@@ -34,9 +34,9 @@ void ImportModel(const Context& context, const ModelFileFlags& flags) {
   };
   std::ifstream file(flags.file, std::ios::binary);
   if (!file || (file.peek(), file.bad())) throw fault(std::strerror(errno));
-  grpc::ClientContext call;
+  const std::unique_ptr<grpc::ClientContext> call = context.daemon.NewContext();
   v1::ImportModelResponse response;
-  const auto writer = v1::ModelService::Stub(context.daemon.channel()).ImportModel(&call, &response);
+  const auto writer = v1::ModelService::Stub(context.daemon.channel()).ImportModel(call.get(), &response);
   v1::ImportModelRequest request;
   request.set_parent(context.daemon.Project());
   request.set_model_id(ToWire(flags.model));
@@ -47,7 +47,7 @@ void ImportModel(const Context& context, const ModelFileFlags& flags) {
   } while (writer->Write(request) && file);
   writer->WritesDone();
   try {
-    context.daemon.Check(writer->Finish());
+    context.daemon.Check(context.daemon.Final(writer->Finish()));
   } catch (const Failure& failure) {
     throw fault(failure.what());
   }

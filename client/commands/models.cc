@@ -94,11 +94,11 @@ void ShowModel(const Context& context, const std::string& name) {
   context.printer.Object(shown);
 }
 
-void DeleteModel(const Context& context, const std::string& name, bool all_versions) {
+void DeleteModel(const Context& context, const DeleteFlags& flags) {
   v1::DeleteModelRequest request;
-  request.set_name(context.daemon.NameIn(kModels, name));
-  request.set_all_versions(all_versions);
-  ReportDeleted(context.printer, name, context.daemon.Call(&Stub::DeleteModel, request).versions());
+  request.set_name(context.daemon.NameIn(kModels, flags.name));
+  request.set_all_versions(flags.all_versions);
+  ReportDeleted(context.printer, flags.name, context.daemon.CallOnce(&Stub::DeleteModel, request).versions());
 }
 
 }  // namespace hack

@@ -17,15 +17,17 @@ class ServerTree : public FileTree {
   Listing List(const fs::path& folder) const override {
     v1::ListServerFolderRequest request;
     request.set_path(ToWire(folder.string()));
-    grpc::ClientContext context;
-    const auto parts = v1::DatasetService::Stub(daemon_.channel()).ListServerFolder(&context, request);
     Listing listing;
-    for (v1::ListServerFolderResponse part; parts->Read(&part);) {
-      listing.real_path = FromWire(part.real_path());
-      for (const v1::ServerEntry& entry : part.entries())
-        listing.entries.push_back({FromWire(entry.name()), entry.is_folder()});
-    }
-    const grpc::Status status = parts->Finish();
+    const grpc::Status status = daemon_.Persist([&](grpc::ClientContext& context) {
+      const auto parts = v1::DatasetService::Stub(daemon_.channel()).ListServerFolder(&context, request);
+      listing = {};
+      for (v1::ListServerFolderResponse part; parts->Read(&part);) {
+        listing.real_path = FromWire(part.real_path());
+        for (const v1::ServerEntry& entry : part.entries())
+          listing.entries.push_back({FromWire(entry.name()), entry.is_folder()});
+      }
+      return parts->Finish();
+    });
     const grpc::StatusCode code = status.error_code();
     if (code != grpc::INVALID_ARGUMENT && code != grpc::NOT_FOUND && code != grpc::FAILED_PRECONDITION)
       daemon_.Check(status);

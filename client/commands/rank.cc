@@ -4,6 +4,7 @@
 
 #include "client/commands/steps.h"
 #include "client/output/console.h"
+#include "client/output/parting_words.h"
 #include "client/output/whole_file.h"
 #include "hack/v1/model_service.grpc.pb.h"
 #include "proto/wire/resource_name.h"
@@ -63,6 +64,10 @@ void Rank(const Context& context, const RankFlags& flags) {
                    Counted(dataset.image_count(), "image", "images"), ShortName(dataset.name()),
                    daemon.status().device()));
   const v1::Model model = GetModel(daemon, WaitFor(daemon, job.name()).model());
+  const PartingWords parting(
+      fmt::format("job {0} has succeeded, but its results are not all written; `{1} ranking {2}` and `{1} "
+                  "report {2}` give them",
+                  ShortName(job.name()), daemon.Command(), ShortName(model.name())));
   WriteResults(daemon, model.name(), flags.out);
   if (model.skipped_count() > 0) {
     Warn(fmt::format("skipped {}; {} gives the reasons", Counted(model.skipped_count(), "file", "files"),

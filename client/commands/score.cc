@@ -49,14 +49,12 @@ class ClassChooser {
   std::set<std::string> warned_;
 };
 
-// Sends batches over one stream, and writes their answers.
+// Sends batches over a stream, or over another if that is lost, and writes their answers.
 class ScoreStream {
  public:
   ScoreStream(const Connection& daemon, const std::string& model, std::optional<double> threshold,
               RowWriter& writer)
-      : daemon_(daemon),
-        writer_(writer),
-        stream_(v1::ScoringService::Stub(daemon.channel()).StreamScore(&context_)) {
+      : daemon_(daemon), writer_(writer) {
     request_.set_model(model);
     if (threshold) request_.set_threshold(*threshold);
   }
@@ -64,10 +62,13 @@ class ScoreStream {
   void Send(Inputs inputs) {
     *request_.mutable_inputs() = std::move(inputs);
     v1::StreamScoreResponse response;
-    if (!stream_->Write(request_) || !stream_->Read(&response)) {
-      daemon_.Check(stream_->Finish());
-      throw Failure("the daemon ended the stream early");
-    }
+    daemon_.Check(daemon_.Persist(context_, [&](grpc::ClientContext& context) {
+      if (!stream_) stream_ = v1::ScoringService::Stub(daemon_.channel()).StreamScore(&context);
+      if (stream_->Write(request_) && stream_->Read(&response)) return grpc::Status::OK;
+      grpc::Status status = std::exchange(stream_, nullptr)->Finish();
+      if (status.ok()) throw Failure("the daemon ended the stream early");
+      return status;
+    }));
     for (const v1::ScoredImage& image : response.images()) {
       Json row = ToJson(image);
       row["model"] = ShortName(response.model());
@@ -82,8 +83,10 @@ class ScoreStream {
 
   // Throws Failure if nothing was scored, unless there was no input and `may_be_empty`.
   void Close(bool may_be_empty) {
-    stream_->WritesDone();
-    daemon_.Check(stream_->Finish());
+    if (stream_) {
+      stream_->WritesDone();
+      static_cast<void>(stream_->Finish());  // every answer has come
+    }
     if (scored_ == 0 && (failed_ > 0 || !may_be_empty))
       throw Failure(failed_ > 0 ? "nothing could be scored; " + first_error_
                                 : "found nothing to score; expected image files such as JPEG or PNG");
@@ -94,7 +97,7 @@ class ScoreStream {
  private:
   const Connection& daemon_;
   RowWriter& writer_;
-  grpc::ClientContext context_;
+  std::unique_ptr<grpc::ClientContext> context_ = daemon_.NewContext();
   std::unique_ptr<grpc::ClientReaderWriter<v1::StreamScoreRequest, v1::StreamScoreResponse>> stream_;
   v1::StreamScoreRequest request_;
   std::int64_t scored_ = 0;

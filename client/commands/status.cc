@@ -5,6 +5,13 @@ namespace hack {
 void Status(const Context& context) {
   Json shown{{"server", context.daemon.description()}};
   shown.update(ToJson(context.daemon.status()));
+  if (context.daemon.status().has_caller()) {
+    const v1::Caller& caller = context.daemon.status().caller();
+    shown["token"] = caller.name();
+    shown["role"] = caller.role();
+    if (!caller.projects().empty())
+      shown["projects"] = std::vector<std::string>(caller.projects().begin(), caller.projects().end());
+  }
   context.printer.Object(shown);
 }
 

@@ -5,6 +5,7 @@
 #include "client/commands/batcher.h"
 #include "client/commands/steps.h"
 #include "client/failure.h"
+#include "client/output/parting_words.h"
 #include "client/output/progress.h"
 #include "hack/v1/dataset_service.grpc.pb.h"
 #include "proto/wire/digest.h"
@@ -67,13 +68,13 @@ v1::Dataset Finish(const Connection& daemon, const std::string& upload, const st
   }
 }
 
-// If this fails too, the daemon drops the upload by itself within a day.
+// If the daemon is gone, it keeps the upload for a day, and what it has of it spares the next try some
+// sending.
 void Abandon(const Connection& daemon, const std::string& upload) {
   v1::DeleteUploadRequest request;
   request.set_upload(upload);
-  grpc::ClientContext context;
   v1::DeleteUploadResponse response;
-  static_cast<void>(Stub(daemon.channel()).DeleteUpload(&context, request, &response));
+  static_cast<void>(Stub(daemon.channel()).DeleteUpload(daemon.NewContext().get(), request, &response));
 }
 
 }  // namespace
@@ -88,6 +89,10 @@ v1::Dataset Upload(const Connection& daemon, const SubmitFlags& flags) {
   request.set_dataset_id(flags.name.empty() ? NameFor(flags.source) : ToWire(flags.name));
   request.set_request_id(RandomToken());
   const std::string upload = daemon.Call(&Stub::CreateUpload, request).upload();
+  const PartingWords parting(
+      fmt::format("the upload is not finished, and no job has started. Within a day the same command goes on "
+                  "with it; `{} dataset delete {} --unfinished` gives it up",
+                  daemon.Command(), request.dataset_id()));
   try {
     SendAll(daemon, upload, *source, NameFor(flags.source));
     return Finish(daemon, upload, flags.source);

@@ -5,8 +5,12 @@
 #include <memory>
 #include <string>
 
+#include "client/connection/route.h"
+
 namespace hack {
 
-std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address);
+// These throw Failure for a file that cannot be used.
+std::shared_ptr<grpc::Channel> OpenChannel(const Route& route);
+std::string TokenOf(const Route& route);  // empty for none
 
 }  // namespace hack

@@ -2,8 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <regex>
+#include <thread>
+
 #include "client/connection/local_daemon.h"
 #include "client/failure.h"
+#include "client/output/console.h"
 #include "hack/v1/daemon_service.grpc.pb.h"
 #include "proto/wire/resource_name.h"
 #include "proto/wire/text.h"
@@ -11,7 +15,43 @@
 namespace hack {
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
 constexpr std::chrono::seconds kConnectTimeout(15);
+constexpr std::chrono::milliseconds kPause(200);
+// A call that itself brings the daemon down must not do so for ever.
+constexpr int kMostQuickLosses = 30;
+constexpr std::chrono::minutes kQuick(1);
+
+bool IsLoss(const grpc::Status& status) {
+  return status.error_code() == grpc::UNAVAILABLE || status.error_code() == grpc::CANCELLED;
+}
+
+// The daemon marks its own passing refusals. gRPC's comes when it has no thread left.
+bool IsBusy(const grpc::ClientContext& context, const grpc::Status& status) {
+  return status.error_code() == grpc::RESOURCE_EXHAUSTED &&
+         (context.GetServerTrailingMetadata().contains("grpc-retry-pushback-ms") ||
+          status.error_message() == "Server Threadpool Exhausted");
+}
+
+std::string CommandFor(const Route& route, const std::string& project) {
+  std::string command = "hackctl";
+  const auto add = [&](const char* flag, const std::string& value, const char* variable) {
+    const char* const set = std::getenv(variable);
+    if (value.empty() || (set != nullptr && value == set)) return;
+    const bool is_plain = std::regex_match(value, std::regex(R"([\w./:@=+-]+)"));
+    command += fmt::format(
+        " {} {}", flag, is_plain ? value : "'" + std::regex_replace(value, std::regex("'"), "'\\''") + "'");
+  };
+  add("--server", route.address, "HACK_SERVER");
+  add("--project", project == "default" && std::getenv("HACK_PROJECT") == nullptr ? "" : project,
+      "HACK_PROJECT");
+  add("--tls-ca", route.authorities, "HACK_TLS_CA");
+  add("--tls-cert", route.certificate, "HACK_TLS_CERT");
+  add("--tls-key", route.key, "HACK_TLS_KEY");
+  add("--token-file", route.token_file, "HACK_TOKEN_FILE");
+  return ToWire(command + (route.tls ? " --tls" : "") + (route.insecure ? " --insecure" : ""));
+}
 
 // gRPC's message ends with the system's, after a chain of its own.
 std::string CauseOf(const grpc::Status& status) {
@@ -21,32 +61,104 @@ std::string CauseOf(const grpc::Status& status) {
   return colon == std::string::npos ? message : message.substr(colon + 2);
 }
 
+std::string WhyUnreachable(const Route& route, const grpc::Status& status) {
+  const auto says = [&](const char* words) {
+    return status.error_message().find(words) != std::string::npos;
+  };
+  if (says("CERTIFICATE_VERIFY_FAILED") || says("certificate verify failed"))
+    return "its certificate is not trusted, or has expired. Give the daemon's cert.pem as --tls-ca";
+  if (says("not in peer certificate") || says("Hostname Verification"))
+    return "its certificate is not for that host name. Use one that `hackd init` listed";
+  if (says("wrong version number") || says("WRONG_VERSION_NUMBER"))
+    return "it does not speak TLS. Leave --tls-ca and --tls out";
+  const bool was_closed =
+      says("closed") || says("reset") || says("Broken pipe") || says("End of TCP stream") || says("andshake");
+  if (was_closed) {
+    return route.UsesTls() ? "it closed the connection. It may not speak TLS, or may want another client "
+                             "certificate (--tls-cert and --tls-key)"
+                           : "it closed the connection. If it speaks TLS, give its cert.pem as --tls-ca";
+  }
+  return CauseOf(status) + ". Check that it is running, and the address in --server or HACK_SERVER";
+}
+
 }  // namespace
 
-Connection::Connection(const std::string& address, const std::string& project) : project_(ToWire(project)) {
+Connection::Connection(const Route& route, const std::string& project)
+    : project_(ToWire(project)), patience_(route.retry_seconds), command_(CommandFor(route, project)) {
   if (!IsValidName(project_))
     throw WrongUsage(fmt::format("'{}' cannot be a project: {}", project_, kNameRule));
-  if (address.empty()) local_ = std::make_unique<LocalDaemon>();
-  channel_ = local_ ? local_->channel() : OpenChannel(address);
-  description_ = ToWire(local_ ? "unix:" + (local_->folder() / "hackd.sock").string() : address);
+  if (route.address.empty()) local_ = std::make_unique<LocalDaemon>();
+  if (!local_) token_ = TokenOf(route);
+  channel_ = OpenChannel(local_ ? local_->route() : route);
+  description_ = ToWire(local_ ? "unix:" + (local_->folder() / "hackd.sock").string() : route.address);
 
-  grpc::ClientContext context;
-  context.set_deadline(std::chrono::system_clock::now() + kConnectTimeout);
-  if (const grpc::Status status = v1::DaemonService::Stub(channel_).GetStatus(&context, {}, &status_);
-      !status.ok()) {
-    throw Failure(fmt::format(
-        "cannot reach hackd at {}: {}. Check that it is running, and the address in --server or HACK_SERVER",
-        description_, CauseOf(status)));
-  }
+  // A daemon that has never answered is not waited for: its address is more likely wrong.
+  Check(Persist([&](grpc::ClientContext& context) {
+    context.set_deadline(std::chrono::system_clock::now() + kConnectTimeout);
+    grpc::Status status = v1::DaemonService::Stub(channel_).GetStatus(&context, {}, &status_);
+    const grpc::StatusCode code = status.error_code();
+    if (status.ok() || code == grpc::UNAUTHENTICATED || code == grpc::RESOURCE_EXHAUSTED ||
+        (local_ && IsLoss(status)))
+      return status;
+    throw Failure(fmt::format("cannot reach hackd at {}: {}", description_, WhyUnreachable(route, status)));
+  }));
 }
 
 Connection::~Connection() = default;
 
+std::unique_ptr<grpc::ClientContext> Connection::NewContext() const {
+  auto context = std::make_unique<grpc::ClientContext>();
+  if (!token_.empty()) context->AddMetadata("authorization", "Bearer " + token_);
+  return context;
+}
+
+grpc::Status Connection::Persist(std::unique_ptr<grpc::ClientContext>& context,
+                                 const Attempt& attempt) const {
+  std::optional<Clock::time_point> busy_since;
+  for (int losses = 0;; context = NewContext()) {
+    const Clock::time_point start = Clock::now();
+    grpc::Status status = attempt(*context);
+    if (IsBusy(*context, status)) {
+      if (!busy_since && patience_.count() > 0) Note(status.error_message() + "; waiting");
+      busy_since = busy_since.value_or(Clock::now());
+      if (Clock::now() - *busy_since >= patience_) return status;
+      std::this_thread::sleep_for(kPause);
+      continue;
+    }
+    busy_since.reset();
+    losses = Clock::now() - start < kQuick ? losses + 1 : 1;
+    if (!IsLoss(status) || losses > kMostQuickLosses || !AwaitReturn(status)) return status;
+  }
+}
+
+bool Connection::AwaitReturn(const grpc::Status& loss) const {
+  if (patience_.count() == 0) return false;
+  Note(fmt::format("lost hackd at {} ({}); waiting up to {} s for it", description_, CauseOf(loss),
+                   patience_.count()));
+  for (const Clock::time_point start = Clock::now(); Clock::now() - start < patience_;) {
+    std::this_thread::sleep_for(kPause);
+    if (local_) local_->Revive();
+    const std::unique_ptr<grpc::ClientContext> context = NewContext();
+    context->set_deadline(std::chrono::system_clock::now() + kConnectTimeout);
+    v1::GetStatusResponse response;
+    const grpc::Status status = v1::DaemonService::Stub(channel_).GetStatus(context.get(), {}, &response);
+    if (IsLoss(status) || status.error_code() == grpc::DEADLINE_EXCEEDED) continue;
+    Note("hackd is back");
+    return true;
+  }
+  return false;
+}
+
+grpc::Status Connection::Final(const grpc::Status& status) const {
+  if (!IsLoss(status)) return status;
+  throw Failure(
+      fmt::format("lost hackd at {}: {}. It may have done this or not, so look before you try again",
+                  description_, CauseOf(status)));
+}
+
 void Connection::Check(const grpc::Status& status) const {
   if (status.ok()) return;
-  if (status.error_code() == grpc::UNAVAILABLE || status.error_code() == grpc::CANCELLED) {
-    throw Failure(fmt::format("lost hackd at {}: {}", description_, CauseOf(status)));
-  }
+  if (IsLoss(status)) throw Failure(fmt::format("lost hackd at {}: {}", description_, CauseOf(status)));
   throw Failure(status.error_message());
 }
 

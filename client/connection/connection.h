@@ -4,6 +4,8 @@
 #include <grpcpp/support/status.h>
 #include <grpcpp/support/sync_stream.h>
 
+#include <chrono>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -15,22 +17,49 @@ namespace hack {
 
 class LocalDaemon;
 
-// A daemon, and the project that commands work in. A failed call throws Failure with the daemon's message.
+// A daemon, and the project that commands work in. A failed call throws Failure with the daemon's message. A
+// call that finds the daemon gone or busy is made again when it is back, unless this says otherwise.
 class Connection {
  public:
-  // With no address, to the user's private daemon.
-  Connection(const std::string& address, const std::string& project);
+  Connection(const Route& route, const std::string& project);
   ~Connection();
+
+  // Runs `attempt`, which makes one call with the context that it is given, until its status is final.
+  using Attempt = std::function<grpc::Status(grpc::ClientContext&)>;
+  grpc::Status Persist(const Attempt& attempt) const {
+    std::unique_ptr<grpc::ClientContext> context = NewContext();
+    return Persist(context, attempt);
+  }
+  // For a stream that outlasts the attempt. Each further attempt gets a new `context`.
+  grpc::Status Persist(std::unique_ptr<grpc::ClientContext>& context, const Attempt& attempt) const;
+
+  // With the token.
+  std::unique_ptr<grpc::ClientContext> NewContext() const;
 
   // Such as Call(&v1::JobService::Stub::GetJob, request).
   template <typename Stub, typename Request, typename Response>
   Response Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
                 const Request& request) const {
-    grpc::ClientContext context;
     Response response;
-    Check((Stub(channel_).*method)(&context, request, &response));
+    Check(Persist([&](grpc::ClientContext& context) {
+      return (Stub(channel_).*method)(&context, request, &response);
+    }));
     return response;
   }
+
+  // For a call that could do more the second time than the first, such as deleting.
+  template <typename Stub, typename Request, typename Response>
+  Response CallOnce(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
+                    const Request& request) const {
+    Response response;
+    Check(Persist([&](grpc::ClientContext& context) {
+      return Final((Stub(channel_).*method)(&context, request, &response));
+    }));
+    return response;
+  }
+
+  // Throws Failure if the status says that the daemon was lost, so that Persist() retries only a busy one.
+  grpc::Status Final(const grpc::Status& status) const;
 
   // For a call that takes nothing but a resource's name.
   template <typename Stub, typename Request, typename Response>
@@ -53,18 +82,26 @@ class Connection {
     }
   }
 
-  // Calls `visit` with each response of a stream.
+  // Calls `visit` with each response of a stream, once. The same request must give the same responses.
   template <typename Stub, typename Request, typename Response>
   void Stream(std::unique_ptr<grpc::ClientReader<Response>> (Stub::*method)(grpc::ClientContext*,
                                                                             const Request&),
               const Request& request, const auto& visit) const {
-    grpc::ClientContext context;
-    const auto reader = (Stub(channel_).*method)(&context, request);
-    for (Response response; reader->Read(&response);) visit(response);
-    Check(reader->Finish());
+    std::int64_t visited = 0;
+    Check(Persist([&](grpc::ClientContext& context) {
+      const auto reader = (Stub(channel_).*method)(&context, request);
+      std::int64_t count = 0;
+      for (Response response; reader->Read(&response); visited = std::max(visited, ++count)) {
+        if (count == visited) visit(response);
+      }
+      return reader->Finish();
+    }));
   }
 
   void Check(const grpc::Status& status) const;
+
+  // "hackctl", with the flags that lead to this daemon and project.
+  const std::string& Command() const { return command_; }
 
   std::string Project() const;  // projects/PROJECT
   // The full name for NAME[@VERSION] or ID, as a user typed it. Throws WrongUsage for anything else.
@@ -76,7 +113,12 @@ class Connection {
   const v1::GetStatusResponse& status() const { return status_; }
 
  private:
+  bool AwaitReturn(const grpc::Status& loss) const;
+
   std::string project_;
+  std::chrono::duration<double> patience_;
+  std::string token_;
+  std::string command_;
   std::unique_ptr<LocalDaemon> local_;
   std::shared_ptr<grpc::Channel> channel_;
   std::string description_;

@@ -55,6 +55,10 @@ pid_t Spawn(const fs::path& folder, const Descriptor& open_folder) {
                                               "--idle-exit",
                                               idle != nullptr ? idle : "60",
                                               nullptr};
+  // These are meant for a daemon that others share.
+  for (const char* variable : {"HACKD_CONFIG", "HACKD_TLS_CERT", "HACKD_TLS_KEY", "HACKD_TLS_CLIENT_CA",
+                               "HACKD_TOKENS", "HACKD_METRICS_LISTEN", "HACKD_LOG_FORMAT"})
+    unsetenv(variable);
   // The daemon runs in another folder.
   if (const char* const weights = std::getenv("HACK_WEIGHTS_DIR"); weights != nullptr && *weights != '\0') {
     setenv("HACK_WEIGHTS_DIR", fs::absolute(weights).c_str(), 1);
@@ -98,6 +102,11 @@ class LocalDaemon::Hold {
 };
 
 LocalDaemon::LocalDaemon() : folder_(CreatedDataFolder()), open_folder_(folder_, O_RDONLY | O_DIRECTORY) {
+  Revive();
+}
+
+void LocalDaemon::Revive() {
+  const std::scoped_lock lock(mutex_);
   if (TryToHold()) return;
   // Of the commands that find no daemon, one starts it and the others wait here.
   const Descriptor turn(folder_ / "start.lock", O_RDWR | O_CREAT);
@@ -107,10 +116,13 @@ LocalDaemon::LocalDaemon() : folder_(CreatedDataFolder()), open_folder_(folder_,
 
 LocalDaemon::~LocalDaemon() = default;
 
+// A socket's path has room for 107 bytes, and the folder's may be longer.
+Route LocalDaemon::route() const {
+  return {fmt::format("unix:/proc/self/fd/{}/hackd.sock", open_folder_.number())};
+}
+
 bool LocalDaemon::TryToHold() {
-  // A socket's path has room for 107 bytes, and the folder's may be longer.
-  channel_ = OpenChannel(fmt::format("unix:/proc/self/fd/{}/hackd.sock", open_folder_.number()));
-  hold_ = std::make_unique<Hold>(channel_);
+  hold_ = std::make_unique<Hold>(OpenChannel(route()));
   return hold_->Serving();
 }
 

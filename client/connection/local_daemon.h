@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <mutex>
 
 #include "client/connection/channel.h"
 #include "client/connection/descriptor.h"
@@ -15,7 +16,10 @@ class LocalDaemon {
   LocalDaemon();
   ~LocalDaemon();
 
-  const std::shared_ptr<grpc::Channel>& channel() const { return channel_; }
+  // Starts it again if it has gone. Thread-safe.
+  void Revive();
+
+  Route route() const;
   const std::filesystem::path& folder() const { return folder_; }
 
  private:
@@ -26,7 +30,7 @@ class LocalDaemon {
 
   std::filesystem::path folder_;
   Descriptor open_folder_;
-  std::shared_ptr<grpc::Channel> channel_;
+  std::mutex mutex_;  // guards hold_
   std::unique_ptr<Hold> hold_;
 };
 

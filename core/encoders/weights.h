@@ -36,6 +36,7 @@ class Weights {
   at::Tensor Saved(const std::string& name, at::IntArrayRef shape) const;
 
   std::vector<at::Tensor> Trainable() const;
+  const std::map<std::string, at::Tensor>& tensors() const { return tensors_; }
   std::string Save() const;
   at::Device device() const { return device_; }
 

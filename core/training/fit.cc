@@ -13,7 +13,8 @@ namespace hack {
 
 namespace {
 
-FittedClass Fit(const FitProblem& problem, const Device& device, const FitProgress& progress) {
+FittedClass Fit(const FitProblem& problem, const Device& device, const FitProgress& progress,
+                const CheckpointOffer& offer) {
   const EncoderSpec& spec = problem.options.encoder;
   if (problem.members.empty() || problem.members.size() != problem.particles.size() ||
       problem.members.shape() != spec.RowShape()) {
@@ -23,7 +24,7 @@ FittedClass Fit(const FitProblem& problem, const Device& device, const FitProgre
   Weights weights(generator, device);
   Network network(spec, weights);
   network.Adapt(InputsOf(problem.members), generator);
-  const Training training{problem, network, weights, generator, progress};
+  const Training training{problem, network, weights, generator, progress, offer};
   std::vector<Anchors> anchors;
   if (spec.recipe == Recipe::kPaper) {
     TrainPaper(training);
@@ -43,10 +44,11 @@ FittedClass Fit(const FitProblem& problem, const Device& device, const FitProgre
 
 }  // namespace
 
-FittedClass FitClass(const FitProblem& problem, const Device& device, const FitProgress& progress) {
-  if (!device.cuda) return Fit(problem, device, progress);
+FittedClass FitClass(const FitProblem& problem, const Device& device, const FitProgress& progress,
+                     const CheckpointOffer& offer) {
+  if (!device.cuda) return Fit(problem, device, progress, offer);
   FittedClass fitted;
-  gpu::OnOwnStream(device.index, [&] { fitted = Fit(problem, device, progress); });
+  gpu::OnOwnStream(device.index, [&] { fitted = Fit(problem, device, progress, offer); });
   return fitted;
 }
 

@@ -25,6 +25,7 @@ struct FitProblem {
   Packing particles;             // one for each member
   Features spoiled;  // a backbone's features of spoiled images; for other encoders they are made here
   Engine engine = Engine::kFused;
+  std::string checkpoint;  // of this same problem, to go on from; empty to start
 };
 
 struct FittedClass {
@@ -36,7 +37,12 @@ struct FittedClass {
 // Called after each step with the share done. It may throw to stop the training.
 using FitProgress = std::function<void(double)>;
 
+// Called after each step too, with a function that makes a checkpoint. Going on from one gives the result of
+// a run that never stopped.
+using CheckpointOffer = std::function<void(const std::function<std::string()>&)>;
+
 // Throws Error if the problem is inconsistent or the training diverges.
-FittedClass FitClass(const FitProblem& problem, const Device& device, const FitProgress& progress);
+FittedClass FitClass(const FitProblem& problem, const Device& device, const FitProgress& progress,
+                     const CheckpointOffer& offer = {});
 
 }  // namespace hack

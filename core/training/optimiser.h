@@ -22,6 +22,9 @@ class Optimiser {
   // Uses up the gradients.
   void Step();
 
+  // What it has learnt of the gradients. Writing to these changes it.
+  std::vector<at::Tensor> State() const { return {means_, squares_, unfilled_}; }
+
  private:
   std::vector<at::Tensor> parameters_;
   Rule rule_;

@@ -8,13 +8,58 @@
 #include "core/gpu/gpu.h"
 
 namespace hack {
+namespace {
+
+constexpr const char* kVisits = "visits";
+
+}  // namespace
 
 Trainer::Trainer(const Training& training, const at::Tensor& inputs, Targets targets, Optimiser::Rule rule)
     : training_(training),
       objective_(training.problem.engine == Engine::kFused ? FusedObjective() : PlainObjective()),
       inputs_(inputs.to(training.weights.device())),
       targets_(std::move(targets)),
-      optimiser_(training.weights.Trainable(), rule) {}
+      optimiser_(training.weights.Trainable(), rule) {
+  if (!training.problem.checkpoint.empty()) Restore(training.problem.checkpoint);
+}
+
+std::map<std::string, at::Tensor> Trainer::State() const {
+  std::map<std::string, at::Tensor> state = training_.weights.tensors();
+  for (const at::Tensor& tensor : optimiser_.State())
+    state["optimiser." + std::to_string(state.size())] = tensor;
+  state["targets.particles"] = targets_.particles;
+  state["targets.points"] = targets_.points;
+  return state;
+}
+
+// Safetensors of each tensor's bytes.
+std::string Trainer::Checkpoint() const {
+  std::map<std::string, at::Tensor> state = State();
+  state[kVisits] = at::tensor(visits_);
+  TensorViews views;
+  for (auto& [name, tensor] : state) {
+    tensor = tensor.detach().cpu().contiguous();
+    views[name] = {"U8",
+                   {static_cast<std::int64_t>(tensor.nbytes())},
+                   {static_cast<const std::uint8_t*>(tensor.const_data_ptr()), tensor.nbytes()}};
+  }
+  return WriteSafetensors(views);
+}
+
+void Trainer::Restore(std::string_view checkpoint) {
+  std::map<std::string, at::Tensor> state = State();
+  state[kVisits] = at::tensor(visits_);
+  const TensorViews saved = ReadSafetensors(checkpoint);
+  for (const auto& [name, tensor] : state) {
+    const auto found = saved.find(name);
+    if (found == saved.end() || found->second.bytes.size() != tensor.nbytes())
+      throw Error(ErrorKind::kCorrupt, "the checkpoint does not fit the class: " + name + " differs");
+    const at::Tensor on_host = at::empty(tensor.sizes(), tensor.scalar_type());
+    std::ranges::copy(found->second.bytes, static_cast<std::uint8_t*>(on_host.data_ptr()));
+    tensor.detach().copy_(on_host);
+  }
+  visits_ = state[kVisits].item<std::int64_t>();
+}
 
 std::int64_t Trainer::NegativesFor(std::int64_t members) const {
   return inputs_.size(0) > targets_.particles.size(0) ? members / 2 + 1 : 0;
@@ -51,15 +96,20 @@ void Trainer::RunEpoch(int epoch, double rate, Dealing dealing) {
                     [&] { return count + training_.generator.Below(inputs_.size(0) - count); });
   }
 
+  const std::int64_t done = visits_ - epoch * count;
+  if (done > count) return;
   at::Tensor rows = at::tensor(plan).to(inputs_.device());
   optimiser_.SetRate(rate);
   for (std::int64_t begin = 0; begin < count; begin += batch_size) {
     const Routine& routine = RoutineFor(size_at(begin), dealing == Dealing::kBeforeEachStep);
     routine.rows.copy_(rows.slice(0, 0, routine.rows.size(0)));
     rows = rows.slice(0, routine.rows.size(0));
+    if (begin < done) continue;
     routine.run();
+    visits_ += size_at(begin);
     const double share = static_cast<double>(begin + size_at(begin)) / static_cast<double>(count);
     training_.progress((epoch + share) / training_.Epochs());
+    if (training_.offer) training_.offer([this] { return Checkpoint(); });
   }
   if (dealing == Dealing::kAfterAllSteps)
     objective_.Reassign(at::tensor(order).to(inputs_.device()), batch_size, targets_);

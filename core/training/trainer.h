@@ -21,6 +21,7 @@ struct Training {
   const Weights& weights;
   Generator& generator;
   const FitProgress& progress;
+  const CheckpointOffer& offer;
 
   int Epochs() const { return problem.options.schedule.EpochsFor(problem.members.size()); }
 };
@@ -36,7 +37,8 @@ class Trainer {
   Trainer(const Trainer&) = delete;
   Trainer& operator=(const Trainer&) = delete;
 
-  // In a new random order. Throws Diverged().
+  // In a new random order. Throws Diverged(). Steps that the problem's checkpoint holds are passed over, but
+  // their orders are still drawn, which is how the generator finds its place again.
   void RunEpoch(int epoch, double rate, Dealing dealing);
 
  private:
@@ -45,6 +47,11 @@ class Trainer {
     at::Tensor rows;
     std::function<void()> run;
   };
+
+  // All that steps change, by name. Writing to these changes the training.
+  std::map<std::string, at::Tensor> State() const;
+  std::string Checkpoint() const;
+  void Restore(std::string_view checkpoint);
 
   std::int64_t NegativesFor(std::int64_t members) const;
   const Routine& RoutineFor(std::int64_t members, bool deals);
@@ -55,6 +62,7 @@ class Trainer {
   at::Tensor inputs_;
   Targets targets_;
   Optimiser optimiser_;
+  std::int64_t visits_ = 0;  // of members, by all steps so far
   std::map<std::pair<std::int64_t, bool>, Routine> routines_;
 };
 

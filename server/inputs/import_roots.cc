@@ -26,8 +26,7 @@ class ImportRoots::Opened {
     if (descriptor_ >= 0) close(descriptor_);
     const bool is_link = descriptor_ < 0 && fs::is_symlink(path, error);
     if (!path.is_absolute() || !roots.Contains(is_link ? fs::path("/") : real_path_)) {
-      throw Error(ErrorKind::kConflict,
-                  "it leads to nothing under the daemon's import roots (hackd --import-root)");
+      throw Error(ErrorKind::kConflict, std::string("it leads to nothing under ") + roots.description_);
     }
     if (cause != ENOENT)
       throw Error(ErrorKind::kInvalid, std::string("the file cannot be read: ") + std::strerror(cause));
@@ -55,13 +54,30 @@ class ImportRoots::Opened {
   fs::path real_path_;
 };
 
-ImportRoots::ImportRoots(const std::vector<fs::path>& roots) {
+ImportRoots::ImportRoots(const std::vector<fs::path>& roots, const fs::path& hidden)
+    : hidden_(hidden.empty() ? "" : (fs::weakly_canonical(hidden) / "").string()) {
   for (const fs::path& root : roots) roots_.push_back((fs::canonical(root) / "").string());
 }
 
+// Links in `folders` are not followed: whoever may write beside one could point it at another's files.
+ImportRoots ImportRoots::Within(const std::vector<std::string>& folders) const {
+  ImportRoots narrowed = *this;
+  narrowed.description_ = "this token's folders in the import roots (hackd token add --folder)";
+  narrowed.roots_.clear();
+  for (const std::string& named : folders) {
+    const std::string folder = fs::path(named).lexically_normal() / "";
+    for (const std::string& root : roots_) {
+      if (folder.starts_with(root) || root.starts_with(folder))
+        narrowed.roots_.push_back(std::max(folder, root));
+    }
+  }
+  return narrowed;
+}
+
 bool ImportRoots::Contains(const fs::path& real_path) const {
-  return std::ranges::any_of(
-      roots_, [path = (real_path / "").string()](const std::string& root) { return path.starts_with(root); });
+  const std::string path = real_path / "";
+  return (hidden_.empty() || !path.starts_with(hidden_)) &&
+         std::ranges::any_of(roots_, [&](const std::string& root) { return path.starts_with(root); });
 }
 
 std::string ImportRoots::Read(const fs::path& path, const Limits& limits) const {

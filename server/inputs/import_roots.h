@@ -22,7 +22,12 @@ struct FolderListing {
 // it is opened, so neither ".." nor a link, even one swapped meanwhile, leads outside. Thread-safe.
 class ImportRoots {
  public:
-  explicit ImportRoots(const std::vector<std::filesystem::path>& roots);
+  // Nothing under `hidden` can be read, whichever root holds it.
+  explicit ImportRoots(const std::vector<std::filesystem::path>& roots,
+                       const std::filesystem::path& hidden = {});
+
+  // Those parts of the roots that lie under one of these folders.
+  ImportRoots Within(const std::vector<std::string>& folders) const;
 
   // These throw Error with a reason for users, which tells nothing of what lies outside.
   std::string Read(const std::filesystem::path& path, const Limits& limits) const;
@@ -33,7 +38,10 @@ class ImportRoots {
 
   bool Contains(const std::filesystem::path& real_path) const;
 
-  std::vector<std::string> roots_;  // real paths, ending in a slash
+  // Real paths, ending in a slash.
+  std::vector<std::string> roots_;
+  std::string hidden_;
+  const char* description_ = "the daemon's import roots (hackd --import-root)";
 };
 
 }  // namespace hack

@@ -4,6 +4,7 @@
 
 #include "proto/wire/text.h"
 #include "server/jobs/settings.h"
+#include "server/telemetry/log.h"
 
 namespace hack {
 namespace {
@@ -14,20 +15,23 @@ constexpr std::chrono::seconds kPauseAfterFault(5);
 }  // namespace
 
 void JobQueue::Start() {
-  for (const std::int64_t id : store_.jobs().RequeueRunning()) {
-    JobLog(store_.jobs(), id)
-        .Write(Severity::kNotice, "the daemon restarted; the job goes on from its last finished task");
-  }
   runner_ = std::jthread([this](const std::stop_token& stop) { Serve(stop); });
 }
 
-void JobQueue::Stop() { runner_ = {}; }
+void JobQueue::Stop() {
+  means_.executor.Drain();
+  runner_ = {};
+}
 
 void JobQueue::Serve(const std::stop_token& stop) {
   while (!stop.stop_requested()) {
     try {
-      RunNext(stop);
-      store_.datasets().Sweep();
+      // None runs now, so these are the last daemon's, or ones whose end could not be written down.
+      for (const std::int64_t id : store_.jobs().RequeueRunning())
+        JobLog(store_.jobs(), id)
+            .Write(Severity::kNotice, "the daemon restarted; the job goes on from where it was");
+      store_.upkeep().Sweep();
+      if (!stop.stop_requested()) RunNext(stop);
     } catch (const std::exception& error) {
       spdlog::error("the job queue cannot use the store: {}", Printable(error.what()));
       std::unique_lock lock(mutex_);
@@ -49,24 +53,48 @@ void JobQueue::RunNext(const std::stop_token& stop) {
   lock.unlock();
 
   const std::stop_callback pass_on(stop, [&] { stop_job.request_stop(); });
+  const LogField field("job_id", std::to_string(job->id));
+  const Milliseconds start = Now();
+  const auto count = [&](const char* outcome) {
+    metrics_.CountJob(outcome, static_cast<double>(Now() - start) / 1000);
+  };
   try {
-    JobRun(means_, *job, stop_job.get_token()).Run();
+    count(JobRun(means_, *job, stop_job.get_token()).Run() ? "succeeded" : "cancelled");
   } catch (const std::exception& error) {
-    if (!stop.stop_requested() &&
-        store_.jobs().Abort(job->id, JobState::kFailed, ToWire(FromWire(error.what())))) {
-      spdlog::error("job {} failed: {}", job->id, Printable(error.what()));
-    }
+    if (stop.stop_requested()) return;
+    const bool failed = store_.jobs().Abort(job->id, JobState::kFailed, ToWire(FromWire(error.what())));
+    if (failed) spdlog::error("job {} failed: {}", job->id, Printable(error.what()));
+    count(failed ? "failed" : "cancelled");
   }
+}
+
+void JobQueue::RequireRoom(const std::string& project) {
+  std::int64_t total = 0;
+  for (const auto& [owner, count] : store_.jobs().Count(JobState::kQueued)) {
+    total += count;
+    if (owner != project || count < quotas_.project_queued_jobs) continue;
+    throw Error(ErrorKind::kExhausted, fmt::format("project '{}' has as many queued jobs as it may, {} "
+                                                   "(hackd --max-project-jobs); wait, or cancel one",
+                                                   project, count));
+  }
+  if (total >= quotas_.queued_jobs) {
+    throw Error(ErrorKind::kExhausted,
+                fmt::format("the queue is at its limit of {} (hackd --max-jobs); try again later",
+                            quotas_.queued_jobs));
+  }
+  store_.datasets().RequireRoom(project, 1, quotas_.project_bytes);
 }
 
 JobRecord JobQueue::Submit(const ResourceName& dataset, const std::string& model_name,
                            const JobOptions& options, const std::string& request_id) {
+  const std::scoped_lock lock(mutex_);  // or a retry could be refused for the room that its first try took
   if (std::optional<JobRecord> earlier = store_.jobs().OfRequest({dataset.project, model_name}, request_id))
     return std::move(*earlier);
   const DatasetRecord found = store_.datasets().Get(dataset);
   CheckOptions(store_, found, options, means_.capacity.device());
-  const std::scoped_lock lock(mutex_);
+  RequireRoom(dataset.project);
   JobRecord job = store_.jobs().Create(found, model_name, options, request_id);
+  const LogField field("job_id", std::to_string(job.id));
   spdlog::info("job {}: queued, to train {} from {}", job.id, Printable(model_name),
                Printable(found.name.In(kDatasets)));
   has_work_ = true;
@@ -77,8 +105,11 @@ JobRecord JobQueue::Submit(const ResourceName& dataset, const std::string& model
 JobRecord JobQueue::Cancel(const std::string& project, std::int64_t id) {
   const std::scoped_lock lock(mutex_);
   if (store_.jobs().Abort(store_.jobs().Get(project, id).id, JobState::kCancelled, "")) {
+    const LogField field("job_id", std::to_string(id));
     spdlog::info("job {}: cancelled", id);
     if (running_id_ == id) stop_running_.request_stop();
+    has_work_ = true;  // to sweep
+    wake_.notify_one();
   }
   JobRecord job = store_.jobs().Get(project, id);
   if (job.state != JobState::kCancelled) {

@@ -5,20 +5,24 @@
 #include <thread>
 
 #include "server/jobs/job_run.h"
+#include "server/jobs/quotas.h"
+#include "server/telemetry/metrics.h"
 
 namespace hack {
 
-// Runs the store's jobs, oldest first, each with all of the capacity. Thread-safe.
+// Runs the store's jobs, one at a time, each with all of the capacity. Projects take turns. Thread-safe.
 class JobQueue {
  public:
-  explicit JobQueue(const JobMeans& means) : means_(means), store_(means.store) {}
+  JobQueue(const JobMeans& means, const Quotas& quotas, Metrics& metrics)
+      : means_(means), store_(means.store), quotas_(quotas), metrics_(metrics) {}
 
   // Starts with whatever the last daemon left.
   void Start();
-  // Kills the running job's workers and waits for them. That job runs again at the next start.
+  // Has the running job checkpoint, and waits for its workers to end. That job goes on at the next start.
   void Stop();
 
-  // Throws Error, having queued nothing, for an unknown data set or class, or options out of range.
+  // Throws Error, having queued nothing, for an unknown data set or class, options out of range, or a full
+  // queue.
   JobRecord Submit(const ResourceName& dataset, const std::string& model_name, const JobOptions& options,
                    const std::string& request_id);
 
@@ -31,9 +35,12 @@ class JobQueue {
  private:
   void Serve(const std::stop_token& stop);
   void RunNext(const std::stop_token& stop);
+  void RequireRoom(const std::string& project);
 
   JobMeans means_;
   Store& store_;
+  const Quotas& quotas_;
+  Metrics& metrics_;
 
   mutable std::mutex mutex_;  // guards the three below; taken before the store's
   bool has_work_ = true;

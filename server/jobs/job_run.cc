@@ -28,7 +28,7 @@ JobRun::JobRun(const JobMeans& means, JobRecord job, std::stop_token stop)
       log_(store_.jobs(), job_.id),
       stop_(std::move(stop)) {}
 
-void JobRun::Run() {
+bool JobRun::Run() {
   const auto survey = [this](const SurveyTask& task) {
     RunStage({.name = "survey", .tasks = {{task}}});
     return means_.executor.board().GreyShare();
@@ -45,9 +45,9 @@ void JobRun::Run() {
   if (IsBackbone(encoder.architecture) && encoder.recipe == Recipe::kAnchored) RunNegatives();
   RunFit();
   if (encoder.recipe == Recipe::kAnchored) RunReview();
-  if (const auto version = store_.drafts().Publish(*draft_, job_)) {
-    spdlog::info("job {}: finished model {}@{}", job_.id, Printable(job_.model.id), *version);
-  }
+  const std::optional<std::int64_t> version = store_.drafts().Publish(*draft_, job_);
+  if (version) spdlog::info("job {}: finished model {}@{}", job_.id, Printable(job_.model.id), *version);
+  return version.has_value();
 }
 
 void JobRun::RunStage(Stage stage) {
@@ -71,7 +71,7 @@ void JobRun::RunFeatures() {
   const auto row_bytes = static_cast<std::int64_t>(encoder.RowShape().RowBytes());
   const std::int64_t most_files =
       IsBackbone(encoder.architecture) ? kBackboneTaskFiles : std::min(kTaskFiles, kTaskRowBytes / row_bytes);
-  store_.features().ForgetFailures(job_.dataset_id);
+  store_.features().ForgetUnusable(job_.dataset_id, settings.preprocessing, draft_->SpoiledPreprocessing());
   Stage stage{.name = "features", .workers = means_.capacity.Workers(1, kFeaturesWorkerBytes)};
   std::int64_t total = 0;
   for (std::int64_t after = 0;;) {
@@ -129,7 +129,7 @@ void JobRun::RunFit() {
       .name = "fit", .workers = capacity.Workers(settings.threads, bytes), .threads = settings.threads};
   for (const DraftClass& untrained : classes) {
     const auto images = static_cast<double>(untrained.distinct_count);
-    stage.tasks.push_back({FitTask{draft_, untrained},
+    stage.tasks.push_back({FitTask{draft_, untrained, means_.checkpoint_seconds},
                            images * settings.training.schedule.EpochsFor(untrained.distinct_count)});
   }
   log_.Write(Severity::kDetail,

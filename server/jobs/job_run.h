@@ -16,6 +16,7 @@ struct JobMeans {
   LocalExecutor& executor;
   const Capacity& capacity;
   const WeightsLibrary& weights;
+  double checkpoint_seconds = 0;
 };
 
 // Takes one job through its stages. Their tasks are whatever the store still lacks, so a job that was cut
@@ -24,8 +25,10 @@ class JobRun {
  public:
   JobRun(const JobMeans& means, JobRecord job, std::stop_token stop);
 
-  // Publishes the model, or throws with the reason why the job failed or stopped.
-  void Run();
+  // Publishes the model, or throws with the reason why the job failed or stopped. Returns false if the job
+  // was
+  // cancelled at the last moment.
+  bool Run();
 
  private:
   void RunFeatures();

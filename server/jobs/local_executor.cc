@@ -1,5 +1,6 @@
 #include "server/jobs/local_executor.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -13,6 +14,19 @@ namespace {
 
 constexpr int kMostDeaths = 3;  // over one task, or before taking any
 constexpr std::chrono::milliseconds kPollInterval(10);
+constexpr std::chrono::seconds kTimeToCheckpoint(18);
+
+using Workers = std::vector<std::unique_ptr<WorkerProcess>>;
+
+void LetCheckpoint(Workers& workers) {
+  const auto deadline = std::chrono::steady_clock::now() + kTimeToCheckpoint;
+  std::erase(workers, nullptr);
+  for (const auto& worker : workers) worker->AskToLeave();
+  while (!workers.empty() && std::chrono::steady_clock::now() < deadline) {
+    std::this_thread::sleep_for(kPollInterval);
+    std::erase_if(workers, [](const auto& worker) { return worker->Poll().has_value(); });
+  }
+}
 
 }  // namespace
 
@@ -25,15 +39,17 @@ void LocalExecutor::Run(Stage stage, const JobLog& log, const std::stop_token& s
   const std::vector<Seat> seats =
       capacity_.Seats(std::min(stage.workers, static_cast<int>(stage.tasks.size())));
   board_.Open(std::move(stage));
-  std::vector<std::unique_ptr<WorkerProcess>> workers(seats.size());
+  const absl::Cleanup end_tokens = [this] { board_.DismissAll(); };
+  Workers workers(seats.size());
   int idle_deaths = 0;
 
   const auto has_ended = [&](WorkerProcess& worker) {
-    const std::optional<std::string> cause = worker.Poll();
+    std::optional<std::string> cause = worker.Poll();
     if (!cause) return false;
     int drops = 0;
     for (const std::string& token : worker.tokens()) drops = std::max(drops, board_.Dismiss(token));
     if (cause->empty() && drops == 0) return true;
+    if (cause->empty()) cause = "told to leave by SIGTERM";
     if ((drops > 0 ? drops : ++idle_deaths) >= kMostDeaths) {
       throw Error(ErrorKind::kConflict,
                   fmt::format("a worker died {} times in the {} stage: {}", kMostDeaths, name, *cause));
@@ -42,8 +58,7 @@ void LocalExecutor::Run(Stage stage, const JobLog& log, const std::stop_token& s
     return true;
   };
 
-  while (true) {
-    CheckNotStopped(stop);
+  while (!stop.stop_requested()) {
     for (std::unique_ptr<WorkerProcess>& worker : workers) {
       if (worker && has_ended(*worker)) worker.reset();
     }
@@ -53,11 +68,13 @@ void LocalExecutor::Run(Stage stage, const JobLog& log, const std::stop_token& s
       if (workers[i]) continue;
       std::vector<std::string> tokens(seats[i].tasks);
       std::ranges::generate(tokens, [&] { return board_.Enrol(); });
-      workers[i] = std::make_unique<WorkerProcess>(worker_address_, seats[i], std::move(tokens));
+      workers[i] = std::make_unique<WorkerProcess>(worker_flags_, seats[i], std::move(tokens));
     }
     if (std::ranges::none_of(workers, [](const auto& worker) { return worker != nullptr; })) return;
     std::this_thread::sleep_for(kPollInterval);
   }
+  if (is_draining_) LetCheckpoint(workers);
+  CheckNotStopped(stop);
 }
 
 }  // namespace hack

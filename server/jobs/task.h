@@ -27,6 +27,7 @@ struct FeaturesTask {
 struct FitTask {
   std::shared_ptr<const Draft> draft;
   DraftClass trained;
+  double checkpoint_seconds = 0;
 };
 
 // Finds the images of one class that another class fits clearly better.

@@ -54,6 +54,11 @@ int TaskBoard::Dismiss(const std::string& token) {
   return ++state_.drops[*task];
 }
 
+void TaskBoard::DismissAll() {
+  const std::scoped_lock lock(mutex_);
+  state_.workers.clear();
+}
+
 std::size_t TaskBoard::Waiting() const {
   const std::scoped_lock lock(mutex_);
   return state_.waiting.size();
@@ -99,6 +104,11 @@ Lease TaskBoard::Held(const std::string& token) {
 void TaskBoard::Report(const std::string& token, double fraction) {
   const std::scoped_lock lock(mutex_);
   state_.WorkerOf(token).fraction = std::clamp(fraction, 0.0, 1.0);
+}
+
+void TaskBoard::NoteCheckpoint(const std::string& token) {
+  const std::scoped_lock lock(mutex_);
+  state_.drops.erase(state_.TaskOf(token));
 }
 
 void TaskBoard::Finish(const std::string& token) {

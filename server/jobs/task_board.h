@@ -42,8 +42,11 @@ class TaskBoard {
   // Shows the progress of work that the daemon does itself, as a stage with no tasks.
   void Announce(std::int64_t job_id, const std::string& name, double fraction);
   std::string Enrol();  // returns a new worker's token
-  // Ends a token. A task that it held goes back to wait; returns how often that task has now been dropped.
+  // Ends a token. A task that it held goes back to wait; returns how often that task has been dropped
+  // since its last checkpoint.
   int Dismiss(const std::string& token);
+  // Ends every token, and keeps the stage's progress on show.
+  void DismissAll();
   std::size_t Waiting() const;
   std::optional<std::string> Failure() const;
   double GreyShare() const;  // the survey's finding
@@ -55,6 +58,7 @@ class TaskBoard {
   std::optional<Lease> Take(const std::string& token);
   Lease Held(const std::string& token);
   void Report(const std::string& token, double fraction);
+  void NoteCheckpoint(const std::string& token);
   void Finish(const std::string& token);
   void FinishSurvey(const std::string& token, double grey_share);
   void Fail(const std::string& token, const std::string& error);

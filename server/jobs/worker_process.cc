@@ -5,7 +5,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
 #include <csignal>
 #include <cstring>
 #include <system_error>
@@ -13,14 +12,14 @@
 
 namespace hack {
 
-WorkerProcess::WorkerProcess(const std::string& daemon_address, const Seat& seat,
+WorkerProcess::WorkerProcess(const std::vector<std::string>& flags, const Seat& seat,
                              std::vector<std::string> tokens)
     : tokens_(std::move(tokens)) {
-  const std::string daemon = "--daemon=" + daemon_address;
   const std::string device = "--device=" + seat.device.Name();
   const std::string memory = fmt::format("--gpu-memory={}", seat.gpu_memory);
-  const std::array<const char*, 6> arguments{"hackd",        "worker",       daemon.c_str(),
-                                             device.c_str(), memory.c_str(), nullptr};
+  std::vector<const char*> arguments{"hackd", "worker", device.c_str(), memory.c_str()};
+  for (const std::string& flag : flags) arguments.push_back(flag.c_str());
+  arguments.push_back(nullptr);
   const std::string credential = fmt::format("HACK_WORKER_TOKEN={}", fmt::join(tokens_, " "));
   std::vector<const char*> environment{credential.c_str()};
   for (char* const* variable = environ; *variable != nullptr; ++variable) environment.push_back(*variable);
@@ -44,6 +43,10 @@ WorkerProcess::~WorkerProcess() {
   if (pid_ == 0) return;
   kill(pid_, SIGKILL);
   waitpid(pid_, nullptr, 0);
+}
+
+void WorkerProcess::AskToLeave() const {
+  if (pid_ != 0) kill(pid_, SIGTERM);
 }
 
 std::optional<std::string> WorkerProcess::Poll() {

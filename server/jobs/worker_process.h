@@ -15,10 +15,13 @@ class WorkerProcess {
  public:
   // It has a token for each of the seat's tasks. They go in the environment, which other users cannot read,
   // and not on the command line.
-  WorkerProcess(const std::string& daemon_address, const Seat& seat, std::vector<std::string> tokens);
+  WorkerProcess(const std::vector<std::string>& flags, const Seat& seat, std::vector<std::string> tokens);
   WorkerProcess(const WorkerProcess&) = delete;
   WorkerProcess& operator=(const WorkerProcess&) = delete;
   ~WorkerProcess();
+
+  // It checkpoints first, if it is training.
+  void AskToLeave() const;
 
   // Nothing while it runs. Then, once, why it ended: empty for a clean exit.
   std::optional<std::string> Poll();

@@ -10,6 +10,7 @@ void Activity::CallBegan() {
 void Activity::CallEnded() {
   const std::scoped_lock lock(mutex_);
   --calls_;
+  if (stopping_) changed_.notify_all();
   last_ = std::chrono::steady_clock::now();
 }
 
@@ -26,7 +27,7 @@ void Activity::StopIfIdleFor(std::chrono::duration<double> idle) {
 void Activity::Stop() {
   const std::scoped_lock lock(mutex_);
   stopping_ = true;
-  stopped_.notify_all();
+  changed_.notify_all();
 }
 
 bool Activity::stopping() const {
@@ -34,9 +35,20 @@ bool Activity::stopping() const {
   return stopping_;
 }
 
+void Activity::CountResting(int change) {
+  const std::scoped_lock lock(mutex_);
+  resting_ += change;
+  if (stopping_) changed_.notify_all();
+}
+
+void Activity::WaitForCalls(std::chrono::steady_clock::time_point deadline) {
+  std::unique_lock lock(mutex_);
+  changed_.wait_until(lock, deadline, [this] { return calls_ == resting_; });
+}
+
 bool Activity::Pause(std::chrono::milliseconds duration) {
   std::unique_lock lock(mutex_);
-  return !stopped_.wait_for(lock, duration, [this] { return stopping_; });
+  return !changed_.wait_for(lock, duration, [this] { return stopping_; });
 }
 
 }  // namespace hack

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/cleanup/cleanup.h>
+
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
@@ -20,15 +22,28 @@ class Activity {
   void Stop();
   bool stopping() const;
 
+  // Runs `read`, during which a call only waits for its client, and need not be waited for.
+  bool Resting(const auto& read) {
+    CountResting(1);
+    const absl::Cleanup wake = [this] { CountResting(-1); };
+    return read();
+  }
+
+  // Returns when the calls have ended or are resting, or at the deadline.
+  void WaitForCalls(std::chrono::steady_clock::time_point deadline);
+
   // Sleeps, as a stream does between messages. Returns false, at once, if the daemon is stopping.
   bool Pause(std::chrono::milliseconds duration);
 
  private:
-  mutable std::mutex mutex_;  // guards the three below
+  void CountResting(int change);
+
+  mutable std::mutex mutex_;  // guards the four below
   int calls_ = 0;
+  int resting_ = 0;
   bool stopping_ = false;
   std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
-  std::condition_variable stopped_;
+  std::condition_variable changed_;  // told only from when it is stopping
 };
 
 }  // namespace hack

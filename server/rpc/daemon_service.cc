@@ -1,7 +1,9 @@
+#include <spdlog/spdlog.h>
+
 #include "hack/v1/daemon_service.grpc.pb.h"
+#include "server/rpc/parts.h"
 #include "server/rpc/responses.h"
 #include "server/rpc/services.h"
-#include "server/rpc/status.h"
 
 namespace hack {
 namespace {
@@ -18,26 +20,57 @@ v1::Limits LimitsMessage(const Limits& limits) {
   return message;
 }
 
+v1::Caller CallerMessage(const Caller& caller) {
+  v1::Caller message;
+  message.set_name(caller.name);
+  message.set_role(NameOf(caller.role));
+  message.mutable_projects()->Assign(caller.projects.begin(), caller.projects.end());
+  return message;
+}
+
 class DaemonService final : public v1::DaemonService::Service {
  public:
-  explicit DaemonService(const Backend& backend) : backend_(backend) {}
+  explicit DaemonService(const Backend& backend) : backend_(backend), gate_(backend.gate) {}
 
-  grpc::Status GetStatus(grpc::ServerContext*, const v1::GetStatusRequest*,
+  grpc::Status GetStatus(grpc::ServerContext* context, const v1::GetStatusRequest* request,
                          v1::GetStatusResponse* response) override {
-    return Handle([&] {
+    return gate_.Serve(context, request, Role::kScore, [&](Call& call) {
       response->set_version(HACK_VERSION);
       *response->mutable_start_time() = TimestampOf(started_);
       response->set_device(backend_.capacity.device().Name());
       response->set_cores(backend_.capacity.allowance.cores);
       response->set_memory_bytes(static_cast<std::int64_t>(backend_.capacity.allowance.memory));
-      response->set_queued_jobs(backend_.store.jobs().Count(JobState::kQueued));
-      response->set_running_jobs(backend_.store.jobs().Count(JobState::kRunning));
+      response->set_queued_jobs(CountJobs(call.caller(), JobState::kQueued));
+      response->set_running_jobs(CountJobs(call.caller(), JobState::kRunning));
       *response->mutable_limits() = LimitsMessage(backend_.limits);
+      if (!call.caller().name.empty()) *response->mutable_caller() = CallerMessage(call.caller());
+    });
+  }
+
+  grpc::Status Backup(grpc::ServerContext* context, const v1::BackupRequest* request,
+                      grpc::ServerWriter<v1::BackupResponse>* writer) override {
+    return gate_.Serve(context, request, Role::kAdmin, [&](Call& call) {
+      backend_.store.upkeep().Backup([&](const std::string& path, std::string_view part) {
+        call.Check();
+        v1::BackupResponse response;
+        response.set_path(path);
+        response.set_part(part);
+        Send(*writer, response);
+      });
+      spdlog::info("sent a backup");
     });
   }
 
  private:
+  std::int64_t CountJobs(const Caller& caller, JobState state) {
+    std::int64_t total = 0;
+    for (const auto& [project, count] : backend_.store.jobs().Count(state))
+      total += caller.Has(project) ? count : 0;
+    return total;
+  }
+
   Backend backend_;
+  Gate& gate_;
   Milliseconds started_ = Now();
 };
 

@@ -6,7 +6,6 @@
 #include "server/rpc/requests.h"
 #include "server/rpc/responses.h"
 #include "server/rpc/services.h"
-#include "server/rpc/status.h"
 
 namespace hack {
 namespace {
@@ -65,11 +64,14 @@ NewItem ItemOf(const v1::Input& input, const ImportRoots& roots, const Limits& l
 class DatasetService final : public v1::DatasetService::Service {
  public:
   explicit DatasetService(const Backend& backend)
-      : datasets_(backend.store.datasets()), limits_(backend.limits), roots_(backend.roots) {}
+      : datasets_(backend.store.datasets()),
+        limits_(backend.limits),
+        quotas_(backend.quotas),
+        gate_(backend.gate) {}
 
-  grpc::Status CreateUpload(grpc::ServerContext*, const v1::CreateUploadRequest* request,
+  grpc::Status CreateUpload(grpc::ServerContext* context, const v1::CreateUploadRequest* request,
                             v1::CreateUploadResponse* response) override {
-    return Handle([&] {
+    return gate_.Serve(context, request, Role::kUser, [&](Call&) {
       const ResourceName dataset{ProjectOf(request->parent(), limits_),
                                  NewName(request->dataset_id(), limits_)};
       const std::int64_t id = datasets_.CreateUpload(dataset, RequestId(request->request_id()));
@@ -77,23 +79,27 @@ class DatasetService final : public v1::DatasetService::Service {
     });
   }
 
-  grpc::Status AppendInputs(grpc::ServerContext*, const v1::AppendInputsRequest* request,
+  grpc::Status AppendInputs(grpc::ServerContext* context, const v1::AppendInputsRequest* request,
                             v1::AppendInputsResponse* response) override {
-    return Handle([&] {
+    return gate_.Serve(context, request, Role::kUser, [&](Call& call) {
       const Numbered upload = NumberedIn(kUploads, request->upload());
       CheckInputCount(request->inputs_size());
       std::vector<NewItem> items;
-      for (const v1::Input& input : request->inputs()) items.push_back(ItemOf(input, roots_, limits_));
-      for (const int position :
-           datasets_.Append(upload.project, upload.id, items, {limits_.images, limits_.classes})) {
+      for (const v1::Input& input : request->inputs()) {
+        if (input.has_server_path()) call.Check();
+        items.push_back(ItemOf(input, call.roots(), limits_));
+      }
+      call.Check();
+      for (const int position : datasets_.Append(upload.project, upload.id, items,
+                                                 {limits_.images, limits_.classes, quotas_.project_bytes})) {
         response->add_missing(position);
       }
     });
   }
 
-  grpc::Status FinishUpload(grpc::ServerContext*, const v1::FinishUploadRequest* request,
+  grpc::Status FinishUpload(grpc::ServerContext* context, const v1::FinishUploadRequest* request,
                             v1::FinishUploadResponse* response) override {
-    return Handle([&] {
+    return gate_.Serve(context, request, Role::kUser, [&](Call&) {
       const Numbered upload = NumberedIn(kUploads, request->upload());
       const DatasetRecord dataset = datasets_.FinishUpload(upload.project, upload.id);
       spdlog::info("stored {}: {} images", Printable(dataset.name.In(kDatasets)), dataset.image_count);
@@ -101,19 +107,19 @@ class DatasetService final : public v1::DatasetService::Service {
     });
   }
 
-  grpc::Status DeleteUpload(grpc::ServerContext*, const v1::DeleteUploadRequest* request,
+  grpc::Status DeleteUpload(grpc::ServerContext* context, const v1::DeleteUploadRequest* request,
                             v1::DeleteUploadResponse*) override {
-    return Handle([&] {
+    return gate_.Serve(context, request, Role::kUser, [&](Call&) {
       const Numbered upload = NumberedIn(kUploads, request->upload());
       datasets_.DeleteUpload(upload.project, upload.id);
     });
   }
 
-  grpc::Status ListServerFolder(grpc::ServerContext*, const v1::ListServerFolderRequest* request,
+  grpc::Status ListServerFolder(grpc::ServerContext* context, const v1::ListServerFolderRequest* request,
                                 grpc::ServerWriter<v1::ListServerFolderResponse>* writer) override {
-    return Handle([&] {
+    return gate_.Serve(context, request, Role::kUser, [&](Call& call) {
       constexpr int kEntriesAtOnce = 1000;
-      const FolderListing listing = roots_.List(FromWire(request->path()));
+      const FolderListing listing = call.roots().List(FromWire(request->path()));
       v1::ListServerFolderResponse part;
       part.set_real_path(ToWire(listing.real_path));
       for (const FolderListing::Entry& listed : listing.entries) {
@@ -128,16 +134,16 @@ class DatasetService final : public v1::DatasetService::Service {
     });
   }
 
-  grpc::Status GetDataset(grpc::ServerContext*, const v1::GetDatasetRequest* request,
+  grpc::Status GetDataset(grpc::ServerContext* context, const v1::GetDatasetRequest* request,
                           v1::GetDatasetResponse* response) override {
-    return Handle([&] {
+    return gate_.Serve(context, request, Role::kUser, [&](Call&) {
       *response->mutable_dataset() = DatasetMessage(datasets_.Get(NameIn(kDatasets, request->name())));
     });
   }
 
-  grpc::Status ListDatasets(grpc::ServerContext*, const v1::ListDatasetsRequest* request,
+  grpc::Status ListDatasets(grpc::ServerContext* context, const v1::ListDatasetsRequest* request,
                             v1::ListDatasetsResponse* response) override {
-    return Handle([&] {
+    return gate_.Serve(context, request, Role::kUser, [&](Call&) {
       const std::string project = ProjectOf(request->parent(), limits_);
       const auto fetch = [&](Page page) { return datasets_.List(project, page); };
       response->set_next_page_token(
@@ -145,18 +151,18 @@ class DatasetService final : public v1::DatasetService::Service {
     });
   }
 
-  grpc::Status ListDatasetClasses(grpc::ServerContext*, const v1::ListDatasetClassesRequest* request,
+  grpc::Status ListDatasetClasses(grpc::ServerContext* context, const v1::ListDatasetClassesRequest* request,
                                   v1::ListDatasetClassesResponse* response) override {
-    return Handle([&] {
+    return gate_.Serve(context, request, Role::kUser, [&](Call&) {
       const std::int64_t id = datasets_.Get(NameIn(kDatasets, request->parent())).id;
       const auto fetch = [&](Page page) { return datasets_.Classes(id, page); };
       response->set_next_page_token(FillPage(*request, id, response->mutable_classes(), fetch, ClassMessage));
     });
   }
 
-  grpc::Status ListDatasetSkips(grpc::ServerContext*, const v1::ListDatasetSkipsRequest* request,
+  grpc::Status ListDatasetSkips(grpc::ServerContext* context, const v1::ListDatasetSkipsRequest* request,
                                 v1::ListDatasetSkipsResponse* response) override {
-    return Handle([&] {
+    return gate_.Serve(context, request, Role::kUser, [&](Call&) {
       const std::int64_t id = datasets_.Get(NameIn(kDatasets, request->parent())).id;
       const auto fetch = [&](Page page) { return datasets_.Skips(id, page); };
       response->set_next_page_token(
@@ -164,9 +170,11 @@ class DatasetService final : public v1::DatasetService::Service {
     });
   }
 
-  grpc::Status DeleteDataset(grpc::ServerContext*, const v1::DeleteDatasetRequest* request,
+  grpc::Status DeleteDataset(grpc::ServerContext* context, const v1::DeleteDatasetRequest* request,
                              v1::DeleteDatasetResponse* response) override {
-    return Handle([&] {
+    return gate_.Serve(context, request, Role::kUser, [&](Call&) {
+      if (request->unfinished())
+        return response->set_upload_count(datasets_.DeleteUploads(NameIn(kDatasets, request->name())));
       for (const std::int64_t version :
            datasets_.Delete(NameIn(kDatasets, request->name()), request->all_versions())) {
         response->add_versions(version);
@@ -178,7 +186,8 @@ class DatasetService final : public v1::DatasetService::Service {
  private:
   DatasetStore& datasets_;
   const Limits& limits_;
-  const ImportRoots& roots_;
+  const Quotas& quotas_;
+  Gate& gate_;
 };
 
 }  // namespace

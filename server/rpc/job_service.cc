@@ -3,7 +3,6 @@
 #include "server/rpc/requests.h"
 #include "server/rpc/responses.h"
 #include "server/rpc/services.h"
-#include "server/rpc/status.h"
 
 namespace hack {
 namespace {
@@ -22,11 +21,12 @@ v1::LogEntry EntryMessage(const LogRecord& entry) {
 
 class JobService final : public v1::JobService::Service {
  public:
-  explicit JobService(const Backend& backend) : backend_(backend), jobs_(backend.store.jobs()) {}
+  explicit JobService(const Backend& backend)
+      : backend_(backend), jobs_(backend.store.jobs()), gate_(backend.gate) {}
 
-  grpc::Status CreateJob(grpc::ServerContext*, const v1::CreateJobRequest* request,
+  grpc::Status CreateJob(grpc::ServerContext* context, const v1::CreateJobRequest* request,
                          v1::CreateJobResponse* response) override {
-    return Handle([&] {
+    return gate_.Serve(context, request, Role::kUser, [&](Call&) {
       const ResourceName dataset = NameIn(kDatasets, request->dataset());
       if (dataset.project != ProjectOf(request->parent(), backend_.limits)) {
         throw Error(ErrorKind::kInvalid, "a job and its data set belong to one project");
@@ -37,14 +37,15 @@ class JobService final : public v1::JobService::Service {
     });
   }
 
-  grpc::Status GetJob(grpc::ServerContext*, const v1::GetJobRequest* request,
+  grpc::Status GetJob(grpc::ServerContext* context, const v1::GetJobRequest* request,
                       v1::GetJobResponse* response) override {
-    return Handle([&] { *response->mutable_job() = JobMessage(Named(request->name())); });
+    return gate_.Serve(context, request, Role::kUser,
+                       [&](Call&) { *response->mutable_job() = JobMessage(Named(request->name())); });
   }
 
-  grpc::Status ListJobs(grpc::ServerContext*, const v1::ListJobsRequest* request,
+  grpc::Status ListJobs(grpc::ServerContext* context, const v1::ListJobsRequest* request,
                         v1::ListJobsResponse* response) override {
-    return Handle([&] {
+    return gate_.Serve(context, request, Role::kUser, [&](Call&) {
       const std::string project = ProjectOf(request->parent(), backend_.limits);
       const auto fetch = [&](Page page) { return jobs_.List(project, page); };
       const auto convert = [&](const JobRecord& job) { return JobMessage(job); };
@@ -54,10 +55,10 @@ class JobService final : public v1::JobService::Service {
 
   grpc::Status WatchJob(grpc::ServerContext* context, const v1::WatchJobRequest* request,
                         grpc::ServerWriter<v1::WatchJobResponse>* writer) override {
-    return Handle([&] {
+    return gate_.Serve(context, request, Role::kUser, [&](Call& call) {
       std::int64_t after = request->after_sequence();
       std::string last_sent;
-      while (!context->IsCancelled()) {
+      for (;; call.Check()) {
         const JobRecord job = Named(request->name());  // before its log, so that an ended job's is whole
         v1::WatchJobResponse update;
         *update.mutable_job() = JobMessage(job);
@@ -75,18 +76,18 @@ class JobService final : public v1::JobService::Service {
     });
   }
 
-  grpc::Status ListJobLogs(grpc::ServerContext*, const v1::ListJobLogsRequest* request,
+  grpc::Status ListJobLogs(grpc::ServerContext* context, const v1::ListJobLogsRequest* request,
                            v1::ListJobLogsResponse* response) override {
-    return Handle([&] {
+    return gate_.Serve(context, request, Role::kUser, [&](Call&) {
       const std::int64_t id = Named(request->parent()).id;
       const auto fetch = [&](Page page) { return jobs_.Logs(id, page); };
       response->set_next_page_token(FillPage(*request, id, response->mutable_entries(), fetch, EntryMessage));
     });
   }
 
-  grpc::Status CancelJob(grpc::ServerContext*, const v1::CancelJobRequest* request,
+  grpc::Status CancelJob(grpc::ServerContext* context, const v1::CancelJobRequest* request,
                          v1::CancelJobResponse* response) override {
-    return Handle([&] {
+    return gate_.Serve(context, request, Role::kUser, [&](Call&) {
       const Numbered job = NumberedIn(kJobs, request->name());
       *response->mutable_job() = JobMessage(backend_.queue.Cancel(job.project, job.id));
     });
@@ -119,6 +120,7 @@ class JobService final : public v1::JobService::Service {
 
   Backend backend_;
   JobStore& jobs_;
+  Gate& gate_;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
 #include <grpcpp/impl/service_type.h>
+#include <grpcpp/resource_quota.h>
 #include <grpcpp/support/server_interceptor.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -11,7 +12,8 @@
 namespace hack {
 namespace {
 
-constexpr std::chrono::seconds kShutdownGrace(2);
+constexpr std::chrono::milliseconds kTimeToFlush(500);  // for answers that are on their way
+constexpr int kSpareThreads = 128;                // to refuse calls past the limit, and for health checks
 constexpr std::int64_t kMessageSlack = 16 << 20;  // beside one file of the largest size
 constexpr std::string_view kUnix = "unix:";
 
@@ -51,10 +53,20 @@ bool IsServed(std::string_view path) {
   return answered;
 }
 
+std::shared_ptr<grpc::ServerCredentials> CredentialsFor(const std::optional<TlsIdentity>& tls) {
+  if (!tls) return grpc::InsecureServerCredentials();
+  grpc::SslServerCredentialsOptions options(tls->client_authorities.empty()
+                                                ? GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE
+                                                : GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
+  options.pem_root_certs = tls->client_authorities;
+  options.pem_key_cert_pairs.push_back({tls->key, tls->certificate});
+  return grpc::SslServerCredentials(options);
+}
+
 std::unique_ptr<grpc::Server> Start(grpc::ServerBuilder& builder, std::string& address,
-                                    const Limits& limits) {
+                                    const std::optional<TlsIdentity>& tls, const Limits& limits) {
   int port = 0;
-  builder.AddListeningPort(address, grpc::InsecureServerCredentials(), &port);
+  builder.AddListeningPort(address, CredentialsFor(tls), &port);
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);  // or two daemons would share a port in silence
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 10'000);
   builder.SetMaxReceiveMessageSize(static_cast<int>(limits.file_bytes + kMessageSlack));
@@ -72,12 +84,13 @@ std::unique_ptr<grpc::Server> Start(grpc::ServerBuilder& builder, std::string& a
 
 }  // namespace
 
-Listeners::Listeners(const Backend& backend, const std::string& address, const std::string& worker_address)
+Listeners::Listeners(const Backend& backend, const std::string& address,
+                     const std::optional<TlsIdentity>& tls, const std::string& worker_address)
     : activity_(backend.activity), address_(address) {
   grpc::ServerBuilder internal;
   internal.RegisterService(services_.emplace_back(MakeWorkerService(backend)).get());
   std::string internal_address = worker_address;
-  for_workers_ = Start(internal, internal_address, {});
+  for_workers_ = Start(internal, internal_address, std::nullopt, {});
 
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder api;
@@ -88,12 +101,16 @@ Listeners::Listeners(const Backend& backend, const std::string& address, const s
   std::vector<std::unique_ptr<grpc::experimental::ServerInterceptorFactoryInterface>> interceptors;
   interceptors.push_back(std::make_unique<CallCounter>(activity_));
   api.experimental().SetInterceptorCreators(std::move(interceptors));
-  for_clients_ = Start(api, address_, backend.limits);
+  api.SetResourceQuota(
+      grpc::ResourceQuota().SetMaxThreads(static_cast<int>(backend.quotas.calls) + kSpareThreads));
+  // Frees the calls of a client whose machine has gone.
+  api.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 120'000);
+  for_clients_ = Start(api, address_, tls, backend.limits);
 }
 
 Listeners::~Listeners() {
   activity_.Stop();
-  for_clients_->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
+  for_clients_->Shutdown(std::chrono::system_clock::now() + kTimeToFlush);
   for_workers_->Shutdown(std::chrono::system_clock::now());
 }
 

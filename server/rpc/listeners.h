@@ -1,9 +1,11 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "server/access/certificate.h"
 #include "server/rpc/services.h"
 
 namespace grpc {
@@ -16,8 +18,9 @@ namespace hack {
 class Listeners {
  public:
   // `address` is HOST:PORT or unix:PATH. Throws Error if it cannot be had.
-  Listeners(const Backend& backend, const std::string& address, const std::string& worker_address);
-  // Gives calls in flight a few seconds to end.
+  Listeners(const Backend& backend, const std::string& address, const std::optional<TlsIdentity>& tls,
+            const std::string& worker_address);
+  // Cancels the calls that are left.
   ~Listeners();
 
   // With the port filled in, if 0 was asked for.

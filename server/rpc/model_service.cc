@@ -9,7 +9,6 @@
 #include "server/rpc/requests.h"
 #include "server/rpc/responses.h"
 #include "server/rpc/services.h"
-#include "server/rpc/status.h"
 #include "server/transfer/model_file.h"
 
 namespace hack {
@@ -79,34 +78,36 @@ void SendSubset(std::span<const ImageRecord> images, std::span<const std::size_t
 
 class ModelService final : public v1::ModelService::Service {
  public:
-  explicit ModelService(const Backend& backend) : backend_(backend), models_(backend.store.models()) {}
+  explicit ModelService(const Backend& backend)
+      : backend_(backend), models_(backend.store.models()), gate_(backend.gate) {}
 
-  grpc::Status GetModel(grpc::ServerContext*, const v1::GetModelRequest* request,
+  grpc::Status GetModel(grpc::ServerContext* context, const v1::GetModelRequest* request,
                         v1::GetModelResponse* response) override {
-    return Handle([&] { *response->mutable_model() = ModelMessage(Named(request->name())); });
+    return gate_.Serve(context, request, Role::kScore,
+                       [&](Call&) { *response->mutable_model() = ModelMessage(Named(request->name())); });
   }
 
-  grpc::Status ListModels(grpc::ServerContext*, const v1::ListModelsRequest* request,
+  grpc::Status ListModels(grpc::ServerContext* context, const v1::ListModelsRequest* request,
                           v1::ListModelsResponse* response) override {
-    return Handle([&] {
+    return gate_.Serve(context, request, Role::kScore, [&](Call&) {
       const std::string project = ProjectOf(request->parent(), backend_.limits);
       const auto fetch = [&](Page page) { return models_.List(project, page); };
       response->set_next_page_token(FillPage(*request, 0, response->mutable_models(), fetch, ModelMessage));
     });
   }
 
-  grpc::Status ListModelClasses(grpc::ServerContext*, const v1::ListModelClassesRequest* request,
+  grpc::Status ListModelClasses(grpc::ServerContext* context, const v1::ListModelClassesRequest* request,
                                 v1::ListModelClassesResponse* response) override {
-    return Handle([&] {
+    return gate_.Serve(context, request, Role::kScore, [&](Call&) {
       const std::int64_t id = Named(request->parent()).id;
       const auto fetch = [&](Page page) { return models_.Classes(id, page); };
       response->set_next_page_token(FillPage(*request, id, response->mutable_classes(), fetch, ClassMessage));
     });
   }
 
-  grpc::Status ListRanking(grpc::ServerContext*, const v1::ListRankingRequest* request,
+  grpc::Status ListRanking(grpc::ServerContext* context, const v1::ListRankingRequest* request,
                            v1::ListRankingResponse* response) override {
-    return Handle([&] {
+    return gate_.Serve(context, request, Role::kUser, [&](Call&) {
       const ModelRecord model = Named(request->parent());
       const RankingQuery query{request->class_name(), request->id(), request->worst_first()};
       const std::optional<double> threshold = ThresholdOf(*request);
@@ -116,9 +117,9 @@ class ModelService final : public v1::ModelService::Service {
     });
   }
 
-  grpc::Status ListModelSkips(grpc::ServerContext*, const v1::ListModelSkipsRequest* request,
+  grpc::Status ListModelSkips(grpc::ServerContext* context, const v1::ListModelSkipsRequest* request,
                               v1::ListModelSkipsResponse* response) override {
-    return Handle([&] {
+    return gate_.Serve(context, request, Role::kUser, [&](Call&) {
       const std::int64_t id = Named(request->parent()).id;
       const auto fetch = [&](Page page) { return models_.Skips(id, page); };
       response->set_next_page_token(
@@ -126,9 +127,9 @@ class ModelService final : public v1::ModelService::Service {
     });
   }
 
-  grpc::Status DeleteModel(grpc::ServerContext*, const v1::DeleteModelRequest* request,
+  grpc::Status DeleteModel(grpc::ServerContext* context, const v1::DeleteModelRequest* request,
                            v1::DeleteModelResponse* response) override {
-    return Handle([&] {
+    return gate_.Serve(context, request, Role::kUser, [&](Call&) {
       for (const ModelRecord& model :
            models_.Delete(NameIn(kModels, request->name()), request->all_versions())) {
         backend_.serving.Forget(model);
@@ -138,14 +139,15 @@ class ModelService final : public v1::ModelService::Service {
     });
   }
 
-  grpc::Status SelectImages(grpc::ServerContext*, const v1::SelectImagesRequest* request,
+  grpc::Status SelectImages(grpc::ServerContext* context, const v1::SelectImagesRequest* request,
                             grpc::ServerWriter<v1::SelectImagesResponse>* writer) override {
-    return Handle([&] {
+    return gate_.Serve(context, request, Role::kUser, [&](Call& call) {
       Require(request->fraction() > 0 && request->fraction() <= 1, "the fraction is above 0, and at most 1");
       const Strategy strategy =
           request->strategy().empty() ? Strategy::kBalanced : ParseStrategy(request->strategy());
       const ModelRecord model = Named(request->model());
       for (const ModelClassRecord& listed : models_.ClassOrAll(model, request->class_name())) {
+        call.Check();
         const std::vector<ImageRecord> images = models_.WholeClass(model, listed.name);
         std::vector<Candidate> candidates(images.size());
         std::ranges::transform(images, candidates.begin(), CandidateOf);
@@ -155,9 +157,9 @@ class ModelService final : public v1::ModelService::Service {
     });
   }
 
-  grpc::Status RenderReport(grpc::ServerContext*, const v1::RenderReportRequest* request,
+  grpc::Status RenderReport(grpc::ServerContext* context, const v1::RenderReportRequest* request,
                             grpc::ServerWriter<v1::RenderReportResponse>* writer) override {
-    return Handle([&] {
+    return gate_.Serve(context, request, Role::kUser, [&](Call&) {
       const int side = request->side() == 0 ? 1600 : request->side();
       Require(v1::ReportFormat_IsValid(request->format()), "a report is HTML or PNG");
       Require(side >= 256 && side <= 8192, "a picture has 256 to 8,192 pixels a side");
@@ -172,22 +174,26 @@ class ModelService final : public v1::ModelService::Service {
     });
   }
 
-  grpc::Status ExportModel(grpc::ServerContext*, const v1::ExportModelRequest* request,
+  grpc::Status ExportModel(grpc::ServerContext* context, const v1::ExportModelRequest* request,
                            grpc::ServerWriter<v1::ExportModelResponse>* writer) override {
-    return Handle([&] { hack::ExportModel(models_, Named(request->name()), InParts(*writer)); });
+    return gate_.Serve(context, request, Role::kUser,
+                       [&](Call&) { hack::ExportModel(models_, Named(request->name()), InParts(*writer)); });
   }
 
-  grpc::Status ImportModel(grpc::ServerContext*, grpc::ServerReader<v1::ImportModelRequest>* reader,
+  grpc::Status ImportModel(grpc::ServerContext* context, grpc::ServerReader<v1::ImportModelRequest>* reader,
                            v1::ImportModelResponse* response) override {
-    return Handle([&] {
+    return gate_.ServeStream<v1::ImportModelRequest>(context, Role::kUser, [&](Call& call) {
       v1::ImportModelRequest request;
-      reader->Read(&request);
+      call.Read(*reader, request);
       const ResourceName name{ProjectOf(request.parent(), backend_.limits),
                               request.model_id().empty() ? "" : NewName(request.model_id(), backend_.limits)};
       bool is_first = true;
-      const auto next = [&] {
-        return std::exchange(is_first, false) || reader->Read(&request) ? std::optional(request.part())
-                                                                        : std::nullopt;
+      std::int64_t bytes = 0;
+      const auto next = [&]() -> std::optional<std::string> {
+        if (!std::exchange(is_first, false) && !call.Read(*reader, request)) return std::nullopt;
+        bytes += std::ssize(request.part());
+        backend_.store.datasets().RequireRoom(name.project, bytes, backend_.quotas.project_bytes);
+        return request.part();
       };
       const ModelRecord model = hack::ImportModel(backend_.store, backend_.limits, name, next);
       spdlog::info("imported {}", Printable(model.name.In(kModels)));
@@ -200,6 +206,7 @@ class ModelService final : public v1::ModelService::Service {
 
   Backend backend_;
   ModelStore& models_;
+  Gate& gate_;
 };
 
 }  // namespace

@@ -2,7 +2,6 @@
 #include "server/rpc/requests.h"
 #include "server/rpc/responses.h"
 #include "server/rpc/services.h"
-#include "server/rpc/status.h"
 
 namespace hack {
 namespace {
@@ -27,16 +26,17 @@ class ScoringService final : public v1::ScoringService::Service {
   explicit ScoringService(const Backend& backend)
       : serving_(backend.serving),
         activity_(backend.activity),
-        roots_(backend.roots),
+        gate_(backend.gate),
         limits_(backend.limits) {}
 
-  grpc::Status Score(grpc::ServerContext*, const v1::ScoreRequest* request,
+  grpc::Status Score(grpc::ServerContext* context, const v1::ScoreRequest* request,
                      v1::ScoreResponse* response) override {
-    return Handle([&] {
+    return gate_.Serve(context, request, Role::kScore, [&](Call& call) {
       const std::optional<double> threshold = ThresholdOf(*request);
       const auto model = serving_.Open(NameIn(kModels, request->model()));
-      const OrError<Query> query = QueryOf(request->input());
-      const OrError<ImageRecord> answer = serving_.Score(*model, {&query, 1}).front();
+      const OrError<Query> query = QueryOf(call, request->input());
+      const OrError<ImageRecord> answer =
+          serving_.Score(*model, {&query, 1}, [&] { return call.IsWanted(); }).front();
       if (const auto* const error = std::get_if<Error>(&answer)) throw Error(*error);
       response->set_model(model->record().name.In(kModels));
       *response->mutable_image() = AnswerMessage(request->input(), answer, threshold);
@@ -45,56 +45,58 @@ class ScoringService final : public v1::ScoringService::Service {
 
   grpc::Status BatchScore(grpc::ServerContext* context, const v1::BatchScoreRequest* request,
                           v1::BatchScoreResponse* response) override {
-    return Handle([&] {
+    return gate_.Serve(context, request, Role::kScore, [&](Call& call) {
       const auto model = serving_.Open(NameIn(kModels, request->model()));
-      Answer(*context, *model, request->inputs(), ThresholdOf(*request), *response);
+      Answer(call, *model, request->inputs(), ThresholdOf(*request), *response);
     });
   }
 
   grpc::Status StreamScore(
       grpc::ServerContext* context,
       grpc::ServerReaderWriter<v1::StreamScoreResponse, v1::StreamScoreRequest>* stream) override {
-    return Handle([&] {
+    return gate_.ServeStream<v1::StreamScoreRequest>(context, Role::kScore, [&](Call& call) {
       std::shared_ptr<const ServedModel> model;
       std::optional<double> threshold;
-      for (v1::StreamScoreRequest request; stream->Read(&request);) {
+      v1::StreamScoreRequest request;
+      while (activity_.Resting([&] { return call.Read(*stream, request); })) {
         if (activity_.stopping()) throw Error(ErrorKind::kStopping, "the daemon is stopping");
         if (!model) {
           threshold = ThresholdOf(request);
           model = serving_.Open(NameIn(kModels, request.model()));
         }
         v1::StreamScoreResponse response;
-        Answer(*context, *model, request.inputs(), threshold, response);
+        Answer(call, *model, request.inputs(), threshold, response);
         if (!stream->Write(response)) return;
       }
     });
   }
 
  private:
-  OrError<Query> QueryOf(const v1::Input& input) const {
+  OrError<Query> QueryOf(const Call& call, const v1::Input& input) const {
     try {
-      return Query{FileOf(input, roots_, limits_), input.class_name()};
+      return Query{FileOf(input, call.roots(), limits_), input.class_name()};
     } catch (const Error& error) {
       return error;
     }
   }
 
   // A few at a time, since a short request can name many large files.
-  void Answer(const grpc::ServerContext& context, const ServedModel& model,
+  void Answer(Call& call, const ServedModel& model,
               const google::protobuf::RepeatedPtrField<v1::Input>& inputs, std::optional<double> threshold,
               auto& response) {
     CheckInputCount(inputs.size());
     response.set_model(model.record().name.In(kModels));
     while (response.images_size() < inputs.size()) {
-      if (context.IsCancelled()) throw Error(ErrorKind::kStopping, "the call was cancelled");
+      call.Check();
       std::vector<OrError<Query>> queries;
       std::size_t bytes = 0;
       for (int i = response.images_size();
            i < inputs.size() && queries.size() < kInputsAtOnce && bytes < kBytesAtOnce; ++i) {
-        if (const auto* const query = std::get_if<Query>(&queries.emplace_back(QueryOf(inputs[i]))))
+        if (const auto* const query = std::get_if<Query>(&queries.emplace_back(QueryOf(call, inputs[i]))))
           bytes += query->file.size();
       }
-      for (const OrError<ImageRecord>& answer : serving_.Score(model, queries)) {
+      for (const OrError<ImageRecord>& answer :
+           serving_.Score(model, queries, [&] { return call.IsWanted(); })) {
         const v1::Input& input = inputs[response.images_size()];
         *response.add_images() = AnswerMessage(input, answer, threshold);
       }
@@ -103,7 +105,7 @@ class ScoringService final : public v1::ScoringService::Service {
 
   Serving& serving_;
   Activity& activity_;
-  const ImportRoots& roots_;
+  Gate& gate_;
   const Limits& limits_;
 };
 

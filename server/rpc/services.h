@@ -4,7 +4,7 @@
 
 #include "server/inputs/import_roots.h"
 #include "server/jobs/job_queue.h"
-#include "server/rpc/activity.h"
+#include "server/rpc/gate.h"
 #include "server/serving/serving.h"
 
 namespace grpc {
@@ -20,9 +20,11 @@ struct Backend {
   TaskBoard& board;
   Serving& serving;
   Activity& activity;
+  Gate& gate;
   const Limits& limits;
+  const Quotas& quotas;
   const Capacity& capacity;
-  const ImportRoots& roots;
+  const ImportRoots& roots;  // for workers; a caller has its own
 };
 
 std::unique_ptr<grpc::Service> MakeDaemonService(const Backend& backend);

@@ -4,6 +4,7 @@
 
 #include "core/errors/error.h"
 #include "proto/wire/text.h"
+#include "server/access/caller.h"
 
 namespace hack {
 namespace {
@@ -41,6 +42,8 @@ grpc::Status Handle(const std::function<void()>& body) {
   try {
     body();
     return grpc::Status::OK;
+  } catch (const Forbidden& error) {
+    return {grpc::PERMISSION_DENIED, Shortened(error.what())};
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::kCorrupt) spdlog::error("{}", Printable(error.what()));
     return {CodeOf(error.kind()), Shortened(error.what())};

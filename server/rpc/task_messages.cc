@@ -31,6 +31,7 @@ void Describe(const FitTask& task, api::TakeTaskResponse& response) {
   fit.set_batch_size(training.schedule.batch_size);
   fit.set_learning_rate(training.schedule.learning_rate);
   fit.set_seed(training.seed);
+  fit.set_checkpoint_seconds(task.checkpoint_seconds);
   fit.set_class_name(task.trained.name);
   fit.set_class_number(static_cast<std::int64_t>(task.trained.number));
   fit.mutable_rivals()->Assign(task.trained.rivals.begin(), task.trained.rivals.end());

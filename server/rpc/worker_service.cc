@@ -1,7 +1,10 @@
 #include <fmt/format.h>
 
+#include <set>
+
 #include "hack/worker/v1/worker_service.grpc.pb.h"
 #include "proto/wire/text.h"
+#include "server/rpc/parts.h"
 #include "server/rpc/services.h"
 #include "server/rpc/status.h"
 #include "server/rpc/task_messages.h"
@@ -39,6 +42,7 @@ class WorkerService final : public api::WorkerService::Service {
       if (!lease) return;
       *response = TaskMessage(lease->task);
       response->set_threads(lease->threads);
+      response->set_job_id(lease->job_id);
     });
   }
 
@@ -60,7 +64,8 @@ class WorkerService final : public api::WorkerService::Service {
       for (const StoredFile& stored : FilesOf(board_.Held(TokenOf(context)))) {
         api::ReadFilesResponse::File& file = *chunk.add_files();
         file.set_id(stored.id);
-        stored.pack_id != 0 ? file.set_content(store_.features().Read(stored)) : ReadInPlace(stored, file);
+        std::optional<std::string> packed = store_.features().Read(stored);
+        packed ? file.set_content(std::move(*packed)) : ReadInPlace(stored, file);
         bytes += stored.size;
         if (bytes < kChunkBytes) continue;
         if (!writer->Write(std::exchange(chunk, {}))) return;
@@ -74,11 +79,7 @@ class WorkerService final : public api::WorkerService::Service {
                             grpc::ServerWriter<api::ReadBackboneResponse>* writer) override {
     return Handle([&] {
       const auto weights = WorkOf<FeaturesTask>(board_.Held(TokenOf(context))).backbone;
-      api::ReadBackboneResponse chunk;
-      for (std::size_t begin = 0; weights && begin < weights->size(); begin += kChunkBytes) {
-        chunk.set_part(weights->substr(begin, kChunkBytes));
-        if (!writer->Write(chunk)) return;
-      }
+      if (weights) InParts (*writer)(*weights);
     });
   }
 
@@ -116,7 +117,7 @@ class WorkerService final : public api::WorkerService::Service {
     return Handle([&] {
       const Lease lease = board_.Held(TokenOf(context));
       const std::size_t count = WorkOf<FitTask>(lease).trained.distinct_count;
-      const auto packing = packings_.Get(static_cast<std::int64_t>(count), count * sizeof(Point),
+      const auto packing = packings_.Get(static_cast<std::int64_t>(count), {count * sizeof(Point)},
                                          [count] { return std::make_shared<const Packing>(Pack(count)); });
       api::ReadParticlesResponse chunk;
       for (const Point particle : *packing) {
@@ -127,6 +128,35 @@ class WorkerService final : public api::WorkerService::Service {
           return;
       }
       writer->Write(chunk);
+    });
+  }
+
+  grpc::Status ReadCheckpoint(grpc::ServerContext* context, const api::ReadCheckpointRequest*,
+                              grpc::ServerWriter<api::ReadCheckpointResponse>* writer) override {
+    return Handle([&] {
+      const Lease lease = board_.Held(TokenOf(context));
+      const auto& task = WorkOf<FitTask>(lease);
+      const std::string checkpoint = store_.drafts().ReadCheckpoint(*task.draft, task.trained);
+      if (checkpoint.empty()) return;
+      JobLog(store_.jobs(), lease.job_id)
+          .Write(Severity::kDetail, fmt::format("class '{}' goes on from its checkpoint", task.trained.name));
+      InParts (*writer)(checkpoint);
+    });
+  }
+
+  grpc::Status SaveCheckpoint(grpc::ServerContext* context,
+                              grpc::ServerReader<api::SaveCheckpointRequest>* reader,
+                              api::SaveCheckpointResponse*) override {
+    return Handle([&] {
+      board_.Held(TokenOf(context));
+      std::string checkpoint;
+      for (api::SaveCheckpointRequest chunk; !chunk.is_last(); checkpoint += chunk.part()) {
+        if (!reader->Read(&chunk)) throw Error(ErrorKind::kInvalid, "the checkpoint is cut short");
+      }
+      const Lease lease = board_.Held(TokenOf(context));
+      const auto& task = WorkOf<FitTask>(lease);
+      store_.drafts().SaveCheckpoint(*task.draft, task.trained, checkpoint);
+      board_.NoteCheckpoint(TokenOf(context));
     });
   }
 
@@ -142,8 +172,10 @@ class WorkerService final : public api::WorkerService::Service {
                               api::FinishFeaturesResponse*) override {
     return Handle([&] {
       const Lease lease = board_.Held(TokenOf(context));
+      const std::set<std::int64_t> own = FileIdsOf(WorkOf<FeaturesTask>(lease));
       std::vector<FileFeatures> features;
       for (const auto& result : request->results()) {
+        if (!own.contains(result.file_id())) throw Forbidden("that file is not one of this worker's task");
         features.push_back({result.file_id(), result.input_hash(), result.row(), result.failure(),
                             result.signature(), result.code(), result.thumbnail()});
       }
@@ -169,6 +201,7 @@ class WorkerService final : public api::WorkerService::Service {
               {{chunk.placements(i), chunk.placements(i + 1)}, chunk.placements(i + 2)});
         }
       }
+      board_.Held(TokenOf(context));  // it may have ended during the stream
       store_.drafts().SaveClass(*task.draft, task.trained, fitted);
       JobLog(store_.jobs(), lease.job_id)
           .Write(Severity::kDetail, fmt::format("trained class '{}' on {} images", task.trained.name,
@@ -189,6 +222,7 @@ class WorkerService final : public api::WorkerService::Service {
       std::vector<NewSuggestion> suggestions;
       for (const auto& sent : whole.suggestions())
         suggestions.push_back({sent.input_hash(), sent.class_number(), sent.margin()});
+      board_.Held(TokenOf(context));
       store_.reviews().SaveSuggestions(*task.draft, task.reviewed, suggestions);
       board_.Finish(TokenOf(context));
     });
@@ -197,7 +231,11 @@ class WorkerService final : public api::WorkerService::Service {
  private:
   // Any place where the file was seen will do, if the bytes there are still the same.
   void ReadInPlace(const StoredFile& stored, api::ReadFilesResponse::File& file) {
-    for (const Sighting& sighting : store_.features().Sightings(stored)) {
+    const std::vector<Sighting> sightings = store_.features().Sightings(stored);
+    if (sightings.empty())
+      throw Error(ErrorKind::kCorrupt,
+                  "a file was lost with a damaged pack; submit the data set again, which mends it");
+    for (const Sighting& sighting : sightings) {
       try {
         std::string content = roots_.Read(sighting.path, limits_);
         if (Sha256(content) == sighting.hash) return file.set_content(std::move(content));
@@ -208,6 +246,16 @@ class WorkerService final : public api::WorkerService::Service {
                                sighting.path, error.what())));
       }
     }
+  }
+
+  // With those that have features by now, which a worker that has just died may have saved.
+  std::set<std::int64_t> FileIdsOf(const FeaturesTask& task) {
+    std::set<std::int64_t> ids;
+    for (const StoredFile& file :
+         task.to_spoil.empty() ? store_.features().Missing(task.draft->dataset_id, "", task.range, INT64_MAX)
+                               : task.to_spoil)
+      ids.insert(file.id);
+    return ids;
   }
 
   std::vector<StoredFile> FilesOf(const Lease& lease) {

@@ -7,9 +7,10 @@ namespace hack {
 
 // Beside a small network, taking the calls is half of the work, and gets half of the cores.
 ServedModel::ServedModel(ModelStore& models, ModelRecord record, std::shared_ptr<const Backbone> backbone,
-                         const Device& device, int cores)
+                         Metrics& metrics, const Device& device, int cores)
     : record_(std::move(record)),
       backbone_(std::move(backbone)),
+      metrics_(metrics),
       scorer_(record_.settings.training.encoder, device),
       singles_(backbone_ && !device.cuda ? cores : std::max(1, cores / 2),
                backbone_ ? backbone_->batch_size() : 64,
@@ -46,6 +47,11 @@ std::vector<ImageRecord> ServedModel::Judge(const Features& images,
     records.back().suggested_class = trained_.at(verdict.suggestion->class_index).name;
     records.back().suggestion_margin = verdict.suggestion->margin;
   }
+  std::vector<double> typicalities(records.size());
+  std::ranges::transform(records, typicalities.begin(), &ImageRecord::typicality);
+  if (!records.empty())
+    metrics_.CountScores(record_.name, typicalities,
+                         static_cast<int>(std::ranges::count_if(records, &ImageRecord::IsOutlier)));
   return records;
 }
 

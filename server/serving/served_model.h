@@ -11,6 +11,7 @@
 #include "core/scoring/scorer.h"
 #include "server/serving/combiner.h"
 #include "server/store/model_store.h"
+#include "server/telemetry/metrics.h"
 
 namespace hack {
 
@@ -19,7 +20,7 @@ class ServedModel {
  public:
   // `backbone` is null for an encoder that has none.
   ServedModel(ModelStore& models, ModelRecord record, std::shared_ptr<const Backbone> backbone,
-              const Device& device, int cores);
+              Metrics& metrics, const Device& device, int cores);
 
   // The number of a trained class, or nothing for the empty name. Throws Error for an unknown one.
   std::optional<std::size_t> FindClass(const std::string& name) const;
@@ -53,6 +54,7 @@ class ServedModel {
 
   ModelRecord record_;
   std::shared_ptr<const Backbone> backbone_;
+  Metrics& metrics_;
   std::map<std::string, std::size_t> numbers_;
   std::map<std::size_t, TrainedClass> trained_;
   Scorer scorer_;

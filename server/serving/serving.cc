@@ -7,12 +7,13 @@
 #include "core/imaging/decode.h"
 #include "proto/wire/text.h"
 #include "server/inputs/preprocessing.h"
+#include "server/serving/busy.h"
 
 namespace hack {
 namespace {
 
 constexpr std::uint64_t kBackboneBytes = 100 << 20;
-constexpr std::size_t kMostBackbones = 4;
+
 constexpr std::size_t kFewestForAThread = 4;
 
 std::int64_t KeyOf(const EncoderSpec& encoder) {
@@ -34,17 +35,19 @@ struct Pending {
 
 }  // namespace
 
-Serving::Serving(Store& store, const WeightsLibrary& weights, const ServingOptions& options)
+// A backbone stays for as long as a loaded model holds it, and counts with the models.
+Serving::Serving(Store& store, const WeightsLibrary& weights, Metrics& metrics, const ServingOptions& options)
     : store_(store),
       weights_(weights),
+      metrics_(metrics),
       options_(options),
-      cache_(options.memory / 2),
-      backbones_(kMostBackbones * kBackboneBytes),
-      decoding_(options.memory / 2) {}
+      cache_(options.model_memory),
+      backbones_(0),
+      decoding_(options.decoding_memory) {}
 
 std::shared_ptr<const Backbone> Serving::BackboneFor(const EncoderSpec& encoder) {
   if (!IsBackbone(encoder.architecture)) return nullptr;
-  return backbones_.Get(KeyOf(encoder), kBackboneBytes, [&] {
+  return backbones_.Get(KeyOf(encoder), {kBackboneBytes}, [&] {
     const std::string weights = weights_.Load(encoder.architecture, [](double /*fraction*/) { return true; });
     return std::make_shared<const Backbone>(encoder, weights, options_.device);
   });
@@ -52,16 +55,32 @@ std::shared_ptr<const Backbone> Serving::BackboneFor(const EncoderSpec& encoder)
 
 std::shared_ptr<const ServedModel> Serving::Open(const ResourceName& name) {
   const ModelRecord record = store_.models().Get(name);
-  return cache_.Get(record.id, record.size, [&] {
+  const EncoderSpec& encoder = record.settings.training.encoder;
+  const Cost cost{static_cast<std::uint64_t>(record.size), KeyOf(encoder),
+                  IsBackbone(encoder.architecture) ? kBackboneBytes : 0};
+  if (const std::uint64_t bytes = cost.bytes + cost.shared_bytes; bytes > cache_.budget()) {
+    throw Error(
+        ErrorKind::kExhausted,
+        fmt::format("model '{}' needs {} MiB, and the daemon has {} MiB for models (hackd --model-memory)",
+                    record.name.Short(), 1 + (bytes >> 20), cache_.budget() >> 20));
+  }
+  auto model = cache_.GetWithinBudget(record.id, cost, [&] {
     spdlog::info("loading {}", Printable(record.name.In(kModels)));
-    return std::make_shared<const ServedModel>(store_.models(), record,
-                                               BackboneFor(record.settings.training.encoder), options_.device,
-                                               options_.threads);
+    return std::make_shared<const ServedModel>(store_.models(), record, BackboneFor(encoder), metrics_,
+                                               options_.device, options_.threads);
   });
+  if (!model) throw Busy("the memory for models is taken by ones that are in use (hackd --model-memory)");
+  return model;
+}
+
+void Serving::Forget(const ModelRecord& model) {
+  cache_.Forget(model.id);
+  metrics_.Forget(model.name);
 }
 
 std::vector<OrError<ImageRecord>> Serving::Score(const ServedModel& model,
-                                                 std::span<const OrError<Query>> queries) {
+                                                 std::span<const OrError<Query>> queries,
+                                                 const std::function<bool()>& is_wanted) {
   std::vector<OrError<ImageRecord>> answers(queries.size());
   const std::size_t share =
       std::max(kFewestForAThread, (queries.size() + options_.threads - 1) / options_.threads);
@@ -69,7 +88,7 @@ std::vector<OrError<ImageRecord>> Serving::Score(const ServedModel& model,
   for (std::size_t begin = 0; begin < queries.size(); begin += share) {
     const std::size_t count = std::min(share, queries.size() - begin);
     shares.push_back(std::async(begin == 0 ? std::launch::deferred : std::launch::async, [&, begin, count] {
-      Answer(model, queries.subspan(begin, count), std::span(answers).subspan(begin, count));
+      Answer(model, queries.subspan(begin, count), std::span(answers).subspan(begin, count), is_wanted);
     }));
   }
   for (std::future<void>& pending : shares) pending.get();
@@ -77,7 +96,7 @@ std::vector<OrError<ImageRecord>> Serving::Score(const ServedModel& model,
 }
 
 void Serving::Answer(const ServedModel& model, std::span<const OrError<Query>> queries,
-                     std::span<OrError<ImageRecord>> answers) {
+                     std::span<OrError<ImageRecord>> answers, const std::function<bool()>& is_wanted) {
   const ModelRecord& record = model.record();
   const EncoderSpec& encoder = record.settings.training.encoder;
   Pending cached{Features(encoder.RowShape())};
@@ -97,6 +116,7 @@ void Serving::Answer(const ServedModel& model, std::span<const OrError<Query>> q
                                                             record.settings.preprocessing, cached.rows);
       if (!is_cached) {
         const MemoryBudget::Claim claim(decoding_, DecodingBytes(header.image));
+        if (!is_wanted()) break;
         const PreparedInput input = Prepare(query->file, fresh.rows.shape());
         fresh.rows.Append(input.hash, input.row);
       }
@@ -107,6 +127,7 @@ void Serving::Answer(const ServedModel& model, std::span<const OrError<Query>> q
       answers[position] = error;
     }
   }
+  if (!is_wanted()) throw Error(ErrorKind::kStopping, "the call was cancelled");
   if (queries.size() == 1 && !fresh.rows.empty()) {
     answers.front() = model.JudgeOne(fresh.rows, fresh.wanted.front());
     return;

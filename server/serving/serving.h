@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -27,29 +28,35 @@ using OrError = std::variant<Value, Error>;
 struct ServingOptions {
   Limits limits;
   Device device;
-  int threads = 1;           // that one batch is spread over
-  std::uint64_t memory = 0;  // half for loaded models, and half for decoding
+  int threads = 1;  // that one batch is spread over
+  std::uint64_t model_memory = 0;
+  std::uint64_t decoding_memory = 0;
 };
 
 // Scores new images. Thread-safe.
 class Serving {
  public:
-  Serving(Store& store, const WeightsLibrary& weights, const ServingOptions& options);
+  Serving(Store& store, const WeightsLibrary& weights, Metrics& metrics, const ServingOptions& options);
 
-  // Throws Error for an unknown model.
+  // Throws Error for an unknown model or one that is larger than the memory for models, and Busy if models
+  // that are in use leave it no room.
   std::shared_ptr<const ServedModel> Open(const ResourceName& name);
-  void Forget(const ModelRecord& model) { cache_.Forget(model.id); }
+  void Forget(const ModelRecord& model);
+  std::uint64_t LoadedBytes() const { return cache_.Bytes(); }
 
-  // One answer for each query, in order.
-  std::vector<OrError<ImageRecord>> Score(const ServedModel& model, std::span<const OrError<Query>> queries);
+  // One answer for each query, in order. Any thread may call `is_wanted`; once that is false, this throws
+  // Error.
+  std::vector<OrError<ImageRecord>> Score(const ServedModel& model, std::span<const OrError<Query>> queries,
+                                          const std::function<bool()>& is_wanted);
 
  private:
   std::shared_ptr<const Backbone> BackboneFor(const EncoderSpec& encoder);
   void Answer(const ServedModel& model, std::span<const OrError<Query>> queries,
-              std::span<OrError<ImageRecord>> answers);
+              std::span<OrError<ImageRecord>> answers, const std::function<bool()>& is_wanted);
 
   Store& store_;
   const WeightsLibrary& weights_;
+  Metrics& metrics_;
   ServingOptions options_;
   SharedCache<ServedModel> cache_;
   SharedCache<Backbone> backbones_;

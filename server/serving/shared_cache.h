@@ -8,24 +8,44 @@
 
 namespace hack {
 
-// Values that are slow to make, within a budget of bytes; the least recently used go first. Callers that
-// want the same key wait for one making of it, and hold up no other key. Thread-safe.
+// What keeping a value takes. Values with the same `shared_key` hold one more part between them.
+struct Cost {
+  std::uint64_t bytes = 0;
+  std::int64_t shared_key = 0;
+  std::uint64_t shared_bytes = 0;
+};
+
+// Values that are slow to make, within a budget of bytes. The least recently used go first, but one that a
+// caller still holds stays, and counts. Callers that want the same key wait for one making of it, and hold up
+// no other key. Thread-safe.
 template <typename Value>
 class SharedCache {
  public:
   explicit SharedCache(std::uint64_t budget) : budget_(budget) {}
 
-  // `make()` returns a shared_ptr to a value of about `bytes`. If it throws, the next caller tries again.
-  std::shared_ptr<const Value> Get(std::int64_t key, std::uint64_t bytes, const auto& make) {
-    const std::shared_ptr<Slot> slot = Reserve(key, bytes);
-    const std::scoped_lock making(slot->mutex);
-    if (!slot->value) slot->value = make();
-    return slot->value;
+  // `make()` returns a shared_ptr to the value. If it throws, the next caller tries again. Get() goes past
+  // the budget when nothing more can be dropped; GetWithinBudget() then returns null.
+  std::shared_ptr<const Value> Get(std::int64_t key, const Cost& cost, const auto& make) {
+    return Fill(Reserve(key, cost, UINT64_MAX), make);
+  }
+  std::shared_ptr<const Value> GetWithinBudget(std::int64_t key, const Cost& cost, const auto& make) {
+    const std::shared_ptr<Slot> slot = Reserve(key, cost, budget_);
+    return slot ? Fill(slot, make) : nullptr;
   }
 
+  // Drops it now, or if it is held, as soon as room is needed.
   void Forget(std::int64_t key) {
     const std::scoped_lock lock(mutex_);
-    Erase(entries_.find(key));
+    const auto entry = entries_.find(key);
+    if (entry == entries_.end()) return;
+    entry->second.last_use = 0;
+    if (!entry->second.IsHeld()) entries_.erase(entry);
+  }
+
+  std::uint64_t budget() const { return budget_; }
+  std::uint64_t Bytes() const {
+    const std::scoped_lock lock(mutex_);
+    return Used();
   }
 
  private:
@@ -36,34 +56,51 @@ class SharedCache {
 
   struct Entry {
     std::shared_ptr<Slot> slot;
-    std::uint64_t bytes = 0;
+    Cost cost;
     std::uint64_t last_use = 0;
+
+    bool IsHeld() const { return slot.use_count() > 1; }
   };
 
-  std::shared_ptr<Slot> Reserve(std::int64_t key, std::uint64_t bytes) {
-    const std::scoped_lock lock(mutex_);
-    if (!entries_.contains(key)) {
-      while (!entries_.empty() && used_ + bytes > budget_) {
-        Erase(
-            std::ranges::min_element(entries_, {}, [](const auto& entry) { return entry.second.last_use; }));
-      }
-      entries_[key] = {std::make_shared<Slot>(), bytes};
-      used_ += bytes;
-    }
-    entries_[key].last_use = ++uses_;
-    return entries_[key].slot;
+  static std::shared_ptr<const Value> Fill(const std::shared_ptr<Slot>& slot, const auto& make) {
+    const std::scoped_lock making(slot->mutex);
+    if (!slot->value) slot->value = make();
+    return {slot, slot->value.get()};
   }
 
-  void Erase(std::map<std::int64_t, Entry>::iterator entry) {
-    if (entry == entries_.end()) return;
-    used_ -= entry->second.bytes;
+  std::uint64_t Used() const {
+    std::uint64_t bytes = 0;
+    std::map<std::int64_t, std::uint64_t> shared;
+    for (const auto& [key, entry] : entries_) {
+      bytes += entry.cost.bytes;
+      shared[entry.cost.shared_key] = entry.cost.shared_bytes;
+    }
+    for (const auto& [key, part] : shared) bytes += part;
+    return bytes;
+  }
+
+  std::shared_ptr<Slot> Reserve(std::int64_t key, const Cost& cost, std::uint64_t limit) {
+    const std::scoped_lock lock(mutex_);
+    const auto [entry, is_new] = entries_.try_emplace(key);
+    entry->second.last_use = ++uses_;
+    if (!is_new) return entry->second.slot;
+    entry->second.cost = cost;
+    const std::shared_ptr<Slot> slot = entry->second.slot = std::make_shared<Slot>();
+    while (Used() > budget_) {
+      const auto oldest = std::ranges::min_element(entries_, {}, [](const auto& each) {
+        return std::pair{each.second.IsHeld(), each.second.last_use};
+      });
+      if (oldest->second.IsHeld()) break;
+      entries_.erase(oldest);
+    }
+    if (Used() <= limit) return slot;
     entries_.erase(entry);
+    return nullptr;
   }
 
   const std::uint64_t budget_;
-  std::mutex mutex_;  // guards the three below
+  mutable std::mutex mutex_;  // guards the two below
   std::map<std::int64_t, Entry> entries_;
-  std::uint64_t used_ = 0;
   std::uint64_t uses_ = 0;
 };
 

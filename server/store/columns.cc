@@ -75,7 +75,7 @@ std::vector<std::size_t> ReadNumbers(Row& row) { return nlohmann::json::parse(ro
 
 SkipRecord ReadSkip(Row& row) { return {row.Integer(), row.Text(), row.Text()}; }
 
-StoredFile ReadStoredFile(Row& row) { return {row.Integer(), row.Integer(), row.Integer(), row.Integer()}; }
+StoredFile ReadStoredFile(Row& row) { return {row.Integer(), row.Integer()}; }
 
 DraftClass ReadDraftClass(Row& row) {
   return {static_cast<std::size_t>(row.Integer()), row.Text(), static_cast<std::size_t>(row.Integer()),

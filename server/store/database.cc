@@ -1,11 +1,18 @@
 #include "server/store/database.h"
 
+#include <absl/cleanup/cleanup.h>
+#include <absl/crc/crc32c.h>
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sqlite3.h>
 
 #include <algorithm>
 #include <array>
 #include <mutex>
+#include <span>
+#include <thread>
+
+#include "server/store/file.h"
 
 namespace hack {
 namespace {
@@ -30,8 +37,25 @@ constexpr std::array kStatementFiles{
     ,
 #include "sql/review.sql.inc"
     ,
+#include "sql/sweep.sql.inc"
+    ,
 #include "sql/thumbnails.sql.inc"
+    ,
+#include "sql/verify.sql.inc"
 };
+
+constexpr std::int64_t kReserveBytes = 16 << 20;
+constexpr int kLogPages = 1000;  // SQLite's default, past which it moves the log into the file
+
+// checksum(...) in SQL: the CRC-32C of some blobs, end to end. It is part of the format.
+void Checksum(sqlite3_context* context, int count, sqlite3_value** values) {
+  absl::crc32c_t sum{0};
+  for (sqlite3_value* const value : std::span(values, count)) {
+    const auto* const bytes = static_cast<const char*>(sqlite3_value_blob(value));
+    sum = absl::ExtendCrc32c(sum, {bytes, static_cast<std::size_t>(sqlite3_value_bytes(value))});
+  }
+  sqlite3_result_int64(context, static_cast<std::uint32_t>(sum));
+}
 
 SQLite::Database Open(const std::filesystem::path& file) {
   static std::once_flag configured;
@@ -61,7 +85,9 @@ bool Row::SkipNull() {
   return is_null;
 }
 
-Database::Database(const std::filesystem::path& file) : connection_(Open(file)) {
+Database::Database(const std::filesystem::path& file)
+    : reserve_(file.parent_path() / "reserve"), connection_(Open(file)) {
+  connection_.createFunction("checksum", -1, /*abDeterministic=*/true, nullptr, Checksum);
   const bool had_log = std::filesystem::exists(file.string() + "-wal");
   // Exclusive locking lets the write-ahead log do without shared memory, which NFS lacks.
   connection_.exec("PRAGMA locking_mode = EXCLUSIVE");
@@ -79,6 +105,8 @@ void Database::Migrate(const std::filesystem::path& file, bool had_log) {
                             "upgrade hackd, or use another folder",
                             file.parent_path().string(), format, kFormat));
   }
+  // Only in a new file: setting these writes, and a daemon must start on a full disk.
+  if (format == 0) connection_.exec("PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL");
   connection_.exec(
 #include "sql/settings.sql.inc"
   );
@@ -102,9 +130,113 @@ void Database::Prepare(std::string_view statements) {
   }
 }
 
-void Database::ReleaseSpace() {
+void Database::Throw(const SQLite::Exception& error) const {
+  const int cause = error.getErrorCode() == SQLITE_IOERR ? sqlite3_system_errno(connection_.getHandle()) : 0;
+  if (error.getErrorCode() == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT) throw DiskFull();
+  if (error.getErrorCode() == SQLITE_CORRUPT)
+    throw Error(ErrorKind::kCorrupt, "the daemon's hack.db is damaged; restore a backup");
+  throw error;
+}
+
+void Database::HoldReserve() {
+  if (has_reserve_) return;
+  const File reserve(reserve_, O_WRONLY | O_CREAT);
+  reserve.Allocate(kReserveBytes);
+  has_reserve_ = true;
+}
+
+// As much of it as fits, before another writer on the disk takes the room.
+void Database::RegainReserve() {
+  constexpr std::int64_t kStepBytes = 256 << 10;
   const std::scoped_lock lock(mutex_);
-  connection_.exec("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)");
+  if (has_reserve_) return;
+  try {
+    const File reserve(reserve_, O_WRONLY | O_CREAT);
+    for (std::int64_t size = kStepBytes; size <= kReserveBytes; size += kStepBytes) reserve.Allocate(size);
+    has_reserve_ = true;
+  } catch (const DiskFull&) {
+    return;
+  }
+}
+
+void Database::EmptyLog() {
+  if (!is_being_copied_) Translating([this] { connection_.exec("PRAGMA wal_checkpoint(TRUNCATE)"); });
+}
+
+void Database::SpendReserve() {
+  const std::scoped_lock lock(mutex_);
+  has_reserve_ = false;
+  std::filesystem::remove(reserve_);
+  try {
+    EmptyLog();
+  } catch (const DiskFull&) {
+    return;  // the log keeps what the file has no room for
+  }
+}
+
+void Database::Urgently(const std::function<void(Session&)>& change) {
+  InBatches([&](Session& session, std::int64_t /*rows*/) {
+    change(session);
+    return false;
+  });
+}
+
+void Database::InBatches(const std::function<bool(Session&, std::int64_t)>& step) {
+  std::int64_t rows = 8192;
+  for (bool more = true; more;) {
+    try {
+      Session session(*this);
+      const bool has_more = step(session, rows);
+      session.CommitAtAnyCost();
+      more = has_more;
+    } catch (const DiskFull&) {
+      if ((rows /= 4) == 0) throw;
+      SpendReserve();
+    }
+    if (more) std::this_thread::sleep_for(std::chrono::milliseconds(1));  // a mutex does not take turns
+  }
+  RegainReserve();
+}
+
+void Database::ReleaseSpace() {
+  InBatches([this](Session& session, std::int64_t rows) {
+    const std::string vacuum = fmt::format("PRAGMA incremental_vacuum({})", 1 + rows / 8);
+    Translating([&] { connection_.exec(vacuum); });
+    return session.One(&Row::Integer, "free_pages") > 0;
+  });
+  {
+    const std::scoped_lock lock(mutex_);
+    EmptyLog();
+  }
+  RegainReserve();
+}
+
+// It reads through SQLite's own descriptor, since closing another would drop SQLite's lock.
+void Database::Copy(const std::function<void(std::string_view)>& sink) {
+  constexpr sqlite3_int64 kPartBytes = 1 << 20;
+  const absl::Cleanup thaw = [this] {
+    const std::scoped_lock lock(mutex_);
+    is_being_copied_ = false;
+    sqlite3_wal_autocheckpoint(connection_.getHandle(), kLogPages);
+  };
+  std::unique_lock lock(mutex_);
+  EmptyLog();
+  is_being_copied_ = true;
+  sqlite3_wal_autocheckpoint(connection_.getHandle(), 0);
+  sqlite3_file* file = nullptr;
+  sqlite3_file_control(connection_.getHandle(), "main", SQLITE_FCNTL_FILE_POINTER, static_cast<void*>(&file));
+  const auto check = [](int code) {
+    if (code != SQLITE_OK) throw SQLite::Exception("cannot read hack.db", code);
+  };
+  sqlite3_int64 size = 0;
+  check(file->pMethods->xFileSize(file, &size));
+  for (sqlite3_int64 position = 0; position < size; position += kPartBytes) {
+    std::string part(std::min(kPartBytes, size - position), '\0');
+    check(file->pMethods->xRead(file, part.data(), static_cast<int>(part.size()), position));
+    lock.unlock();
+    sink(part);
+    lock.lock();
+  }
 }
 
 SQLite::Statement& Session::Named(std::string_view name) {

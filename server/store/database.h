@@ -14,7 +14,7 @@
 #include <string>
 #include <vector>
 
-#include "core/errors/error.h"
+#include "server/store/disk_full.h"
 
 // For store/ only: no SQL is seen outside it.
 
@@ -59,7 +59,12 @@ class Row {
   int column_ = 0;
 };
 
+class Session;
+
 // The data folder's one SQLite connection, with the named statements of sql/ prepared.
+//
+// Deleting writes to the log before it frees anything. So a file named `reserve` holds some room back, which
+// only changes made through Urgently() and InBatches() may use.
 class Database {
  public:
   static constexpr int kFormat = 1;
@@ -67,16 +72,45 @@ class Database {
   // Creates or migrates the file. Throws Error, having changed nothing, if it has a newer format.
   explicit Database(const std::filesystem::path& file);
 
+  // Commits a small change, on a full disk too. It may call `change` several times.
+  void Urgently(const std::function<void(Session&)>& change);
+
+  // The same for a large one, in transactions that hold nobody up for long. `step` changes about that many
+  // rows, and returns whether there may be more. The number falls when the last step was rolled back, and
+  // only then.
+  void InBatches(const std::function<bool(Session&, std::int64_t rows)>& step);
+
   // Shrinks the file by what deletions have freed.
   void ReleaseSpace();
+
+  // Gives `sink` the file as it is now, in parts. Meanwhile other threads' changes stay in the log. One
+  // thread at a time may call it.
+  void Copy(const std::function<void(std::string_view)>& sink);
 
  private:
   friend class Session;
 
   void Migrate(const std::filesystem::path& file, bool had_log);
   void Prepare(std::string_view statements);
+  void SpendReserve();
+  void RegainReserve();
 
-  std::mutex mutex_;  // guards the connection and its statements
+  // These need mutex_.
+  void HoldReserve();
+  void EmptyLog();
+  [[noreturn]] void Throw(const SQLite::Exception& error) const;
+  auto Translating(const auto& call) const {
+    try {
+      return call();
+    } catch (const SQLite::Exception& error) {
+      Throw(error);
+    }
+  }
+
+  std::filesystem::path reserve_;
+  std::mutex mutex_;  // guards all below
+  bool has_reserve_ = false;
+  bool is_being_copied_ = false;
   SQLite::Database connection_;
   std::map<std::string, SQLite::Statement, std::less<>> statements_;
 };
@@ -87,19 +121,22 @@ class Session {
   explicit Session(Database& database)
       : lock_(database.mutex_), database_(database), transaction_(database.connection_) {}
 
-  // Returns once the changes are on disk.
-  void Commit() { transaction_.commit(); }
+  // Returns once the changes are on disk. Throws DiskFull if they and the reserve do not both fit.
+  void Commit() {
+    database_.HoldReserve();
+    CommitAtAnyCost();
+  }
 
   // Returns the number of rows changed.
   std::int64_t Run(std::string_view name, const auto&... arguments) {
-    return Bound(name, arguments...).statement.exec();
+    return database_.Translating([&] { return Bound(name, arguments...).statement.exec(); });
   }
 
   template <typename Read>
   auto All(const Read& read, std::string_view name, const auto&... arguments) {
     std::vector<std::invoke_result_t<Read, Row&>> records;
     const InUse bound = Bound(name, arguments...);
-    while (bound.statement.executeStep()) {
+    while (database_.Translating([&] { return bound.statement.executeStep(); })) {
       Row row(bound.statement);
       records.push_back(std::invoke(read, row));
     }
@@ -119,6 +156,12 @@ class Session {
   }
 
  private:
+  friend class Database;
+
+  void CommitAtAnyCost() {
+    database_.Translating([this] { transaction_.commit(); });
+  }
+
   struct InUse {
     SQLite::Statement& statement;
     ~InUse() { statement.tryReset(); }

@@ -1,17 +1,16 @@
 #include "server/store/dataset_store.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 #include <utility>
 
 #include "server/store/columns.h"
 #include "server/store/packs.h"
+#include "server/store/upkeep.h"
 
 namespace hack {
 namespace {
-
-constexpr Milliseconds kAbandonedAfter = Milliseconds{24} * 60 * 60 * 1000;
 
 DatasetRecord ReadDataset(Row& row) {
   return {.id = row.Integer(),
@@ -103,11 +102,32 @@ void RequireWithin(std::int64_t count, std::int64_t limit, std::string_view thin
               fmt::format("the data set is past the limit of {0} {1} (hackd --max-{1})", limit, things));
 }
 
+void RequireProjectRoom(Session& session, const std::string& project, std::int64_t bytes, std::int64_t limit,
+                        std::int64_t upload_id) {
+  if (limit == INT64_MAX || session.One(&Row::Integer, "project_size", project) + bytes <= limit) return;
+  const std::vector<std::string> unfinished =
+      session.All(&Row::Text, "unfinished_uploads", project, upload_id);
+  throw Error(
+      ErrorKind::kExhausted,
+      fmt::format(
+          "project '{}' has no room for this within its {:.4g} MiB (hackd --max-project-size); delete data "
+          "sets or models{}",
+          project, static_cast<double>(limit) / (1 << 20),
+          unfinished.empty()
+              ? ""
+              : fmt::format(
+                    ", or the unfinished uploads of '{}' with `hackctl dataset delete NAME --unfinished`",
+                    fmt::join(unfinished, "', '"))));
+}
+
 }  // namespace
 
-DatasetStore::DatasetStore(Database& database, std::filesystem::path pack_folder)
-    : database_(database), pack_folder_(std::move(pack_folder)) {
-  std::filesystem::create_directories(pack_folder_);
+DatasetStore::DatasetStore(Database& database, Upkeep& upkeep, std::filesystem::path pack_folder)
+    : database_(database), upkeep_(upkeep), pack_folder_(std::move(pack_folder)) {}
+
+void DatasetStore::RequireRoom(const std::string& project, std::int64_t bytes, std::int64_t limit) {
+  Session session(database_);
+  RequireProjectRoom(session, project, bytes, limit, 0);
 }
 
 std::int64_t DatasetStore::CreateUpload(const ResourceName& dataset, const std::string& request_id) {
@@ -126,7 +146,7 @@ std::vector<int> DatasetStore::Append(const std::string& project, std::int64_t u
                                       std::span<const NewItem> items, const UploadLimits& limits) {
   Session session(database_);
   DatasetRecord upload = GetOpenUpload(session, project, upload_id);
-  PackWriter pack(session, pack_folder_, upload_id);
+  PackWriter pack(session, pack_folder_, project, upload_id);
   std::vector<int> missing;
   std::map<std::string_view, std::int64_t> added;
   for (int position = 0; position < std::ssize(items); ++position) {
@@ -149,6 +169,7 @@ std::vector<int> DatasetStore::Append(const std::string& project, std::int64_t u
   RequireWithin(upload.class_count, limits.classes, "classes");
   session.Run("update_upload", upload_id, Now(), upload.image_count, upload.class_count, upload.skipped_count,
               upload.size, upload.embedding_width);
+  RequireProjectRoom(session, project, pack.pending_bytes(), limits.project_bytes, upload_id);
   pack.Finish();
   session.Commit();
   return missing;
@@ -174,12 +195,20 @@ DatasetRecord DatasetStore::FinishUpload(const std::string& project, std::int64_
 }
 
 void DatasetStore::DeleteUpload(const std::string& project, std::int64_t upload_id) {
-  {
-    Session session(database_);
-    session.Run("hide_dataset", GetOpenUpload(session, project, upload_id).id);
-    session.Commit();
+  database_.Urgently(
+      [&](Session& session) { session.Run("hide_dataset", GetOpenUpload(session, project, upload_id).id); });
+  upkeep_.Sweep();
+}
+
+std::int64_t DatasetStore::DeleteUploads(const ResourceName& name) {
+  std::int64_t count = 0;
+  database_.Urgently([&](Session& session) { count = session.Run("hide_uploads", name.project, name.id); });
+  if (count == 0) {
+    throw Error(ErrorKind::kNotFound,
+                fmt::format("project '{}' has no unfinished upload of '{}'", name.project, name.id));
   }
-  Sweep();
+  upkeep_.Sweep();
+  return count;
 }
 
 DatasetRecord DatasetStore::Get(const ResourceName& name) {
@@ -206,34 +235,17 @@ std::vector<SkipRecord> DatasetStore::Skips(std::int64_t dataset_id, Page page) 
 
 std::vector<std::int64_t> DatasetStore::Delete(const ResourceName& name, bool all_versions) {
   std::vector<std::int64_t> deleted;
-  {
-    Session session(database_);
+  database_.Urgently([&](Session& session) {
+    deleted.clear();
     const std::vector<DatasetRecord> versions = GetVersions(session, name);
     if (!all_versions) RequireOneVersion(versions.size(), name);
     for (const DatasetRecord& dataset : std::views::reverse(versions)) {
       session.Run("hide_dataset", dataset.id);
       deleted.push_back(dataset.name.version.value_or(0));
     }
-    session.Commit();
-  }
-  Sweep();
+  });
+  upkeep_.Sweep();
   return deleted;
-}
-
-void DatasetStore::Sweep() {
-  bool purged = false;
-  {
-    Session session(database_);
-    purged = session.Run("purge_datasets", Now() - kAbandonedAfter) > 0;
-    if (purged) {
-      session.Run("purge_files");
-      session.Run("purge_packs");
-      session.Run("purge_thumbnails");
-    }
-    session.Commit();
-    RemoveStrayPacks(session, pack_folder_);
-  }
-  if (purged) database_.ReleaseSpace();
 }
 
 }  // namespace hack

@@ -12,6 +12,7 @@
 namespace hack {
 
 class Database;
+class Upkeep;
 
 // One input of an upload: a file, where one lies, only the hash of one, or a refusal.
 struct NewItem {
@@ -29,12 +30,13 @@ struct NewItem {
 struct UploadLimits {
   std::int64_t images = 0;
   std::int64_t classes = 0;
+  std::int64_t project_bytes = INT64_MAX;
 };
 
 // Uploads, and the data sets that they become. Thread-safe. An unknown name or id throws Error.
 class DatasetStore {
  public:
-  DatasetStore(Database& database, std::filesystem::path pack_folder);
+  DatasetStore(Database& database, Upkeep& upkeep, std::filesystem::path pack_folder);
 
   std::int64_t CreateUpload(const ResourceName& dataset, const std::string& request_id);
 
@@ -55,11 +57,15 @@ class DatasetStore {
   // Returns the versions deleted. Their files stay until no job needs them.
   std::vector<std::int64_t> Delete(const ResourceName& name, bool all_versions);
 
-  // Removes deleted data sets that no job needs, abandoned uploads, and the files that only they had.
-  void Sweep();
+  // Gives up the unfinished uploads under a name, and returns their number.
+  std::int64_t DeleteUploads(const ResourceName& name);
+
+  // Throws Error unless the project could store this much more within its limit.
+  void RequireRoom(const std::string& project, std::int64_t bytes, std::int64_t limit);
 
  private:
   Database& database_;
+  Upkeep& upkeep_;
   std::filesystem::path pack_folder_;
 };
 

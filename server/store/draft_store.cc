@@ -125,6 +125,16 @@ std::vector<DraftClass> DraftStore::Untrained(const Draft& draft) {
   return Session(database_).All(ReadDraftClass, "untrained_classes", draft.id);
 }
 
+void DraftStore::SaveCheckpoint(const Draft& draft, const DraftClass& trained, std::string_view checkpoint) {
+  Session session(database_);
+  session.Run("save_checkpoint", draft.id, trained.number, Blob(checkpoint));
+  session.Commit();
+}
+
+std::string DraftStore::ReadCheckpoint(const Draft& draft, const DraftClass& trained) {
+  return Session(database_).Find(&Row::Text, "read_checkpoint", draft.id, trained.number).value_or("");
+}
+
 void DraftStore::SaveClass(const Draft& draft, const DraftClass& trained, const FittedClass& fitted) {
   if (fitted.placements.size() != trained.distinct_count) {
     throw Error(ErrorKind::kInvalid, "a trained class needs one placement for each of its inputs");
@@ -144,6 +154,7 @@ void DraftStore::SaveClass(const Draft& draft, const DraftClass& trained, const 
                   fitted.outlier_threshold, images.size(), outliers) == 0) {
     return;
   }
+  session.Run("drop_checkpoint", draft.id, trained.number);
   std::size_t ordinal = trained.number << 32;
   for (const ClassImage& image : images) {
     const Placement& placed = fitted.placements[image.input];

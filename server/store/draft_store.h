@@ -32,7 +32,7 @@ struct DraftClass {
   std::vector<std::size_t> rivals;
 };
 
-// Thread-safe. Writing to a draft whose job has been cancelled throws, or does nothing.
+// Thread-safe. Writing to a draft whose job has been cancelled throws, or changes nothing that is kept.
 class DraftStore {
  public:
   explicit DraftStore(Database& database) : database_(database) {}
@@ -60,6 +60,10 @@ class DraftStore {
   Features ReadSpoiled(const Draft& draft);
 
   std::vector<DraftClass> Untrained(const Draft& draft);  // largest first
+
+  // A class has one checkpoint, until it is saved. A missing or damaged one reads as empty.
+  void SaveCheckpoint(const Draft& draft, const DraftClass& trained, std::string_view checkpoint);
+  std::string ReadCheckpoint(const Draft& draft, const DraftClass& trained);
 
   // Keeps the class's encoder and ranks its images. Saving a class again changes nothing.
   void SaveClass(const Draft& draft, const DraftClass& trained, const FittedClass& fitted);

@@ -1,6 +1,6 @@
 #include "server/store/feature_store.h"
 
-#include <fcntl.h>
+#include <fmt/format.h>
 
 #include <utility>
 
@@ -30,11 +30,25 @@ std::vector<StoredFile> FeatureStore::Missing(std::int64_t dataset_id, const std
                                 range.after, range.last, count);
 }
 
-std::string FeatureStore::Read(const StoredFile& file) const {
-  const std::filesystem::path path = PackPath(pack_folder_, file.pack_id);
-  std::string content = File(path, O_RDONLY).Read(file.position, file.size);
-  if (std::ssize(content) != file.size) throw Error(ErrorKind::kCorrupt, path.string() + " is cut short");
-  return content;
+std::optional<std::string> FeatureStore::Read(const StoredFile& file) {
+  std::optional<PackedFile> packed;
+  std::unique_ptr<File> pack;
+  {
+    Session session(database_);  // keeps a sweep from moving the file before its pack is open
+    packed = session.Find(ReadPackedFile, "packed_file", file.id);
+    if (!packed) return std::nullopt;
+    pack = OpenPack(pack_folder_, packed->pack_id);
+  }
+  if (std::optional<std::string> content = ReadChecked(pack.get(), *packed)) return content;
+
+  database_.Urgently([&](Session& session) {
+    for (const PackedFile& other : session.All(ReadPackedFile, "files_in_pack", packed->pack_id)) {
+      if (!ReadChecked(pack.get(), other)) session.Run("unpack_file", other.id);
+    }
+  });
+  throw Error(ErrorKind::kCorrupt,
+              fmt::format("the daemon's packs/{} is damaged; submit the data set again, which mends it",
+                          packed->pack_id));
 }
 
 std::vector<Sighting> FeatureStore::Sightings(const StoredFile& file) {
@@ -42,9 +56,10 @@ std::vector<Sighting> FeatureStore::Sightings(const StoredFile& file) {
                                 file.id);
 }
 
-void FeatureStore::ForgetFailures(std::int64_t dataset_id) {
+void FeatureStore::ForgetUnusable(std::int64_t dataset_id, const std::string& preprocessing,
+                                  const std::string& spoiled) {
   Session session(database_);
-  session.Run("forget_failures", dataset_id);
+  session.Run("forget_unusable", dataset_id, preprocessing, spoiled);
   session.Commit();
 }
 

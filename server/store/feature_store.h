@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -15,8 +16,7 @@ class Database;
 
 struct StoredFile {
   std::int64_t id = 0;
-  std::int64_t pack_id = 0;  // 0 for a file that is read where it lies
-  std::int64_t position = 0;
+
   std::int64_t size = 0;
 };
 
@@ -55,14 +55,15 @@ class FeatureStore {
   std::vector<StoredFile> Missing(std::int64_t dataset_id, const std::string& preprocessing, FileRange range,
                                   std::int64_t count);
 
-  // Throws Error if the pack is cut short.
-  std::string Read(const StoredFile& file) const;
+  // Returns nothing for a file in no pack. If its pack is damaged this throws Error, having forgotten each
+  // damaged file in it, so that submitting them again mends the store.
+  std::optional<std::string> Read(const StoredFile& file);
 
   // Where a file in no pack has been seen, newest first.
   std::vector<Sighting> Sightings(const StoredFile& file);
 
-  // Lets a new job try the files again that an earlier one could not use.
-  void ForgetFailures(std::int64_t dataset_id);
+  // Lets a new job try the files again that an earlier one could not use, or whose features are damaged.
+  void ForgetUnusable(std::int64_t dataset_id, const std::string& preprocessing, const std::string& spoiled);
 
   void Save(const std::string& preprocessing, std::span<const FileFeatures> features);
 

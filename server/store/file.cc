@@ -8,6 +8,8 @@
 #include <system_error>
 #include <utility>
 
+#include "server/store/disk_full.h"
+
 namespace hack {
 
 File::File(std::filesystem::path path, int flags)
@@ -20,6 +22,7 @@ File::~File() { close(descriptor_); }
 void File::Check(bool succeeded, const char* action) const {
   if (succeeded) return;
   const int cause = errno;
+  if (cause == ENOSPC || cause == EDQUOT) throw DiskFull();
   throw std::system_error(cause, std::generic_category(),
                           std::string("cannot ") + action + " " + path_.string());
 }
@@ -47,6 +50,11 @@ void File::Write(std::int64_t position, std::string_view bytes) const {
 }
 
 void File::Resize(std::int64_t size) const { Check(ftruncate(descriptor_, size) == 0, "resize"); }
+
+void File::Allocate(std::int64_t size) const {
+  errno = posix_fallocate(descriptor_, 0, size);
+  Check(errno == 0, "make room for");
+}
 
 void File::Sync() const { Check(fsync(descriptor_) == 0, "sync"); }
 

@@ -7,7 +7,7 @@
 
 namespace hack {
 
-// An open file or folder. Failures throw std::system_error, which names the path.
+// An open file or folder. Failures throw DiskFull, or else std::system_error, which names the path.
 class File {
  public:
   File(std::filesystem::path path, int flags);
@@ -18,6 +18,7 @@ class File {
   std::string Read(std::int64_t position, std::int64_t size) const;  // shorter if the file ends first
   void Write(std::int64_t position, std::string_view bytes) const;
   void Resize(std::int64_t size) const;
+  void Allocate(std::int64_t size) const;  // takes the room on disk
   void Sync() const;
   bool TryLock() const;  // held until this closes
 

@@ -1,13 +1,12 @@
 #include "server/store/import_store.h"
 
 #include "server/store/columns.h"
+#include "server/store/upkeep.h"
 
 namespace hack {
 
-ImportStore::ImportStore(Database& database) : database_(database) {
-  Session session(database_);
-  if (session.Run("purge_imports") > 0) session.Run("purge_thumbnails");
-  session.Commit();
+ImportStore::ImportStore(Database& database, Upkeep& upkeep) : database_(database), upkeep_(upkeep) {
+  database_.Urgently([](Session& session) { session.Run("hide_imports"); });
 }
 
 std::int64_t ImportStore::Begin(const ModelRecord& model) {
@@ -55,13 +54,8 @@ std::int64_t ImportStore::Publish(std::int64_t id, const ResourceName& name) {
 }
 
 void ImportStore::Abandon(std::int64_t id) {
-  {
-    Session session(database_);
-    session.Run("delete_model", id);
-    session.Run("purge_thumbnails");
-    session.Commit();
-  }
-  database_.ReleaseSpace();
+  database_.Urgently([&](Session& session) { session.Run("hide_model", id); });
+  upkeep_.Sweep();
 }
 
 }  // namespace hack

@@ -17,7 +17,7 @@ struct CarriedImage {
 class ImportStore {
  public:
   // Drops what a crash left unfinished.
-  explicit ImportStore(Database& database);
+  ImportStore(Database& database, Upkeep& upkeep);
 
   // Takes its name without the version, its data set's name, and its settings. Returns its id.
   std::int64_t Begin(const ModelRecord& model);
@@ -33,6 +33,7 @@ class ImportStore {
 
  private:
   Database& database_;
+  Upkeep& upkeep_;
 };
 
 }  // namespace hack

@@ -31,6 +31,8 @@ JobRecord ReadJob(Row& row) {
           .end_time = row.MaybeInteger()};
 }
 
+std::pair<std::string, std::int64_t> ReadProjectAndNumber(Row& row) { return {row.Text(), row.Integer()}; }
+
 JobRecord GetJob(Session& session, const std::string& project, std::int64_t id) {
   std::optional<JobRecord> job = session.Find(ReadJob, "list_jobs", project, id - 1, 1);
   if (!job || job->id != id) throw Unknown("job", "job", {project, std::to_string(id)});
@@ -69,41 +71,42 @@ std::vector<JobRecord> JobStore::List(const std::string& project, Page page) {
   return Session(database_).All(ReadJob, "list_jobs", project, page.after, page.size);
 }
 
-std::int64_t JobStore::Count(JobState state) {
-  return Session(database_).One(&Row::Integer, "count_jobs", NameOf(state));
+std::map<std::string, std::int64_t> JobStore::Count(JobState state) {
+  const auto counts = Session(database_).All(ReadProjectAndNumber, "count_jobs", NameOf(state));
+  return {counts.begin(), counts.end()};
 }
 
 std::optional<JobRecord> JobStore::StartNext() {
-  Session session(database_);
-  const auto started =
-      session.Find([](Row& row) { return std::pair{row.Text(), row.Integer()}; }, "start_next_job", Now());
-  session.Commit();
-  return started ? std::optional(GetJob(session, started->first, started->second)) : std::nullopt;
+  std::optional<JobRecord> job;
+  database_.Urgently([&](Session& session) {
+    const auto started = session.Find(ReadProjectAndNumber, "start_next_job", Now());
+    job = started ? std::optional(GetJob(session, started->first, started->second)) : std::nullopt;
+  });
+  return job;
 }
 
 std::vector<std::int64_t> JobStore::RequeueRunning() {
-  Session session(database_);
-  std::vector<std::int64_t> ids = session.All(&Row::Integer, "requeue_running_jobs");
-  session.Commit();
+  std::vector<std::int64_t> ids;
+  database_.Urgently([&](Session& session) { ids = session.All(&Row::Integer, "requeue_running_jobs"); });
   return ids;
 }
 
 bool JobStore::Abort(std::int64_t id, JobState state, const std::string& error) {
-  Session session(database_);
-  if (session.Run("end_job", id, NameOf(state), error, Now(), std::optional<std::int64_t>()) == 0)
-    return false;
   const bool failed = state == JobState::kFailed;
-  session.Run("add_log", id, Now(), static_cast<int>(failed ? Severity::kError : Severity::kDetail),
-              failed ? error : "cancelled");
-  session.Run("purge_drafts");
-  session.Commit();
-  return true;
+  bool ended = false;
+  database_.Urgently([&](Session& session) {
+    ended = session.Run("end_job", id, NameOf(state), error, Now(), std::optional<std::int64_t>()) > 0;
+    if (!ended) return;
+    session.Run("add_log", id, Now(), static_cast<int>(failed ? Severity::kError : Severity::kDetail),
+                failed ? error : "cancelled");
+    session.Run("hide_draft", id);
+  });
+  return ended;
 }
 
 void JobStore::Log(std::int64_t id, Severity severity, const std::string& message) {
-  Session session(database_);
-  session.Run("add_log", id, Now(), static_cast<int>(severity), message);
-  session.Commit();
+  database_.Urgently(
+      [&](Session& session) { session.Run("add_log", id, Now(), static_cast<int>(severity), message); });
 }
 
 std::vector<LogRecord> JobStore::Logs(std::int64_t id, Page page) {

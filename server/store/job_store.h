@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,7 +11,8 @@ namespace hack {
 
 class Database;
 
-// The persistent queue of jobs, and their logs. Thread-safe.
+// The persistent queue of jobs, and their logs. On a full disk a job cannot be created, but can start and
+// end. Thread-safe.
 class JobStore {
  public:
   explicit JobStore(Database& database) : database_(database) {}
@@ -23,9 +25,9 @@ class JobStore {
   // Throws Error if the project has no such job.
   JobRecord Get(const std::string& project, std::int64_t id);
   std::vector<JobRecord> List(const std::string& project, Page page);
-  std::int64_t Count(JobState state);
+  std::map<std::string, std::int64_t> Count(JobState state);  // by project
 
-  // Marks the oldest queued job as running.
+  // Marks the next queued job as running. Projects take turns.
   std::optional<JobRecord> StartNext();
   // Queues the jobs that the last daemon left running, and returns their ids.
   std::vector<std::int64_t> RequeueRunning();

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "server/store/columns.h"
+#include "server/store/upkeep.h"
 
 namespace hack {
 namespace {
@@ -42,7 +43,11 @@ ImageRecord ReadImage(Row& row) {
           .thumbnail_id = row.Integer()};
 }
 
-Error JustDeleted() { return {ErrorKind::kNotFound, "the model has just been deleted"}; }
+// A deleted model's rows go bit by bit, and nobody may take some of them for all.
+void RequireStanding(Session& session, std::int64_t model_id) {
+  if (!session.Find(&Row::Integer, "model_stands", model_id))
+    throw Error(ErrorKind::kNotFound, "the model has just been deleted");
+}
 
 std::vector<ModelRecord> NewestVersions(Session& session, const ResourceName& name, std::int64_t count) {
   std::vector<ModelRecord> versions =
@@ -73,11 +78,14 @@ std::vector<ModelClassRecord> ModelStore::Classes(std::int64_t model_id, Page pa
     return ModelClassRecord{row.Integer(), row.Text(),    row.Integer(),  row.Integer(),
                             row.Integer(), row.Integer(), row.MaybeReal()};
   };
-  return Session(database_).All(read, "list_model_classes", model_id, page.after, page.size);
+  Session session(database_);
+  RequireStanding(session, model_id);
+  return session.All(read, "list_model_classes", model_id, page.after, page.size);
 }
 
 std::vector<ImageRecord> ModelStore::Ranking(const ModelRecord& model, const RankingQuery& query, Page page) {
   Session session(database_);
+  RequireStanding(session, model.id);
   std::int64_t above = 0;
   std::int64_t below = INT64_MAX;
   if (!query.class_name.empty()) {
@@ -91,12 +99,14 @@ std::vector<ImageRecord> ModelStore::Ranking(const ModelRecord& model, const Ran
 }
 
 std::vector<SkipRecord> ModelStore::Skips(std::int64_t model_id, Page page) {
-  return Session(database_).All(ReadSkip, "list_model_skips", model_id, page.after, page.size);
+  Session session(database_);
+  RequireStanding(session, model_id);
+  return session.All(ReadSkip, "list_model_skips", model_id, page.after, page.size);
 }
 
 std::vector<ModelClassRecord> ModelStore::ClassOrAll(const ModelRecord& model, const std::string& name) {
   std::vector<ModelClassRecord> classes = Classes(model.id, {});
-  if (classes.empty()) throw JustDeleted();
+
   if (!name.empty())
     std::erase_if(classes, [&](const ModelClassRecord& listed) { return listed.name != name; });
   if (classes.empty()) throw UnknownClass(model.name, name);
@@ -133,6 +143,11 @@ std::int64_t ModelStore::ThumbnailBytes(std::int64_t model_id, const ModelClassR
 
 void ModelStore::ForEachClass(std::int64_t model_id, const std::function<void(StoredClass)>& visit) {
   const auto read = [](Row& row) {
+    if (row.Integer() == 0) {
+      throw Error(ErrorKind::kCorrupt, fmt::format("the stored weights of class '{}' are damaged; train or "
+                                                   "import the model again, or restore a backup",
+                                                   row.Text()));
+    }
     return StoredClass{row.Text(),
                        row.MaybeReal(),
                        row.Array<double>(),
@@ -140,23 +155,22 @@ void ModelStore::ForEachClass(std::int64_t model_id, const std::function<void(St
   };
   const std::int64_t count = Session(database_).One(&Row::Integer, "count_model_classes", model_id);
   for (std::int64_t number = 0; number < std::max<std::int64_t>(count, 1); ++number) {
-    std::optional<StoredClass> stored = Session(database_).Find(read, "load_class", model_id, number);
-    if (!stored) throw JustDeleted();
-    visit(std::move(*stored));
+    visit([&] {
+      Session session(database_);
+      RequireStanding(session, model_id);
+      return session.One(read, "load_class", model_id, number);
+    }());
   }
 }
 
 std::vector<ModelRecord> ModelStore::Delete(const ResourceName& name, bool all_versions) {
   std::vector<ModelRecord> versions;
-  {
-    Session session(database_);
+  database_.Urgently([&](Session& session) {
     versions = NewestVersions(session, name, INT64_MAX);
     if (!all_versions) RequireOneVersion(versions.size(), name);
-    for (const ModelRecord& model : versions) session.Run("delete_model", model.id);
-    session.Run("purge_thumbnails");
-    session.Commit();
-  }
-  database_.ReleaseSpace();
+    for (const ModelRecord& model : versions) session.Run("hide_model", model.id);
+  });
+  upkeep_.Sweep();
   std::ranges::reverse(versions);
   return versions;
 }

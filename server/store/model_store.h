@@ -14,6 +14,7 @@
 namespace hack {
 
 class Database;
+class Upkeep;
 
 // What scoring needs of one class. One that only serves as a rival has no weights or norms.
 struct StoredClass {
@@ -38,7 +39,7 @@ ModelSettings ParseModelSettings(std::string_view text);
 // Finished models and their rankings. Thread-safe. An unknown model or class throws Error.
 class ModelStore {
  public:
-  explicit ModelStore(Database& database) : database_(database) {}
+  ModelStore(Database& database, Upkeep& upkeep) : database_(database), upkeep_(upkeep) {}
 
   ModelRecord Get(const ResourceName& name);
   std::vector<ModelRecord> List(const std::string& project, Page page);
@@ -58,7 +59,7 @@ class ModelStore {
   std::int64_t ThumbnailBytes(std::int64_t model_id, const ModelClassRecord& listed);
 
   // Visits a model's or a draft's classes in order, one by one, so that a large one does not hold the store
-  // up. Throws Error if it is deleted meanwhile.
+  // up. Throws Error if it is damaged, or deleted meanwhile.
   void ForEachClass(std::int64_t model_id, const std::function<void(StoredClass)>& visit);
 
   // Returns what was deleted, oldest first.
@@ -66,6 +67,7 @@ class ModelStore {
 
  private:
   Database& database_;
+  Upkeep& upkeep_;
 };
 
 }  // namespace hack

@@ -21,13 +21,28 @@ std::filesystem::path PackPath(const std::filesystem::path& folder, std::int64_t
   return folder / std::to_string(pack_id);
 }
 
-PackWriter::PackWriter(Session& session, std::filesystem::path folder, std::int64_t upload_id)
-    : session_(session), folder_(std::move(folder)), upload_id_(upload_id) {}
+PackedFile ReadPackedFile(Row& row) {
+  return {row.Integer(), row.Integer(), row.Integer(), row.Integer(), row.Hash()};
+}
+
+std::unique_ptr<File> OpenPack(const std::filesystem::path& folder, std::int64_t pack_id) {
+  const std::filesystem::path path = PackPath(folder, pack_id);
+  return exists(path) ? std::make_unique<File>(path, O_RDONLY) : nullptr;
+}
+
+std::optional<std::string> ReadChecked(const File* pack, const PackedFile& file) {
+  std::string content = pack != nullptr ? pack->Read(file.position, file.size) : "";
+  return Sha256(content) == file.hash ? std::optional(std::move(content)) : std::nullopt;
+}
+
+PackWriter::PackWriter(Session& session, std::filesystem::path folder, std::string project,
+                       std::optional<std::int64_t> upload_id)
+    : session_(session), folder_(std::move(folder)), project_(std::move(project)), upload_id_(upload_id) {}
 
 PackWriter::Location PackWriter::Append(std::string_view bytes) {
   if (start_.pack_id == 0) {
     const std::optional<Location> open = session_.Find(ReadEnd, "open_pack", upload_id_, kFullPack);
-    start_ = open ? *open : session_.One(ReadEnd, "add_pack", upload_id_);
+    start_ = open ? *open : session_.One(ReadEnd, "add_pack", project_, upload_id_);
   }
   const Location location{start_.pack_id, start_.position + std::ssize(pending_)};
   pending_ += bytes;
@@ -37,8 +52,13 @@ PackWriter::Location PackWriter::Append(std::string_view bytes) {
 void PackWriter::Finish() {
   if (start_.pack_id == 0) return;
   const File pack(PackPath(folder_, start_.pack_id), O_WRONLY | O_CREAT);
-  pack.Write(start_.position, pending_);
-  pack.Sync();
+  try {
+    pack.Write(start_.position, pending_);
+    pack.Sync();
+  } catch (const DiskFull&) {
+    pack.Resize(start_.position);
+    throw;
+  }
   if (start_.position == 0) File(folder_, O_RDONLY | O_DIRECTORY).Sync();
   session_.Run("grow_pack", start_.pack_id, start_.position + std::ssize(pending_));
 }

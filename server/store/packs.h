@@ -1,9 +1,11 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string_view>
 
+#include "proto/wire/digest.h"
 #include "server/store/database.h"
 #include "server/store/file.h"
 
@@ -13,8 +15,24 @@ namespace hack {
 
 std::filesystem::path PackPath(const std::filesystem::path& folder, std::int64_t pack_id);
 
-// Appends to an upload's pack within one session. Finish() must come before the session commits, so that
-// the database never points at bytes that are not on disk.
+struct PackedFile {
+  std::int64_t id = 0;
+  std::int64_t pack_id = 0;
+  std::int64_t position = 0;
+  std::int64_t size = 0;
+  Digest hash{};
+};
+
+PackedFile ReadPackedFile(Row& row);
+
+// Returns null if the pack is missing.
+std::unique_ptr<File> OpenPack(const std::filesystem::path& folder, std::int64_t pack_id);
+
+// Returns nothing unless the pack holds the bytes that have the file's hash.
+std::optional<std::string> ReadChecked(const File* pack, const PackedFile& file);
+
+// Appends to an upload's pack, or with no upload to a new one, within one session. Finish() must come before
+// the session commits, so that the database never points at bytes that are not on disk.
 class PackWriter {
  public:
   struct Location {
@@ -22,15 +40,18 @@ class PackWriter {
     std::int64_t position = 0;
   };
 
-  PackWriter(Session& session, std::filesystem::path folder, std::int64_t upload_id);
+  PackWriter(Session& session, std::filesystem::path folder, std::string project,
+             std::optional<std::int64_t> upload_id);
 
   Location Append(std::string_view bytes);
   void Finish();
+  std::int64_t pending_bytes() const { return std::ssize(pending_); }
 
  private:
   Session& session_;
   std::filesystem::path folder_;
-  std::int64_t upload_id_;
+  std::string project_;
+  std::optional<std::int64_t> upload_id_;
   Location start_;
   std::string pending_;
 };

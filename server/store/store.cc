@@ -11,20 +11,6 @@
 namespace hack {
 namespace {
 
-// Waits a little, since the owner may be on its way out.
-std::unique_ptr<File> Lock(const std::filesystem::path& folder) {
-  constexpr int kAttempts = 60;
-  CreatePrivateFolder(folder);
-  auto lock = std::make_unique<File>(folder / "lock", O_RDWR | O_CREAT);
-  for (int attempt = 0; attempt < kAttempts; ++attempt) {
-    if (lock->TryLock()) return lock;
-    std::this_thread::sleep_for(std::chrono::milliseconds(50));
-  }
-  throw Error(ErrorKind::kConflict,
-              fmt::format("{} is in use by another hackd ({}); use that one, or another folder",
-                          folder.string(), lock->Read(0, 1024)));
-}
-
 std::unique_ptr<Database> Open(const std::filesystem::path& file) {
   try {
     return std::make_unique<Database>(file);
@@ -35,25 +21,43 @@ std::unique_ptr<Database> Open(const std::filesystem::path& file) {
 
 }  // namespace
 
+// Waits a little, since the owner may be on its way out.
+std::unique_ptr<File> LockDataFolder(const std::filesystem::path& folder) {
+  constexpr int kAttempts = 60;
+  CreatePrivateFolder(folder);
+  auto lock = std::make_unique<File>(folder / "lock", O_RDWR | O_CREAT);
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    if (lock->TryLock()) return lock;
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  }
+  throw Error(ErrorKind::kConflict,
+              fmt::format("{} is in use by another hackd ({}); stop that one, or use another folder",
+                          folder.string(), lock->Read(0, 1024)));
+}
+
 Store::Store(const std::filesystem::path& folder)
-    : lock_(Lock(folder)),
+    : lock_(LockDataFolder(folder)),
       database_(Open(folder / "hack.db")),
-      datasets_(*database_, folder / "packs"),
+      upkeep_(*database_, folder / "packs"),
+      datasets_(*database_, upkeep_, folder / "packs"),
       features_(*database_, folder / "packs"),
       jobs_(*database_),
       drafts_(*database_),
       reviews_(*database_),
-      models_(*database_),
-      imports_(*database_) {
+      models_(*database_, upkeep_),
+      imports_(*database_, upkeep_) {
   File(folder, O_RDONLY | O_DIRECTORY).Sync();
-  datasets_.Sweep();
 }
 
 Store::~Store() = default;
 
 void Store::DescribeOwner(std::string_view description) const {
-  lock_->Resize(0);
-  lock_->Write(0, description);
+  try {
+    lock_->Write(0, description);
+    lock_->Resize(std::ssize(description));
+  } catch (const DiskFull&) {
+    lock_->Resize(0);
+  }
 }
 
 }  // namespace hack

@@ -11,8 +11,12 @@
 #include "server/store/job_store.h"
 #include "server/store/model_store.h"
 #include "server/store/review_store.h"
+#include "server/store/upkeep.h"
 
 namespace hack {
+
+// Holds the folder for this process. Throws Error if another has it.
+std::unique_ptr<File> LockDataFolder(const std::filesystem::path& folder);
 
 // One data folder, locked for this process. Whatever a call has returned from survives power loss.
 class Store {
@@ -24,6 +28,7 @@ class Store {
   // Leaves words in the lock, for the error of any other daemon that tries the folder.
   void DescribeOwner(std::string_view description) const;
 
+  Upkeep& upkeep() { return upkeep_; }
   DatasetStore& datasets() { return datasets_; }
   FeatureStore& features() { return features_; }
   JobStore& jobs() { return jobs_; }
@@ -35,6 +40,7 @@ class Store {
  private:
   std::unique_ptr<File> lock_;
   std::unique_ptr<Database> database_;
+  Upkeep upkeep_;
   DatasetStore datasets_;
   FeatureStore features_;
   JobStore jobs_;

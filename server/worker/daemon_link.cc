@@ -122,6 +122,28 @@ Packing DaemonLink::ReadParticles() {
   return particles;
 }
 
+std::string DaemonLink::ReadCheckpoint() {
+  std::string checkpoint;
+  Stream(&Stub::ReadCheckpoint, api::ReadCheckpointRequest(),
+         [&](const api::ReadCheckpointResponse& chunk) { checkpoint += chunk.part(); });
+  return checkpoint;
+}
+
+void DaemonLink::SaveCheckpoint(std::string_view checkpoint) {
+  constexpr std::size_t kPartBytes = 1 << 20;
+  const auto context = NewContext();
+  api::SaveCheckpointResponse response;
+  const auto writer = stub_->SaveCheckpoint(context.get(), &response);
+  api::SaveCheckpointRequest chunk;
+  for (std::size_t begin = 0; begin < checkpoint.size(); begin += kPartBytes) {
+    chunk.set_part(checkpoint.substr(begin, kPartBytes));
+    chunk.set_is_last(begin + kPartBytes >= checkpoint.size());
+    writer->Write(chunk);
+  }
+  writer->WritesDone();
+  Check(writer->Finish());
+}
+
 void DaemonLink::Finish(const api::FinishSurveyRequest& survey) { Call(&Stub::FinishSurvey, survey); }
 
 void DaemonLink::Finish(const api::FinishFeaturesRequest& features) { Call(&Stub::FinishFeatures, features); }

@@ -27,6 +27,8 @@ class DaemonLink {
   Features ReadSpoiled(FeatureShape shape);
   std::string ReadBackbone();
   Packing ReadParticles();
+  std::string ReadCheckpoint();  // empty for none
+  void SaveCheckpoint(std::string_view checkpoint);
 
   void Finish(const worker::v1::FinishSurveyRequest& survey);
   void Finish(const worker::v1::FinishFeaturesRequest& features);

@@ -14,6 +14,8 @@
 #include "core/gpu/gpu.h"
 #include "core/imaging/decode.h"
 #include "server/inputs/preprocessing.h"
+#include "server/telemetry/log.h"
+#include "server/worker/departure.h"
 #include "server/worker/features.h"
 
 namespace hack {
@@ -54,6 +56,25 @@ Engine EngineFor(const Device& device) {
   return engine;
 }
 
+// Unwinds a thread that has checkpointed in order to leave.
+class Left : public std::exception {};
+
+FittedClass FitWithCheckpoints(DaemonLink& daemon, const FitProblem& problem, const Device& device,
+                               double seconds) {
+  using Clock = std::chrono::steady_clock;
+  std::optional<DelayedDeparture> delay;  // from the first step: until then there is nothing to keep
+  Clock::time_point last = Clock::now();
+  const auto offer = [&](const std::function<std::string()>& checkpoint) {
+    if (!delay) delay.emplace();
+    const bool leaves = DelayedDeparture::Wanted();
+    if (!leaves && std::chrono::duration<double>(Clock::now() - last).count() < seconds) return;
+    daemon.SaveCheckpoint(checkpoint());
+    last = Clock::now();
+    if (leaves) throw Left();
+  };
+  return FitClass(problem, device, [&](double fraction) { daemon.Report(fraction); }, offer);
+}
+
 void Fit(DaemonLink& daemon, const api::FitTask& task, const Device& device) {
   const EncoderSpec encoder = SpecOf(task.encoder());
   FitProblem problem{
@@ -63,13 +84,14 @@ void Fit(DaemonLink& daemon, const api::FitTask& task, const Device& device) {
       .class_name = task.class_name(),
       .members = daemon.ReadFeatures(encoder.RowShape(), task.class_number(), 0),
       .particles = daemon.ReadParticles(),
-      .engine = EngineFor(device)};
+      .engine = EngineFor(device),
+      .checkpoint = daemon.ReadCheckpoint()};
   for (const std::int64_t rival : task.rivals()) {
     problem.rivals.push_back(
         daemon.ReadFeatures(encoder.RowShape(), rival, RivalSampleSize(task.rivals_size())));
   }
   if (IsBackbone(encoder.architecture)) problem.spoiled = daemon.ReadSpoiled(encoder.RowShape());
-  daemon.Finish(FitClass(problem, device, [&](double fraction) { daemon.Report(fraction); }));
+  daemon.Finish(FitWithCheckpoints(daemon, problem, device, task.checkpoint_seconds()));
 }
 
 // `scorer` is loaded for a worker's first class, and kept for its others.
@@ -101,8 +123,11 @@ void TakeTasks(const std::string& daemon_address, const std::string& token, cons
   while (true) {
     const api::TakeTaskResponse task = daemon.TakeTask();
     if (task.task_case() == api::TakeTaskResponse::TASK_NOT_SET) return;
+    const LogField field("job_id", std::to_string(task.job_id()));
     try {
       Do(daemon, features, scorer, task, device);
+    } catch (const Left&) {
+      return;
     } catch (const std::exception& error) {
       const std::string place = task.has_fit() ? fmt::format("class '{}': ", task.fit().class_name()) : "";
       daemon.Fail(place + CauseOf(error));
@@ -116,6 +141,7 @@ void TakeTasks(const std::string& daemon_address, const std::string& token, cons
 void RunWorker(const WorkerOptions& options) {
   prctl(PR_SET_NAME, "hackd");  // it was started as /proc/self/exe
   prctl(PR_SET_PDEATHSIG, SIGKILL);
+  HandleDeparture();
   setpriority(PRIO_PROCESS, 0, 10);  // calls to the daemon come first
   // Each training step frees the buffers that the next one needs. Keeping them saves their page faults.
   mallopt(M_MMAP_MAX, 0);

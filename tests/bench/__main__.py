@@ -17,6 +17,7 @@ BENCHMARKS = [
     "classes",
     "report",
     "subsets",
+    "soak",
 ]
 DEBIAN_DATA = Path("/usr/share/datasets")
 USUAL_CLASSES = {"mnist": [3, 0, 5, 8], datasets.CIFAR: [0, 1, 2, 3, 4]}
@@ -42,6 +43,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--size", help="in pixels; the encoder's own by default")
     parser.add_argument("--seeds", type=int, choices=[1, 2], default=2, help="2 also measures their agreement")
     parser.add_argument("--device", default="cpu", help="hackd's; the baselines run on the CPU")
+    parser.add_argument("--seconds", type=float, default=600, help="of soak")
     return parser
 
 
@@ -98,6 +100,11 @@ def main() -> None:
             report.run(daemon, sets)
         if "subsets" in chosen:
             subsets.run(daemon, sets)
+    if "soak" in chosen:
+        from bench import soak  # the environment of labels has no gRPC
+
+        with service.running(options.device, "--max-project-jobs", "3", over_tcp=True) as daemon:
+            soak.run(daemon, cases[0][0], options.seconds)
 
 
 main()

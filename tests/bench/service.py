@@ -4,6 +4,7 @@ import csv
 import hashlib
 import io
 import json
+import os
 import shutil
 import sqlite3
 import subprocess
@@ -29,13 +30,14 @@ def probe(*arguments: object, given: str = "") -> list[float]:
 class Service:
     """A daemon, a scratch folder, and the most memory that the daemon or any worker has held."""
 
-    def __init__(self, scratch: Path, pid: int) -> None:
+    def __init__(self, scratch: Path, pid: int, address: str) -> None:
+        self.address = address
         self.scratch = scratch
         self.peak_bytes = 0
         self._pid = pid
 
     def run(self, *arguments: object) -> str:
-        command = [str(part) for part in (BINARIES / "hackctl", "--server", f"unix:{self.scratch}/socket", *arguments)]
+        command = [str(part) for part in (BINARIES / "hackctl", "--server", self.address, *arguments)]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         if done.returncode != 0:
             raise RuntimeError(f"{' '.join(command)} failed:\n{done.stderr}")
@@ -58,6 +60,9 @@ class Service:
         )
         return rows / np.float32(255) if preprocessing.endswith("-v1") else rows.view(np.float32)
 
+    def resident_bytes(self) -> int:
+        return int(Path(f"/proc/{self._pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
+
     def watch_memory(self, stop: threading.Event) -> None:
         while not stop.wait(0.25):
             with suppress(OSError):  # a process may end while it is being read
@@ -69,18 +74,19 @@ class Service:
 
 
 @contextmanager
-def running(device: str) -> Iterator[Service]:
+def running(device: str, *more: str, over_tcp: bool = False) -> Iterator[Service]:
     with tempfile.TemporaryDirectory(prefix="hack-bench-") as folder:
         scratch, stop = Path(folder), threading.Event()
         log = scratch / "log"
-        flags = ["--data-dir", str(scratch / "data"), "--listen", f"unix:{scratch}/socket", "--device", device]
+        address = "127.0.0.1:0" if over_tcp else f"unix:{scratch}/socket"
+        flags = ["--data-dir", str(scratch / "data"), "--listen", address, "--device", device, *more]
         with log.open("w") as errors, subprocess.Popen([BINARIES / "hackd", *flags], stderr=errors) as daemon:
             try:
                 while "listening on" not in log.read_text():
                     if daemon.poll() is not None:
                         raise RuntimeError(log.read_text())
                     time.sleep(0.05)
-                service = Service(scratch, daemon.pid)
+                service = Service(scratch, daemon.pid, log.read_text().partition("listening on ")[2].splitlines()[0])
                 threading.Thread(target=service.watch_memory, args=[stop], daemon=True).start()
                 yield service
             finally:

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
+#include "proto/wire/address.h"
 #include "proto/wire/digest.h"
 #include "proto/wire/resource_name.h"
 #include "proto/wire/text.h"
@@ -43,6 +44,14 @@ TEST(Digest, MatchesTheStandardsExample) {
   const Digest digest = Sha256("abc");
   EXPECT_EQ(digest.front(), 0xBA);
   EXPECT_EQ(digest.back(), 0xAD);
+}
+
+TEST(Address, OnlyLoopbackAndSocketsAreLocal) {
+  for (const char* address : {"127.0.0.1:1", "127.8.9.10:0", "localhost:50051", "[::1]:1", "unix:/run/hackd"})
+    EXPECT_TRUE(IsLocal(address)) << address;
+  for (const char* address :
+       {"0.0.0.0:1", "[::]:1", ":1", "128.0.0.1:1", "127.0.0.1.example:1", "localhost.example:1", "node:1"})
+    EXPECT_FALSE(IsLocal(address)) << address;
 }
 
 }  // namespace

@@ -97,6 +97,27 @@ TEST_P(Fitting, TheSeedAndTheNameDecideTheResult) {
   EXPECT_EQ(Fit(problem).weights, first);
 }
 
+TEST_P(Fitting, GoingOnFromACheckpointGivesTheSameResult) {
+  for (FitProblem problem : {Problem(40), Problem(40, Recipe::kPaper, Architecture::kResNet20)}) {
+    problem.options.schedule = ScheduleFor(problem.options.encoder.recipe, {.epochs = 4, .batch_size = 16});
+    std::vector<std::string> checkpoints;
+    const std::string whole = FitClass(
+                                  problem, device(), [](double) {},
+                                  [&](const auto& checkpoint) { checkpoints.push_back(checkpoint()); })
+                                  .weights;
+    ASSERT_EQ(checkpoints.size(), 12);
+    for (const int done : {1, 9, 10, 12}) {  // the third epoch ends with a dealing
+      problem.checkpoint = checkpoints[done - 1];
+      int steps = 0;
+      EXPECT_TRUE(FitClass(problem, device(), [&](double) { ++steps; }).weights == whole) << done;
+      EXPECT_EQ(steps, 12 - done);
+    }
+    FitProblem other = Problem(41);
+    other.checkpoint = checkpoints[0];
+    EXPECT_THAT([&] { Fit(other); }, ThrowsError("does not fit the class"));
+  }
+}
+
 TEST_P(Fitting, TinyClassesWithNoRivalsGetFiniteNorms) {
   for (const Recipe recipe : {Recipe::kAnchored, Recipe::kPaper}) {
     for (const int count : {1, 2, 3}) {

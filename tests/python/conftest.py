@@ -5,34 +5,26 @@ import gzip
 import io
 import os
 import subprocess
-import time
 import uuid
 from pathlib import Path
 
 import numpy as np
 import pytest
+from daemon import Daemon
 from PIL import Image
 
 import hack
 
 ROOT = Path(__file__).resolve().parents[2]
-os.environ["PATH"] = f"{ROOT / 'build/bin'}{os.pathsep}{os.environ['PATH']}"
+BUILD = Path(os.environ.get("HACK_TEST_BUILD", ROOT / "build"))
+os.environ["PATH"] = f"{BUILD / 'bin'}{os.pathsep}{os.environ['PATH']}"
 CLASSES = {"trouser": 1, "sneaker": 7}
 
 
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("daemon")
-    log = folder / "log"
-    command = ["hackd", "--data-dir", folder / "data", "--listen", "127.0.0.1:0"]
-    with log.open("w") as errors, subprocess.Popen(command, stderr=errors) as daemon:
-        try:
-            while "listening on" not in log.read_text():
-                assert daemon.poll() is None, log.read_text()
-                time.sleep(0.05)
-            yield log.read_text().partition("listening on ")[2].split()[0]
-        finally:
-            daemon.terminate()
+    with Daemon(tmp_path_factory.mktemp("daemon"), listen="127.0.0.1:0") as daemon:
+        yield daemon.address
 
 
 @pytest.fixture(scope="module")
@@ -82,3 +74,9 @@ def photos(tmp_path_factory, fashion):
     (folder / "sneaker/copy.png").write_bytes((folder / "sneaker/0.png").read_bytes())
     (folder / "sneaker/notes.png").write_text("hello")
     return folder
+
+
+@pytest.fixture(scope="session")
+def pairs(fashion):
+    """Forty images of each of two classes, and their labels."""
+    return np.concatenate([fashion[label][:40] for label in CLASSES.values()]), np.repeat(list(CLASSES), 40)

@@ -33,6 +33,20 @@ TEST(ImportRoots, NothingOutsideIsReadOrToldOf) {
   EXPECT_THAT([&] { ImportRoots({}).Read(top / "root/near", {}); }, ThrowsError("import roots"));
 }
 
+TEST(ImportRoots, FoldersNarrowThemAndNeverWidenThem) {
+  const Scratch top;
+  for (const char* path : {"root/a/file", "root/ab/file", "root/packs/file", "other/file"})
+    WriteFile(top / path, "yes");
+  const ImportRoots roots({top / "root"}, top / "root/packs");
+  const ImportRoots narrowed = roots.Within({top / "root/a", top / "other"});
+  EXPECT_EQ(narrowed.Read(top / "root/a/file", {}), "yes");
+  for (const char* path : {"root/ab/file", "other/file"})
+    EXPECT_THAT([&] { narrowed.Read(top / path, {}); }, ThrowsError("this token's folders"));
+  EXPECT_EQ(roots.Within({"/"}).Read(top / "root/ab/file", {}), "yes");
+  for (const char* path : {"root/packs/file", "other/file"})
+    EXPECT_THAT([&] { roots.Within({"/"}).Read(top / path, {}); }, ThrowsError("this token's folders"));
+}
+
 TEST(Embeddings, BadOnesAreRefusedWithTheCause) {
   const Limits limits{.embedding_width = 3};
   const std::string pair = EmbeddingAsFile(std::vector{1.0F, 2.0F});

@@ -75,6 +75,11 @@ TEST(TaskBoard, ADroppedTaskGoesToTheNextWorker) {
   board.Finish(second);
   EXPECT_EQ(board.ProgressOf(7), (Progress{"fit", 0.75, 1, 2}));
 
+  const std::string third = board.Enrol();
+  ASSERT_TRUE(board.Take(third));
+  board.DismissAll();
+  EXPECT_THAT([&] { board.Held(third); }, ThrowsError("no longer running"));
+
   board.Open({.job_id = 8});
   EXPECT_THAT([&] { board.Take(second); }, ThrowsError("no longer running"));
 }

@@ -15,7 +15,7 @@ TEST(SharedCache, DropsTheLeastRecentlyUsedToStayInBudget) {
   SharedCache<int> cache(100);
   int made = 0;
   const auto get = [&](int key) {
-    return *cache.Get(key, 40, [&] { return std::make_shared<const int>(++made); });
+    return *cache.Get(key, {40}, [&] { return std::make_shared<const int>(++made); });
   };
   EXPECT_EQ(get(1), 1);
   EXPECT_EQ(get(2), 2);
@@ -25,6 +25,22 @@ TEST(SharedCache, DropsTheLeastRecentlyUsedToStayInBudget) {
   EXPECT_EQ(get(2), 4);
   cache.Forget(2);
   EXPECT_EQ(get(2), 5);
+}
+
+TEST(SharedCache, CountsWhatIsHeldAndEachSharedPartOnce) {
+  SharedCache<int> cache(100);
+  const auto get = [&](int key, const Cost& cost) {
+    return cache.GetWithinBudget(key, cost, [&] { return std::make_shared<const int>(key); });
+  };
+  auto first = get(1, {10, 7, 60});
+  auto second = get(2, {10, 7, 60});
+  EXPECT_EQ(cache.Bytes(), 80);
+  EXPECT_EQ(get(3, {40}), nullptr);
+  first.reset();
+  EXPECT_EQ(get(3, {40}), nullptr);
+  second.reset();
+  EXPECT_NE(get(3, {40}), nullptr);
+  EXPECT_EQ(cache.Bytes(), 40);
 }
 
 TEST(Combiner, DoesEachJobOnceInBatchesOfThoseThatWaited) {

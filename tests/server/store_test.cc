@@ -3,7 +3,9 @@
 #include <SQLiteCpp/Database.h>
 
 #include <map>
+#include <thread>
 
+#include "server/store/verify.h"
 #include "tests/core/throws.h"
 #include "tests/scratch.h"
 
@@ -48,7 +50,7 @@ class StoreTest : public testing::Test {
   std::vector<std::string> Files(const DatasetRecord& dataset) {
     std::vector<std::string> contents;
     for (const StoredFile& file : store->features().Missing(dataset.id, "none", {}, 100))
-      contents.push_back(store->features().Read(file));
+      contents.push_back(store->features().Read(file).value_or("lost"));
     return contents;
   }
 
@@ -110,9 +112,73 @@ TEST_F(StoreTest, APackGoesWhenNothingNeedsIt) {
   EXPECT_THAT(Files(second), ElementsAre("one"));
 
   store->jobs().Abort(job.id, JobState::kCancelled, "");
-  datasets().Sweep();
+  store->upkeep().Sweep();
   EXPECT_THAT(Contents(folder / "packs"), IsEmpty());
   EXPECT_EQ(Submit({Item("a", "one")}).name.version, 3);
+}
+
+TEST_F(StoreTest, APackShrinksToWhatIsStillNeeded) {
+  Submit({Item("a", "one"), Item("b", "two"), Item("c", "three")});
+  const DatasetRecord second = Submit({Item("b", "two")});
+  datasets().Delete({"p", "d", 1}, false);
+  EXPECT_THAT(Contents(folder / "packs"), ElementsAre(testing::Pair(testing::_, "two")));
+  EXPECT_THAT(Files(second), ElementsAre("two"));
+}
+
+TEST_F(StoreTest, ADamagedPackIsCaughtAndSubmittingAgainMendsIt) {
+  const std::vector items{Item("a", "one"), Item("b", "two"), Item("c", "six")};
+  const DatasetRecord dataset = Submit(items);
+  WriteFile(folder / "packs/1", "onEtwos");
+  store.reset();
+  EXPECT_THAT(Verify(folder.path()).faults,
+              ElementsAre("packs/1 is damaged: 2 of its 3 files cannot be read"));
+  Reopen();
+  EXPECT_THAT([&] { Files(dataset); }, ThrowsError("packs/1 is damaged"));
+  store.reset();
+  EXPECT_THAT(Verify(folder.path()).faults, ElementsAre("data set d@1 of project p has 1 of its 3 images"));
+  Reopen();
+  Submit(items);
+  EXPECT_THAT(Files(dataset), ElementsAre("one", "two", "six"));
+  store.reset();
+  EXPECT_THAT(Verify(folder.path()).faults, IsEmpty());
+}
+
+TEST_F(StoreTest, ABackupIsOfOneMomentWhateverHappensMeanwhile) {
+  const DatasetRecord dataset = Submit({Item("a", "one")});
+  const std::string large(12 << 20, 'x');  // past the size at which the log would move into the file
+  store->features().Save("before", std::vector<FileFeatures>{{.file_id = 1, .row = large}});
+  const Scratch copy;
+  std::map<std::string, std::string> files;
+  store->upkeep().Backup([&](const std::string& path, std::string_view part) {
+    if (files.empty()) {
+      datasets().Delete({"p", "d"}, false);
+      Submit({Item("b", "two")});
+      store->features().Save("after", std::vector<FileFeatures>{{.file_id = 2, .row = large}});
+      store->features().ForgetUnusable(dataset.id, "", "");
+      EXPECT_THAT([&] { store->upkeep().Backup({}); }, ThrowsError("another backup"));
+    }
+    files[path] += part;
+  });
+  EXPECT_FALSE(exists(folder / "packs/1"));
+  for (const auto& [path, bytes] : files) WriteFile(copy / path, bytes);
+  EXPECT_THAT(Verify(copy.path()), testing::FieldsAre(IsEmpty(), 1, 0, 1));
+  store = std::make_unique<Store>(copy.path());
+  EXPECT_THAT(Files(datasets().Get({"p", "d"})), ElementsAre("one"));
+  store.reset();
+}
+
+TEST_F(StoreTest, ProjectsTakeTurnsAndAJobCutShortComesFirst) {
+  const DatasetRecord busy = Submit({Item("a", "one")}, "busy");
+  const DatasetRecord late = Submit({Item("a", "one")}, "late");
+  for (const DatasetRecord& dataset : {busy, busy, busy, late, late})
+    store->jobs().Create(dataset, "m", {}, "");
+  std::vector<std::int64_t> order;
+  while (const std::optional<JobRecord> job = store->jobs().StartNext()) {
+    order.push_back(job->id);
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));  // turns are told by their times
+    if (order.size() == 1) store->jobs().RequeueRunning();
+  }
+  EXPECT_THAT(order, ElementsAre(1, 1, 4, 2, 5, 3));
 }
 
 TEST_F(StoreTest, OneStatementCanChangeMegabytes) {

@@ -1,14 +1,13 @@
 -- name: draft_of_job
-SELECT id, settings, planned FROM models WHERE job_id = ?1 AND version IS NULL;
+SELECT id, settings, planned FROM models WHERE job_id = ?1 AND version IS NULL AND NOT deleted;
 
 -- name: create_draft
 INSERT INTO models (project, name, job_id, dataset_name, dataset_version, settings)
 SELECT project, model_name, id, dataset_name, dataset_version, ?2 FROM jobs WHERE id = ?1 AND state = 'running'
 RETURNING id, settings, planned;
 
--- name: purge_drafts
-DELETE FROM models
-WHERE version IS NULL AND job_id IS NOT NULL AND job_id NOT IN (SELECT id FROM jobs WHERE state IN ('queued', 'running'));
+-- name: hide_draft
+UPDATE models SET deleted = 1 WHERE job_id = ?1 AND version IS NULL;
 
 -- name: clear_draft_classes
 DELETE FROM model_classes WHERE model_id = ?1;
@@ -41,7 +40,7 @@ SELECT ?1, -1, input_hash, min(feature_id) FROM draft_inputs WHERE model_id = ?1
 GROUP BY input_hash ORDER BY input_hash LIMIT ?2;
 
 -- name: files_to_spoil
-SELECT files.id, pack_id, position, size
+SELECT files.id, size
 FROM draft_inputs JOIN features AS plain ON plain.id = feature_id JOIN files ON files.id = plain.file_id
 WHERE model_id = ?1 AND class_number = -1
   AND NOT EXISTS (SELECT 1 FROM features WHERE file_id = files.id AND preprocessing = ?2);
@@ -62,14 +61,14 @@ WHERE model_id = ?1 AND class_number = ?2 AND draft_inputs.input_hash > coalesce
 ORDER BY draft_inputs.input_hash LIMIT ?4;
 
 -- name: add_draft_class
-INSERT INTO model_classes (model_id, number, name, wanted, distinct_count, mean, bank)
-VALUES (?1, ?2, ?3, ?4, ?5, ?6, nullif(?7, x''));
+INSERT INTO model_classes (model_id, number, name, wanted, distinct_count, mean, bank, bank_checksum)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, nullif(?7, x''), checksum(?6, ?7));
 
 -- name: set_rivals
 UPDATE model_classes SET rivals = ?3 WHERE model_id = ?1 AND number = ?2;
 
 -- name: drop_unused_banks
-UPDATE model_classes SET bank = NULL
+UPDATE model_classes SET bank = NULL, bank_checksum = checksum(mean)
 WHERE model_id = ?1 AND NOT wanted
   AND number NOT IN (SELECT value FROM model_classes, json_each(rivals) WHERE model_id = ?1);
 
@@ -88,8 +87,19 @@ FROM items CROSS JOIN features ON features.file_id = items.file_id AND preproces
 WHERE dataset_id = ?1 AND class = ?2 AND features.input_hash IS NOT NULL
 ORDER BY trained_hash, leader_hash IS NOT NULL, length(path), path;
 
+-- name: save_checkpoint
+INSERT OR REPLACE INTO checkpoints
+SELECT ?1, ?2, checksum(?3), ?3 FROM model_classes WHERE model_id = ?1 AND number = ?2 AND weights IS NULL;
+
+-- name: read_checkpoint
+SELECT data FROM checkpoints WHERE model_id = ?1 AND class_number = ?2 AND checksum = checksum(data);
+
+-- name: drop_checkpoint
+DELETE FROM checkpoints WHERE model_id = ?1 AND class_number = ?2;
+
 -- name: save_class
-UPDATE model_classes SET weights = ?3, norms = ?4, threshold = ?5, image_count = ?6, outlier_count = ?7
+UPDATE model_classes SET weights = ?3, norms = ?4, threshold = ?5, image_count = ?6, outlier_count = ?7,
+  weights_checksum = checksum(?4, ?3)
 WHERE model_id = ?1 AND number = ?2 AND weights IS NULL;
 
 -- name: add_ranking_row

@@ -7,31 +7,35 @@ INSERT INTO files (project, hash, size, longest_side, embedding_width) VALUES (?
 -- name: pack_file
 UPDATE files SET pack_id = ?2, position = ?3 WHERE id = ?1;
 
+-- name: packed_file
+SELECT id, pack_id, position, size, hash FROM files WHERE id = ?1 AND pack_id IS NOT NULL;
+
+-- name: files_in_pack
+SELECT id, pack_id, position, size, hash FROM files WHERE pack_id = ?1 ORDER BY position;
+
+-- name: unpack_file
+UPDATE files SET pack_id = NULL, position = NULL WHERE id = ?1;
+
 -- name: file_locations
 SELECT location, hash FROM items JOIN files ON files.id = file_id
 WHERE file_id = ?1 AND location IS NOT NULL GROUP BY location ORDER BY max(items.id) DESC;
 
--- name: forget_failures
+-- name: forget_unusable
 DELETE FROM features
-WHERE failure IS NOT NULL AND file_id IN (SELECT file_id FROM items WHERE dataset_id = ?1);
+WHERE file_id IN (SELECT file_id FROM items WHERE dataset_id = ?1)
+  AND (failure IS NOT NULL OR (preprocessing IN (?2, ?3) AND checksum IS NOT checksum(data)));
 
 -- name: open_pack
 SELECT id, size FROM packs WHERE upload_id = ?1 AND size < ?2 ORDER BY id DESC LIMIT 1;
 
 -- name: add_pack
-INSERT INTO packs (upload_id) VALUES (?1) RETURNING id, size;
+INSERT INTO packs (project, upload_id) VALUES (?1, ?2) RETURNING id, size;
 
 -- name: grow_pack
 UPDATE packs SET size = ?2 WHERE id = ?1;
 
 -- name: list_packs
 SELECT id FROM packs ORDER BY id;
-
--- name: purge_files
-DELETE FROM files WHERE NOT EXISTS (SELECT 1 FROM items WHERE file_id = files.id);
-
--- name: purge_packs
-DELETE FROM packs WHERE NOT EXISTS (SELECT 1 FROM files WHERE pack_id = packs.id);
 
 -- name: embedding_width
 SELECT embedding_width FROM datasets WHERE id = ?1;
@@ -40,22 +44,22 @@ SELECT embedding_width FROM datasets WHERE id = ?1;
 SELECT avg(longest_side <= ?2) FROM items JOIN files ON files.id = file_id WHERE dataset_id = ?1;
 
 -- name: sample_of_small_files
-SELECT id, pack_id, position, size FROM files
+SELECT id, size FROM files
 WHERE id IN (SELECT file_id FROM items WHERE dataset_id = ?1) AND longest_side <= ?2 ORDER BY hash LIMIT ?3;
 
 -- name: files_without_features
-SELECT files.id, pack_id, position, size FROM items INDEXED BY items_by_dataset JOIN files ON files.id = items.file_id
+SELECT files.id, size FROM items INDEXED BY items_by_dataset JOIN files ON files.id = items.file_id
 WHERE dataset_id = ?1 AND items.file_id > ?3 AND items.file_id <= ?4
   AND NOT EXISTS (SELECT 1 FROM features WHERE features.file_id = items.file_id AND preprocessing = ?2)
 GROUP BY items.file_id ORDER BY items.file_id LIMIT ?5;
 
 -- name: add_features
-INSERT OR IGNORE INTO features (file_id, preprocessing, input_hash, data, signature, code, thumbnail_id)
-VALUES (?1, ?2, ?3, ?4, nullif(?5, x''), iif(?5 = x'', NULL, ?6), ?7);
+INSERT OR IGNORE INTO features (file_id, preprocessing, input_hash, data, signature, code, thumbnail_id, checksum)
+VALUES (?1, ?2, ?3, ?4, nullif(?5, x''), iif(?5 = x'', NULL, ?6), ?7, checksum(?4));
 
 -- name: add_failure
 INSERT OR IGNORE INTO features (file_id, preprocessing, failure) VALUES (?1, ?2, ?3);
 
 -- name: cached_features
 SELECT input_hash, data FROM files JOIN features ON file_id = files.id
-WHERE project = ?1 AND hash = ?2 AND preprocessing = ?3 AND data IS NOT NULL;
+WHERE project = ?1 AND hash = ?2 AND preprocessing = ?3 AND checksum = checksum(data);

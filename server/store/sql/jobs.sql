@@ -12,8 +12,12 @@ SELECT id, project, state, dataset_id, dataset_name, dataset_version, model_name
 FROM jobs WHERE project = ?1 AND id > ?2 ORDER BY id LIMIT ?3;
 
 -- name: start_next_job
+-- One that a restart cut short, or else the oldest of the project whose last turn is longest ago.
 UPDATE jobs SET state = 'running', start_time = coalesce(start_time, ?1)
-WHERE id = (SELECT min(id) FROM jobs WHERE state = 'queued') RETURNING project, id;
+WHERE id = (
+  SELECT id FROM jobs AS waiting WHERE state = 'queued'
+  ORDER BY start_time IS NULL, (SELECT max(start_time) FROM jobs WHERE project = waiting.project), id LIMIT 1)
+RETURNING project, id;
 
 -- name: requeue_running_jobs
 UPDATE jobs SET state = 'queued' WHERE state = 'running' RETURNING id;
@@ -23,7 +27,7 @@ UPDATE jobs SET state = ?2, error = nullif(?3, ''), end_time = ?4, model_version
 WHERE id = ?1 AND state IN ('queued', 'running');
 
 -- name: count_jobs
-SELECT count(*) FROM jobs WHERE state = ?1;
+SELECT project, count(*) FROM jobs WHERE state = ?1 GROUP BY project;
 
 -- name: add_log
 INSERT INTO job_logs (job_id, time, severity, message) VALUES (?1, ?2, ?3, ?4);

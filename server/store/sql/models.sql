@@ -16,7 +16,9 @@ WHERE model_id = ?1 AND number >= ?2 AND wanted ORDER BY number LIMIT ?3;
 SELECT number FROM model_classes WHERE model_id = ?1 AND name = ?2 AND wanted;
 
 -- name: load_class
-SELECT name, threshold, norms, weights, bank, mean, rivals FROM model_classes WHERE model_id = ?1 AND number = ?2;
+SELECT bank_checksum = checksum(mean, bank) AND weights_checksum = checksum(norms, weights),
+  name, threshold, norms, weights, bank, mean, rivals
+FROM model_classes WHERE model_id = ?1 AND number = ?2;
 
 -- name: count_model_classes
 SELECT count(*) FROM model_classes WHERE model_id = ?1;
@@ -40,8 +42,11 @@ ORDER BY norm DESC, ordinal DESC LIMIT ?6;
 -- name: list_model_skips
 SELECT id, path, reason FROM model_skips WHERE model_id = ?1 AND id > ?2 ORDER BY id LIMIT ?3;
 
--- name: delete_model
-DELETE FROM models WHERE id = ?1;
+-- name: model_stands
+SELECT 1 FROM models WHERE id = ?1 AND NOT deleted;
+
+-- name: hide_model
+UPDATE models SET deleted = 1, version = NULL WHERE id = ?1;
 
 -- name: originals
 SELECT DISTINCT duplicate_of FROM rankings WHERE model_id = ?1 AND duplicate_of IS NOT NULL;

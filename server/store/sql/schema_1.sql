@@ -1,4 +1,5 @@
 -- Format 1. Times are milliseconds since 1970. Ids that callers see, or that name files, are never reused.
+-- A checksum is the CRC-32C of the columns that it names, end to end.
 
 -- The last version given out under each name, which outlives the versions themselves.
 CREATE TABLE versions (
@@ -12,10 +13,12 @@ CREATE TABLE versions (
 -- packs/ID holds files end to end. Bytes past `size` were never acknowledged.
 CREATE TABLE packs (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
-  upload_id INTEGER NOT NULL, -- the one upload that writes to it
+  project TEXT NOT NULL,
+  upload_id INTEGER, -- the one upload that writes to it
   size INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX packs_by_upload ON packs (upload_id);
+CREATE INDEX packs_by_project ON packs (project, size);
 
 -- Each distinct file of a project. One in no pack is read from where its items say that it lies.
 CREATE TABLE files (
@@ -47,10 +50,12 @@ CREATE TABLE features (
   failure TEXT,
   thumbnail_id INTEGER,
   code INTEGER, -- with the signature, for finding near copies
+  checksum INTEGER, -- of data
   signature BLOB,
   data BLOB,
   UNIQUE (file_id, preprocessing)
 );
+CREATE INDEX features_by_thumbnail ON features (thumbnail_id) WHERE thumbnail_id IS NOT NULL;
 
 -- An upload is a data set with no version yet. A deleted one stays, hidden, while a job needs it.
 CREATE TABLE datasets (
@@ -110,6 +115,7 @@ CREATE TABLE jobs (
   UNIQUE (project, request_id)
 );
 CREATE INDEX jobs_by_state ON jobs (state);
+CREATE INDEX jobs_by_start ON jobs (project, start_time);
 
 CREATE TABLE job_logs (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -120,12 +126,14 @@ CREATE TABLE job_logs (
 );
 CREATE INDEX job_logs_by_job ON job_logs (job_id);
 
--- A model with no version is the draft of a job that has not ended, or with no job, an import under way.
+-- A model with no version is deleted and waits for the sweep, or is the draft of a job that has not ended, or with
+-- no job, an import under way.
 CREATE TABLE models (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   project TEXT NOT NULL,
   name TEXT NOT NULL,
   version INTEGER,
+  deleted INTEGER NOT NULL DEFAULT 0,
   job_id INTEGER UNIQUE,
   dataset_name TEXT NOT NULL,
   dataset_version INTEGER NOT NULL,
@@ -156,12 +164,23 @@ CREATE TABLE model_classes (
   reviewed INTEGER NOT NULL DEFAULT 0,
   threshold REAL,
   rivals TEXT NOT NULL DEFAULT '[]', -- JSON: class numbers
+  bank_checksum INTEGER NOT NULL, -- of mean and bank
+  weights_checksum INTEGER NOT NULL DEFAULT 0, -- of norms and weights
   mean BLOB NOT NULL, -- float32
   norms BLOB, -- float64, ascending
   weights BLOB, -- safetensors; null until it is trained
   bank BLOB, -- safetensors
   PRIMARY KEY (model_id, number),
   UNIQUE (model_id, name)
+);
+
+-- While a class trains: its latest state.
+CREATE TABLE checkpoints (
+  model_id INTEGER NOT NULL REFERENCES models ON DELETE CASCADE,
+  class_number INTEGER NOT NULL,
+  checksum INTEGER NOT NULL, -- of data
+  data BLOB NOT NULL,
+  PRIMARY KEY (model_id, class_number)
 );
 
 -- While a model is a draft: each class's distinct inputs, in hash order. Class -1 is a backbone's
@@ -202,6 +221,7 @@ CREATE TABLE rankings (
   thumbnail_id INTEGER,
   PRIMARY KEY (model_id, ordinal)
 ) WITHOUT ROWID;
+CREATE INDEX rankings_by_thumbnail ON rankings (thumbnail_id) WHERE thumbnail_id IS NOT NULL;
 CREATE INDEX rankings_by_norm ON rankings (model_id, norm);
 CREATE INDEX rankings_by_hash ON rankings (model_id, trained_hash);
 

@@ -1,6 +1,3 @@
--- The first two take effect only in a new file.
-PRAGMA page_size = 8192;
-PRAGMA auto_vacuum = INCREMENTAL;
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = FULL; -- a commit survives power loss
 PRAGMA foreign_keys = ON;

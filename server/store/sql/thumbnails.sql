@@ -7,7 +7,3 @@ SELECT data FROM thumbnails WHERE id = ?1;
 -- name: thumbnail_bytes_of_class
 SELECT coalesce(sum(length(data)), 0) FROM rankings JOIN thumbnails ON thumbnails.id = thumbnail_id
 WHERE model_id = ?1 AND ordinal > ?2 << 32 AND ordinal < (?2 + 1) << 32;
-
--- name: purge_thumbnails
-DELETE FROM thumbnails
-WHERE id IN (SELECT id FROM thumbnails EXCEPT SELECT thumbnail_id FROM features EXCEPT SELECT thumbnail_id FROM rankings);

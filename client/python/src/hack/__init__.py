@@ -6,7 +6,7 @@ with hack.Client() as client:
 """
 
 from hack._client import Client, Dataset, TrainingOptions
-from hack._errors import HackError, HackWarning, InvalidInput, JobFailed, NotFound, Unavailable
+from hack._errors import Denied, Exhausted, HackError, HackWarning, InvalidInput, JobFailed, NotFound, Unavailable
 from hack._job import Job
 from hack._model import Model
 from hack._rows import Row, Rows, SkippedFile
@@ -14,6 +14,8 @@ from hack._rows import Row, Rows, SkippedFile
 __all__ = [
     "Client",
     "Dataset",
+    "Denied",
+    "Exhausted",
     "HackError",
     "HackWarning",
     "InvalidInput",

@@ -1,10 +1,12 @@
 """The way in: data sets, jobs and models of one project on one daemon."""
 
+import os
 import uuid
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self, TypedDict, Unpack
 
+from hack._access import Access, FilePath
 from hack._connection import Connection
 from hack._errors import InvalidInput
 from hack._inputs import Images, open_images
@@ -42,11 +44,31 @@ class Dataset:
 class Client:
     """Connects to `server`, as HOST:PORT or unix:PATH; else to HACK_SERVER; else to hackctl's private daemon.
 
+    The other arguments are as hackctl's flags, and like them fall back on HACK_PROJECT, HACK_TOKEN and so on. A call
+    waits up to `retry_seconds`, 120 by default, for a daemon that was lost or is busy.
+
     Threads may share one. Close it, or use it in a `with` block, to let a private daemon leave.
     """
 
-    def __init__(self, server: str | None = None, *, project: str = "default") -> None:
-        self._daemon = Connection(server, project)
+    def __init__(
+        self,
+        server: str | None = None,
+        *,
+        project: str | None = None,
+        token: str | None = None,
+        tls: bool = False,
+        tls_ca: FilePath | None = None,
+        tls_cert: FilePath | None = None,
+        tls_key: FilePath | None = None,
+        insecure: bool = False,
+        retry_seconds: float | None = None,
+    ) -> None:
+        self._daemon = Connection(
+            server,
+            os.environ.get("HACK_PROJECT") or "default" if project is None else project,
+            Access(token, tls, tls_ca, tls_cert, tls_key, insecure),
+            float(os.environ.get("HACK_RETRY_SECONDS") or 120) if retry_seconds is None else retry_seconds,
+        )
 
     def __enter__(self) -> Self:
         return self

@@ -4,27 +4,34 @@ import json
 import os
 import shutil
 import subprocess
+import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
 import grpc
 from google.protobuf.message import Message
 
-from hack._errors import HackError, InvalidInput, NotFound, Unavailable
+from hack._access import Access
+from hack._errors import Denied, Exhausted, HackError, InvalidInput, NotFound, Unavailable
 from hack._text import from_wire, to_wire
 from hack.v1 import daemon_service_pb2, dataset_service_pb2, job_service_pb2, model_service_pb2, scoring_service_pb2
 
 Response = TypeVar("Response", bound=Message)
 
 CONNECT_SECONDS = 15
+PAUSE_SECONDS = 0.2
+STEADY_SECONDS = 10  # a call that lasts this long had its daemon back
 # As hackctl's, in client/connection/channel.cc.
 CHANNEL_OPTIONS = [
     ("grpc.max_receive_message_length", -1),
     ("grpc.enable_http_proxy", 0),
     ("grpc.use_local_subchannel_pool", 1),
     ("grpc.keepalive_time_ms", 60_000),
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 2000),
 ]
 # Each RPC has a request type of its own.
 PATHS = {
@@ -36,6 +43,9 @@ PATHS = {
 ERRORS: dict[grpc.StatusCode, type[HackError]] = {
     grpc.StatusCode.INVALID_ARGUMENT: InvalidInput,
     grpc.StatusCode.NOT_FOUND: NotFound,
+    grpc.StatusCode.UNAUTHENTICATED: Denied,
+    grpc.StatusCode.PERMISSION_DENIED: Denied,
+    grpc.StatusCode.RESOURCE_EXHAUSTED: Exhausted,
 }
 UNREACHABLE = {grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED, grpc.StatusCode.CANCELLED}
 
@@ -52,12 +62,23 @@ def start_private_daemon() -> str:
     return str(json.loads(done.stdout)["server"])
 
 
+def is_busy(error: Any) -> bool:
+    marked = any(key == "grpc-retry-pushback-ms" for key, _ in error.trailing_metadata() or ())
+    return marked or error.details() == "Server Threadpool Exhausted"
+
+
 class Connection:
-    def __init__(self, server: str | None, project: str) -> None:
+    """A call that finds the daemon gone or busy is made again, so each must be safe to repeat."""
+
+    def __init__(self, server: str | None, project: str, access: Access, retry_seconds: float) -> None:
         named = server or os.environ.get("HACK_SERVER")
         self.is_private = not named
         self.address = named or start_private_daemon()
         self.project = f"projects/{to_wire(project)}"
+        self._retry_seconds = retry_seconds
+        self._has_answered = False  # until then its address is more likely wrong, and it is not waited for
+        credentials = None if self.is_private else access.credentials()
+        self._metadata = [] if self.is_private else access.metadata(self.address, credentials is not None)
         with ExitStack() as resources:
             target = self.address
             if self.is_private:  # a socket's path has room for 107 bytes, and the folder's may be longer
@@ -65,12 +86,15 @@ class Connection:
                 folder = os.open(socket.parent, os.O_RDONLY)
                 resources.callback(os.close, folder)
                 target = f"unix:/proc/self/fd/{folder}/{socket.name}"
-            self._channel: Any = resources.enter_context(grpc.insecure_channel(target, CHANNEL_OPTIONS))
-            if self.is_private:  # with a call in flight it does not leave for being idle
-                watch: Any = self._channel.unary_stream("/grpc.health.v1.Health/Watch")
-                self._hold = watch(b"")
+            self._channel: Any = resources.enter_context(
+                grpc.secure_channel(target, credentials, CHANNEL_OPTIONS)
+                if credentials
+                else grpc.insecure_channel(target, CHANNEL_OPTIONS)
+            )
+            self._hold_private_daemon()
             status = daemon_service_pb2.GetStatusRequest()
             self.limits = self.call(status, daemon_service_pb2.GetStatusResponse, CONNECT_SECONDS).limits
+            self._has_answered = True
             self._resources = resources.pop_all()
 
     def close(self) -> None:
@@ -79,20 +103,38 @@ class Connection:
     def name_in(self, collection: str, name: object) -> str:
         return f"{self.project}/{collection}/{to_wire(str(name))}"
 
-    def call(self, request: Message, response: type[Response], seconds: float | None = None) -> Response:
-        with self._translating():
-            answer: bytes = self._channel.unary_unary(PATHS[request.DESCRIPTOR.name])(
-                request.SerializeToString(), timeout=seconds
-            )
-        return response.FromString(answer)
+    def call(
+        self, request: Message, response: type[Response], seconds: float | None = None, *, once: bool = False
+    ) -> Response:
+        method = self._channel.unary_unary(PATHS[request.DESCRIPTOR.name])
+        failures: list[float] = []
+        while True:
+            try:
+                return response.FromString(method(request.SerializeToString(), seconds, self._metadata))
+            except grpc.RpcError as error:
+                if once or not self._ride_out(error, failures):
+                    raise self._translated(error) from None
 
-    def stream(self, request: Message, response: type[Response]) -> Iterator[Response]:
-        answers = self._channel.unary_stream(PATHS[request.DESCRIPTOR.name])(request.SerializeToString())
-        try:
-            with self._translating():
-                yield from map(response.FromString, answers)
-        finally:
-            answers.cancel()
+    def stream(self, request: Message, response: type[Response], *, repeats: bool = True) -> Iterator[Response]:
+        """After a loss it skips what it has yielded if the stream `repeats`; otherwise the caller updates `request`."""
+        method = self._channel.unary_stream(PATHS[request.DESCRIPTOR.name])
+        failures: list[float] = []
+        yielded = 0
+        while True:
+            answers = method(request.SerializeToString(), metadata=self._metadata)
+            start = time.monotonic()
+            try:
+                for answer in islice(answers, yielded if repeats else 0, None):
+                    yielded += 1
+                    yield response.FromString(answer)
+                return
+            except grpc.RpcError as error:
+                if time.monotonic() - start > STEADY_SECONDS:
+                    failures.clear()
+                if not self._ride_out(error, failures):
+                    raise self._translated(error) from None
+            finally:
+                answers.cancel()
 
     def pages(self, request: Any, response: type[Response]) -> Iterator[Response]:
         while True:
@@ -102,12 +144,24 @@ class Connection:
                 return
             request.page_token = page.next_page_token
 
-    @contextmanager
-    def _translating(self) -> Iterator[None]:
-        try:
-            yield
-        except grpc.RpcError as error:
-            message = from_wire(error.details() or "")
-            if error.code() in UNREACHABLE:
-                raise Unavailable(f"cannot reach hackd at {self.address}: {message}") from None
-            raise ERRORS.get(error.code(), HackError)(message) from None
+    def _hold_private_daemon(self) -> None:
+        if self.is_private:  # with a call in flight it does not leave for being idle
+            self._hold = self._channel.unary_stream("/grpc.health.v1.Health/Watch")(b"", wait_for_ready=True)
+
+    def _ride_out(self, error: grpc.RpcError, failures: list[float]) -> bool:
+        """Pauses, and returns whether to try again. `failures` keeps the times of the call's earlier ones."""
+        failures.append(time.monotonic())
+        is_lost = self._has_answered and error.code() in UNREACHABLE
+        if not (is_lost or is_busy(error)) or failures[-1] - failures[0] >= self._retry_seconds:
+            return False
+        time.sleep(PAUSE_SECONDS)
+        if is_lost and self.is_private:
+            start_private_daemon()
+            self._hold_private_daemon()
+        return True
+
+    def _translated(self, error: grpc.RpcError) -> HackError:
+        message = from_wire(error.details() or "")
+        if error.code() in UNREACHABLE:
+            return Unavailable(f"cannot reach hackd at {self.address}: {message}")
+        return ERRORS.get(error.code(), HackError)(message)

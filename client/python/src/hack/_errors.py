@@ -17,6 +17,14 @@ class Unavailable(HackError, ConnectionError):
     """The daemon cannot be reached, or is stopping."""
 
 
+class Denied(HackError, PermissionError):
+    """The token is missing or unknown, or does not allow this."""
+
+
+class Exhausted(HackError):
+    """Past a limit or a quota, or the daemon's disk is full."""
+
+
 class JobFailed(HackError):
     """Training failed, or was cancelled."""
 

@@ -61,8 +61,10 @@ class Job:
     def _watch(self, progress: bool) -> rpc.Job:
         job, shown = rpc.Job(), "queued"
         with tqdm(desc=shown, total=100, bar_format=BAR, miniters=0, disable=not progress) as bar:
-            for update in self._daemon.stream(rpc.WatchJobRequest(name=self._resource), rpc.WatchJobResponse):
+            request = rpc.WatchJobRequest(name=self._resource)
+            for update in self._daemon.stream(request, rpc.WatchJobResponse, repeats=False):
                 for entry in update.entries:
+                    request.after_sequence = entry.sequence
                     if entry.severity == rpc.SEVERITY_WARNING:
                         warnings.warn(from_wire(entry.message), HackWarning, 3)
                     elif entry.severity == rpc.SEVERITY_NOTICE and progress:

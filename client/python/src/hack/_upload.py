@@ -31,9 +31,9 @@ def upload(daemon: Connection, source: Source, name: str, loose_class: str | Non
                 append(daemon, draft, batch)
                 bar.update(len(batch))
         return daemon.call(rpc.FinishUploadRequest(upload=draft), rpc.FinishUploadResponse).dataset
-    except BaseException:
+    except Exception:  # after Ctrl-C it stays, and spares the next try some sending
         with suppress(HackError):  # the daemon drops it by itself within a day
-            daemon.call(rpc.DeleteUploadRequest(upload=draft), rpc.DeleteUploadResponse)
+            daemon.call(rpc.DeleteUploadRequest(upload=draft), rpc.DeleteUploadResponse, once=True)
         raise
 
 

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace hack {
+
+// All in PEM.
+struct TlsIdentity {
+  std::string certificate;  // with its chain
+  std::string key;
+  std::string client_authorities;  // if there are any, a client needs a certificate from one of them
+};
+
+inline constexpr int kCertificateDays = 825;  // the longest that Apple's systems accept
+
+// Self-signed, for these host names and IP addresses. Throws Error for one that is neither.
+TlsIdentity MakeIdentity(const std::vector<std::string>& hosts);
+
+// `client_authorities` may be empty. Throws Error that names a file which gRPC could not use.
+TlsIdentity LoadIdentity(const std::filesystem::path& certificate, const std::filesystem::path& key,
+                         const std::filesystem::path& client_authorities);
+
+}  // namespace hack

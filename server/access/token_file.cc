@@ -1,0 +1,172 @@
+#include "server/access/token_file.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/escaping.h>
+#include <absl/strings/str_split.h>
+#include <fcntl.h>
+#include <fmt/ranges.h>
+#include <openssl/crypto.h>
+#include <spdlog/spdlog.h>
+#include <sys/stat.h>
+
+#include <functional>
+#include <nlohmann/json.hpp>
+#include <thread>
+
+#include "proto/wire/resource_name.h"
+#include "server/access/secret_file.h"
+#include "server/store/file.h"
+
+namespace hack {
+namespace {
+
+namespace fs = std::filesystem;
+using Json = nlohmann::ordered_json;
+using Entry = TokenFile::Entry;
+
+void Require(bool holds, const std::string& rule) {
+  if (!holds) throw Error(ErrorKind::kInvalid, rule);
+}
+
+void Check(const Caller& caller) {
+  Require(IsValidName(caller.name) && std::ranges::all_of(caller.projects, IsValidName),
+          std::string(kNameRule));
+  if (caller.role == Role::kAdmin) {
+    Require(caller.projects.empty() && caller.folders.empty(),
+            "an admin has every project and folder, so name none");
+  } else {
+    Require(!caller.projects.empty(), "a token needs a project, unless its role is admin");
+  }
+  Require(
+      std::ranges::all_of(caller.folders, [](const std::string& folder) { return folder.starts_with('/'); }),
+      "a folder is an absolute path");
+}
+
+// Its errors quote nothing, since someone may have pasted a token there.
+Entry ParseLine(std::string_view line) {
+  try {
+    const Json fields = Json::parse(line);
+    const std::vector<std::string> none;
+    const Caller caller{fields.at("name"), ParseRole(fields.at("role")), fields.value("projects", none),
+                        fields.value("folders", none)};
+    Check(caller);
+    Entry entry{.caller = std::make_shared<const Caller>(caller)};
+    std::string hash;
+    Require(absl::HexStringToBytes(fields.at("sha256").get<std::string>(), &hash) &&
+                hash.size() == entry.hash.size(),
+            "sha256 is 64 hexadecimal digits");
+    std::ranges::copy(hash, entry.hash.begin());
+    return entry;
+  } catch (const Json::exception&) {
+    throw Error(ErrorKind::kInvalid, "expected a JSON object with name, role, projects and sha256");
+  }
+}
+
+std::vector<Entry> Read(const fs::path& file, const std::function<void(const std::string&)>& on_fault) {
+  const std::string text = ReadSecret(file);
+  std::vector<Entry> entries;
+  int number = 0;
+  for (const std::string_view line : absl::StrSplit(text, '\n')) {
+    ++number;
+    try {
+      if (!absl::StripAsciiWhitespace(line).empty()) entries.push_back(ParseLine(line));
+    } catch (const Error& error) {
+      on_fault(fmt::format("{}, line {}: {}", file.string(), number, error.what()));
+    }
+  }
+  return entries;
+}
+
+std::vector<Entry> ReadStrictly(const fs::path& file) {
+  return Read(file, [](const std::string& fault) { throw Error(ErrorKind::kInvalid, fault); });
+}
+
+// The lock keeps two changes at once from losing one of them.
+void Change(const fs::path& file, const std::function<void(std::vector<Entry>&)>& change) {
+  const File lock(file.string() + ".lock", O_RDWR | O_CREAT);
+  while (!lock.TryLock()) std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  std::vector<Entry> entries = exists(file) ? ReadStrictly(file) : std::vector<Entry>();
+  change(entries);
+  std::string text;
+  for (const auto& [hash, caller] : entries) {
+    const Json line{{"name", caller->name},
+                    {"role", NameOf(caller->role)},
+                    {"projects", caller->projects},
+                    {"folders", caller->folders},
+                    {"sha256", fmt::format("{:02x}", fmt::join(hash, ""))}};
+    text += line.dump() + '\n';
+  }
+  WriteSecret(file, text);
+}
+
+}  // namespace
+
+Role ParseRole(const std::string& name) {
+  const auto* const found = std::ranges::find(kRoleNames, name);
+  Require(found != kRoleNames.end(), "a role is score, user or admin");
+  return static_cast<Role>(found - kRoleNames.begin());
+}
+
+std::string AddToken(const fs::path& file, const Caller& caller) {
+  Check(caller);
+  const std::string token = "hack_" + RandomToken() + RandomToken();
+  Change(file, [&](std::vector<Entry>& entries) {
+    Require(
+        std::ranges::none_of(entries, [&](const Entry& entry) { return entry.caller->name == caller.name; }),
+        fmt::format("there is a token named '{}' already; revoke it, or choose another name", caller.name));
+    entries.push_back({Sha256(token), std::make_shared<const Caller>(caller)});
+  });
+  return token;
+}
+
+void RevokeToken(const fs::path& file, const std::string& name) {
+  Change(file, [&](std::vector<Entry>& entries) {
+    Require(std::erase_if(entries, [&](const Entry& entry) { return entry.caller->name == name; }) > 0,
+            "no token has that name; `hackd token list` shows the names");
+  });
+}
+
+std::vector<Caller> ListTokens(const fs::path& file) {
+  std::vector<Caller> callers;
+  for (const Entry& entry : ReadStrictly(file)) callers.push_back(*entry.caller);
+  return callers;
+}
+
+TokenFile::TokenFile(fs::path file) : file_(std::move(file)) {
+  if (!file_.empty()) ReadStrictly(file_);
+}
+
+void TokenFile::Refresh() {
+  struct stat status{};
+  stat(file_.c_str(), &status);
+  const std::vector<std::int64_t> stamp{static_cast<std::int64_t>(status.st_ino), status.st_size,
+                                        status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
+  if (stamp == stamp_) return;
+  const auto complain = [](const std::string& fault) { spdlog::error("{}; that lets nobody in", fault); };
+  entries_.clear();
+  try {
+    entries_ = Read(file_, complain);
+    stamp_ = stamp;
+    spdlog::info("tokens in {}: {}", file_.string(), entries_.size());
+  } catch (const std::exception& error) {
+    stamp_.clear();  // the fault may pass with no change to the file
+    complain(error.what());
+  }
+}
+
+std::shared_ptr<const Caller> TokenFile::Identify(std::string_view token) {
+  static const auto anybody = std::make_shared<const Caller>(Caller{.role = Role::kAdmin});
+  if (file_.empty()) return anybody;
+  if (token.empty()) throw Error(ErrorKind::kDenied, "this daemon needs a token; put one in HACK_TOKEN");
+  const Digest hash = Sha256(token);
+  std::shared_ptr<const Caller> found;
+  const std::scoped_lock lock(mutex_);
+  Refresh();
+  for (const Entry& entry : entries_) {
+    if (CRYPTO_memcmp(hash.data(), entry.hash.data(), hash.size()) == 0) found = entry.caller;
+  }
+  if (!found) throw Error(ErrorKind::kDenied, "the token is unknown, or has been revoked");
+  return found;
+}
+
+}  // namespace hack

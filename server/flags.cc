@@ -1,0 +1,161 @@
+#include "server/flags.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <regex>
+
+namespace hack {
+namespace {
+
+CLI::Validator Matching(const std::string& pattern, const std::string& form) {
+  return {[=](const std::string& value) {
+            return std::regex_match(value, std::regex(pattern)) ? "" : "expected " + form;
+          },
+          ""};
+}
+
+void TakeMemorySize(CLI::Option* option) {
+  // The transform added last runs first.
+  option->type_name("SIZE")
+      ->transform(CLI::AsSizeValue(true).description(""))
+      ->transform(
+          Matching("[1-9][0-9]* ?[MGTmgt][iI]?[bB]?", "a whole number with a unit, such as 8GiB or 1500MiB"));
+}
+
+void AddLimitOptions(CLI::App& app, Limits& limits) {
+  const auto add = [&](const char* flag, std::int64_t& limit, const char* help) {
+    return app.add_option(flag, limit, help)
+        ->group("Limits")
+        ->capture_default_str()
+        ->check(CLI::Range(std::int64_t{1}, std::int64_t{1} << 30).description(""));
+  };
+  add("--max-file-size", limits.file_bytes, "Of one file, up to 1GiB")
+      ->transform(CLI::AsSizeValue(true).description(""))
+      ->default_str("256MiB")
+      ->type_name("SIZE");
+  add("--max-images", limits.images, "In one data set");
+  add("--max-classes", limits.classes, "In one data set");
+  add("--max-path-bytes", limits.path_bytes, "Of an image's path");
+  add("--max-name-bytes", limits.name_bytes, "Of the name of a project, data set, model or class");
+  add("--max-embedding-width", limits.embedding_width, "The values in one embedding");
+  const auto set_pixels = [&limits](double megapixels) { limits.pixels = std::llround(megapixels * 1e6); };
+  app.add_option_function<double>("--max-megapixels", set_pixels, "Of one image, read from its header")
+      ->group("Limits")
+      ->default_str("256")
+      ->check(CLI::Range(1e-6, 1000.0).description(""));
+}
+
+void AddQuotaOptions(CLI::App& app, DaemonOptions& options) {
+  const auto add = [&](const char* flag, std::int64_t& limit, const char* help) {
+    app.add_option(flag, limit, help)
+        ->group("Sharing")
+        ->capture_default_str()
+        ->check(CLI::Range(1, 1'000'000).description(""));
+  };
+  add("--max-calls", options.quotas.calls, "Calls at once");
+  add("--max-project-calls", options.quotas.project_calls, "Calls at once, of one project");
+  add("--max-jobs", options.quotas.queued_jobs, "Queued jobs");
+  add("--max-project-jobs", options.quotas.project_queued_jobs, "Queued jobs of one project");
+  TakeMemorySize(app.add_option("--max-project-size", options.quotas.project_bytes,
+                                "What one project may store [no limit]")
+                     ->group("Sharing"));
+  TakeMemorySize(app.add_option("--model-memory", options.model_memory,
+                                "For loaded models [an eighth of the memory, or at least 256MiB]")
+                     ->group("Sharing"));
+}
+
+void AddAccessOptions(CLI::App& app, AccessOptions& access) {
+  const auto add = [&](const char* flag, std::filesystem::path& file, const char* help) {
+    return app.add_option(flag, file, help)->group("Access")->type_name("FILE");
+  };
+  CLI::Option* const certificate =
+      add("--tls-cert", access.certificate, "Serve TLS, with this certificate and its chain in PEM");
+  certificate->needs(add("--tls-key", access.key, "Its private key")->needs(certificate));
+  add("--tls-client-ca", access.client_authorities, "Ask each client for a certificate from one of these")
+      ->needs(certificate);
+  add("--tokens", access.tokens, "Ask each call for a token from this file; `hackd token` changes it");
+  app.add_flag("--insecure", access.insecure, "Listen beyond loopback without TLS and tokens")
+      ->group("Access");
+  app.add_flag("--public-metrics", access.public_metrics, "Serve metrics beyond loopback")->group("Access");
+}
+
+void AddOperatingOptions(CLI::App& app, DaemonOptions& options) {
+  const auto add = [&](const char* flag, auto& value, const char* type, const char* help) {
+    return app.add_option(flag, value, help)->group("Operating")->type_name(type)->capture_default_str();
+  };
+  add("--metrics-listen", options.metrics_listen, "HOST:PORT", "Serve Prometheus metrics at /metrics")
+      ->check(Matching(".+:[0-9]{1,5}", "HOST:PORT"));
+  add("--log-format", options.log_format, "text|json", "")->check(Matching("text|json", "text|json"));
+  add("--log-level", options.log_level, "debug|info|warning|error", "debug has a line for every call")
+      ->check(Matching("debug|info|warning|error", "debug|info|warning|error"));
+  add("--checkpoint-seconds", options.checkpoint_seconds, "SECONDS",
+      "How often a class that is training saves its state")
+      ->check(CLI::Range(0.0, 1e6).description(""));
+}
+
+}  // namespace
+
+void AddDaemonFlags(CLI::App& app, DaemonOptions& options) {
+  app.set_version_flag("--version", HACK_VERSION);
+  app.set_config("--config", "", "A TOML file of these options, such as data-dir = \"/data/hack\"")
+      ->type_name("FILE");
+  app.allow_config_extras(CLI::config_extras_mode::error);
+  app.add_option("--data-dir", options.data_folder,
+                 "Where everything is kept [HACK_HOME, or else ~/.local/share/hack]")
+      ->type_name("DIR");
+  app.add_option("--weights-dir", options.weights_folder,
+                 "Take pretrained weights from here, and never download; `hackd fetch` fills it")
+      ->type_name("DIR")
+      ->envname("HACK_WEIGHTS_DIR");
+  app.add_option("--import-root", options.import_roots,
+                 "Let clients name files under this folder, as server:PATH; repeatable")
+      ->type_name("DIR")
+      ->allow_extra_args(false)
+      ->check(CLI::ExistingDirectory.description(""));
+  app.add_option("--listen", options.listen, "Where to serve; port 0 takes a free one")
+      ->capture_default_str()
+      ->type_name("HOST:PORT|unix:PATH")
+      ->check(Matching("unix:.+|.+:[0-9]{1,5}", "HOST:PORT|unix:PATH"));
+  app.add_option("--device", options.device, "Where to train and score; cuda trains on every visible GPU")
+      ->capture_default_str()
+      ->type_name("auto|cpu|cuda[:N]")
+      ->check(Matching("auto|cpu|cuda(:[0-9]{1,3})?", "auto|cpu|cuda[:N]"));
+  const CLI::Validator count = CLI::Range(1, 4096).description("");
+  app.add_option("--cores", options.cores, "Plan for no more cores than this")->check(count);
+  TakeMemorySize(
+      app.add_option("--memory", options.memory, "Plan for no more memory than this, such as 8GiB"));
+  app.add_option("--threads-per-class", options.threads_per_class,
+                 "Fix it, so that a seed gives one result however many classes a job has")
+      ->check(count);
+  app.add_option("--tasks-per-worker", options.tasks_per_worker,
+                 fmt::format("Classes that one process trains at once [1, or {} on a GPU]", kTasksOnAGpu))
+      ->check(CLI::Range(1, 32).description(""));
+  TakeMemorySize(app.add_option("--gpu-memory", options.gpu_memory,
+                                "Hold no more tensors than this on each GPU, such as 8GiB"));
+  app.add_option("--idle-exit", options.idle_exit_seconds, "Leave after this long with no call and no job")
+      ->type_name("SECONDS");
+  AddAccessOptions(app, options.access);
+  AddOperatingOptions(app, options);
+  AddQuotaOptions(app, options);
+  AddLimitOptions(app, options.limits);
+}
+
+std::vector<std::string> WithEnvironment(const CLI::App& app, const std::vector<std::string>& arguments) {
+  std::vector<std::string> all;
+  for (const CLI::Option* const option : app.get_options()) {
+    const std::string& name = option->get_single_name();
+    const std::string variable = "HACKD_" + absl::AsciiStrToUpper(absl::StrReplaceAll(name, {{"-", "_"}}));
+    const char* const value = std::getenv(variable.c_str());
+    const bool is_typed = std::ranges::any_of(
+        arguments, [&](const std::string& typed) { return typed.substr(0, typed.find('=')) == "--" + name; });
+    if (value != nullptr && *value != '\0' && !is_typed && name != "version" && name != "help")
+      all.push_back(fmt::format("--{}={}", name, value));
+  }
+  all.insert(all.end(), arguments.begin(), arguments.end());
+  return all;
+}
+
+}  // namespace hack

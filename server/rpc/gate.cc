@@ -1,0 +1,131 @@
+#include "server/rpc/gate.h"
+
+#include <absl/status/status.h>
+#include <absl/strings/match.h>
+#include <fmt/ranges.h>
+#include <grpcpp/server_context.h>
+#include <spdlog/spdlog.h>
+
+#include "proto/wire/text.h"
+#include "server/rpc/status.h"
+#include "server/serving/busy.h"
+#include "server/telemetry/log.h"
+
+namespace hack {
+namespace {
+
+std::string_view Metadata(const grpc::ServerContext& context, const char* key) {
+  const auto found = context.client_metadata().find(key);
+  return found == context.client_metadata().end()
+             ? ""
+             : std::string_view(found->second.data(), found->second.size());
+}
+
+std::string_view TokenOf(const grpc::ServerContext& context) {
+  constexpr std::string_view kScheme = "Bearer ";
+  const std::string_view value = Metadata(context, "authorization");
+  return absl::StartsWithIgnoreCase(value, kScheme) ? value.substr(kScheme.size()) : "";
+}
+
+std::string RequestIdOf(const grpc::ServerContext& context) {
+  const std::string_view given = Metadata(context, "x-request-id").substr(0, 128);
+  const bool is_plain =
+      std::ranges::all_of(given, [](char letter) { return letter >= ' ' && letter <= '~'; });
+  return given.empty() || !is_plain ? RandomToken().substr(0, 16) : std::string(given);
+}
+
+void RequireProject(const Caller& caller, const std::string& project) {
+  if (caller.Has(project)) return;
+  throw Forbidden(fmt::format("token '{}' is not for project '{}', but for '{}'; choose with --project",
+                              caller.name, project, fmt::join(caller.projects, "', '")));
+}
+
+}  // namespace
+
+Call::Call(Gate& gate, const grpc::ServerContext& context, Role least)
+    : gate_(gate), context_(context), least_(least) {
+  if (gate_.activity_.stopping()) throw Error(ErrorKind::kStopping, "the daemon is stopping");
+  Check();
+  const std::scoped_lock lock(gate_.mutex_);
+  if (gate_.calls_ >= gate_.quotas_.calls)
+    throw Busy(
+        fmt::format("the daemon is at its limit of {} calls at once (hackd --max-calls)", gate_.calls_));
+  ++gate_.calls_;
+}
+
+Call::~Call() {
+  const std::scoped_lock lock(gate_.mutex_);
+  --gate_.calls_;
+  if (project_ && --gate_.project_calls_[*project_] == 0) gate_.project_calls_.erase(*project_);
+}
+
+bool Call::IsWanted() const { return !context_.IsCancelled(); }
+
+void Call::Check() {
+  if (!IsWanted()) throw Error(ErrorKind::kStopping, "the call was cancelled");
+  caller_ = gate_.tokens_.Identify(TokenOf(context_));
+  own_roots_.reset();
+  if (caller_->role < least_) {
+    throw Forbidden(fmt::format("token '{}' has the role {}, and this needs {}", caller_->name,
+                                NameOf(caller_->role), NameOf(least_)));
+  }
+  if (project_) RequireProject(*caller_, *project_);
+}
+
+// No token has the empty project, so only an admin gets as far as hearing that a name is malformed.
+void Call::EnterProjectOf(const std::string& resource) {
+  const std::string project =
+      ParseProjectName(resource.substr(0, resource.find('/', resource.find('/') + 1))).value_or("");
+  RequireProject(*caller_, project);
+  const std::scoped_lock lock(gate_.mutex_);
+  std::int64_t& calls = gate_.project_calls_[project];
+  if (calls >= gate_.quotas_.project_calls)
+    throw Busy(fmt::format("project '{}' is at its limit of {} calls at once (hackd --max-project-calls)",
+                           project, calls));
+  ++calls;
+  project_ = project;
+}
+
+const ImportRoots& Call::roots() const {
+  if (caller_->role == Role::kAdmin) return gate_.roots_;
+  return own_roots_ ? *own_roots_ : own_roots_.emplace(gate_.roots_.Within(caller_->folders));
+}
+
+grpc::Status Gate::Run(grpc::ServerContext& context, std::string_view request_type, Role least,
+                       const Body& body) {
+  const auto start = std::chrono::steady_clock::now();
+  const std::string method(request_type.substr(0, request_type.rfind("Request")));
+  const std::string request_id = RequestIdOf(context);
+  context.AddTrailingMetadata("x-request-id", request_id);
+  const LogField id_field("request_id", request_id);
+  const LogField method_field("method", method);
+  std::optional<LogField> caller_field;
+  grpc::Status status = Handle([&] {
+    try {
+      Call call(*this, context, least);
+      if (!call.caller().name.empty()) caller_field.emplace("caller", call.caller().name);
+      body(call);
+    } catch (const Busy&) {
+      context.AddTrailingMetadata("grpc-retry-pushback-ms", "200");
+      throw;
+    }
+  });
+  if (!status.ok() && context.IsCancelled()) status = grpc::Status::CANCELLED;
+
+  const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
+  const std::string code = absl::StatusCodeToString(static_cast<absl::StatusCode>(status.error_code()));
+  metrics_.CountCall(method, code, took.count());
+  if (status.ok()) {
+    spdlog::debug("{}: OK in {:.3f} s", method, took.count());
+  } else {
+    spdlog::info("{} from {}: {}: {}", method, context.peer(), code, Printable(status.error_message()));
+  }
+  return status;
+}
+
+std::int64_t Gate::CallsInFlight() const {
+  const std::scoped_lock lock(mutex_);
+  return calls_;
+}
+
+}  // namespace hack

@@ -1,0 +1,117 @@
+#pragma once
+
+#include <grpcpp/support/status.h>
+
+#include <functional>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "server/access/token_file.h"
+#include "server/inputs/import_roots.h"
+#include "server/jobs/quotas.h"
+#include "server/rpc/activity.h"
+#include "server/telemetry/metrics.h"
+
+namespace grpc {
+class ServerContext;
+}  // namespace grpc
+
+namespace hack {
+
+class Gate;
+
+// One call that has been let in.
+class Call {
+ public:
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+  ~Call();
+
+  const Caller& caller() const { return *caller_; }
+  // Those that this caller may read.
+  const ImportRoots& roots() const;
+
+  // False once the caller has gone, or its deadline has passed. Thread-safe.
+  bool IsWanted() const;
+  // For a long call, now and then. Throws Error if it is not wanted, or its token no longer allows it.
+  void Check();
+
+  // Reads a stream's next request, and returns false at its end. The first one names the project.
+  bool Read(auto& stream, auto& request) {
+    if (!stream.Read(&request)) return false;
+    project_ ? Check() : Enter(request);
+    return true;
+  }
+
+ private:
+  friend class Gate;
+
+  Call(Gate& gate, const grpc::ServerContext& context, Role least);
+
+  // The project comes from the request's own field, so no handler can forget to ask.
+  void Enter(const auto& request) {
+    if constexpr (requires { request.parent(); }) {
+      EnterProjectOf(request.parent());
+    } else if constexpr (requires { request.name(); }) {
+      EnterProjectOf(request.name());
+    } else if constexpr (requires { request.model(); }) {
+      EnterProjectOf(request.model());
+    } else if constexpr (requires { request.upload(); }) {
+      EnterProjectOf(request.upload());
+    }
+  }
+  void EnterProjectOf(const std::string& resource);
+
+  Gate& gate_;
+  const grpc::ServerContext& context_;
+  Role least_;
+  std::shared_ptr<const Caller> caller_;
+  std::optional<std::string> project_;  // set once the call counts against it
+  mutable std::optional<ImportRoots> own_roots_;
+};
+
+// What every call of the API passes through: it checks the token, the role, the project and the quotas, turns
+// errors into a status, and logs and counts the outcome. Thread-safe.
+class Gate {
+ public:
+  using Body = std::function<void(Call&)>;
+
+  Gate(TokenFile& tokens, const ImportRoots& roots, const Quotas& quotas, Activity& activity,
+       Metrics& metrics)
+      : tokens_(tokens), roots_(roots), quotas_(quotas), activity_(activity), metrics_(metrics) {}
+
+  template <typename Request>
+  grpc::Status Serve(grpc::ServerContext* context, const Request* request, Role least, const Body& body) {
+    return ServeStream<Request>(context, least, [&](Call& call) {
+      call.Enter(*request);
+      body(call);
+    });
+  }
+
+  // For a stream of requests, which `body` takes with Call::Read().
+  template <typename Request>
+  grpc::Status ServeStream(grpc::ServerContext* context, Role least, const Body& body) {
+    return Run(*context, Request::descriptor()->name(), least, body);
+  }
+
+  std::int64_t CallsInFlight() const;
+
+ private:
+  friend class Call;
+
+  grpc::Status Run(grpc::ServerContext& context, std::string_view request_type, Role least, const Body& body);
+
+  TokenFile& tokens_;
+  const ImportRoots& roots_;
+  const Quotas& quotas_;
+  Activity& activity_;
+  Metrics& metrics_;
+
+  mutable std::mutex mutex_;  // guards the two below
+  std::int64_t calls_ = 0;
+  std::map<std::string, std::int64_t> project_calls_;
+};
+
+}  // namespace hack

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/errors/error.h"
+
+namespace hack {
+
+// A refusal that passes by itself: the call did nothing, and is worth making again shortly.
+class Busy : public Error {
+ public:
+  explicit Busy(const std::string& message) : Error(ErrorKind::kExhausted, message) {}
+};
+
+}  // namespace hack

@@ -1,0 +1,39 @@
+-- Each row is a fault, in words.
+
+-- name: structure_faults
+SELECT 'hack.db: ' || integrity_check FROM pragma_integrity_check WHERE integrity_check != 'ok';
+
+-- name: record_faults
+SELECT format('hack.db: %d rows of %s refer to missing %s', count(*), "table", parent) FROM pragma_foreign_key_check
+GROUP BY "table", parent
+UNION ALL
+SELECT format('data set %s@%d of project %s has %d of its %d images', name, version, project, held, image_count)
+FROM (
+  SELECT *, (
+    SELECT count(*) FROM items JOIN files ON files.id = file_id
+    WHERE dataset_id = datasets.id
+      AND (pack_id IS NOT NULL OR EXISTS (SELECT 1 FROM items WHERE file_id = files.id AND location IS NOT NULL))) AS held
+  FROM datasets WHERE version IS NOT NULL AND NOT deleted)
+WHERE held != image_count
+UNION ALL
+SELECT format('model %s@%d of project %s has %d of its %d rows', name, version, project, held, image_count)
+FROM (
+  SELECT *, (
+    SELECT count(*) FROM rankings
+    WHERE model_id = models.id
+      AND (thumbnail_id IS NULL OR EXISTS (SELECT 1 FROM thumbnails WHERE id = thumbnail_id))) AS held
+  FROM models WHERE version IS NOT NULL)
+WHERE held != image_count
+UNION ALL
+SELECT format('model %s%s of project %s has damaged weights in class %Q', models.name, '@' || version, project,
+  model_classes.name)
+FROM models JOIN model_classes ON model_id = models.id
+WHERE NOT deleted AND (bank_checksum != checksum(mean, bank) OR weights_checksum != checksum(norms, weights)
+  OR (version IS NOT NULL AND wanted AND weights IS NULL))
+UNION ALL
+SELECT format('the cached features of %d files are damaged; the next job to need them makes them again', count(*))
+FROM features WHERE data IS NOT NULL AND checksum IS NOT checksum(data) HAVING count(*) > 0;
+
+-- name: count_stored
+SELECT (SELECT count(*) FROM datasets WHERE version IS NOT NULL AND NOT deleted),
+  (SELECT count(*) FROM models WHERE version IS NOT NULL), (SELECT count(*) FROM files WHERE pack_id IS NOT NULL);

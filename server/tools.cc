@@ -1,0 +1,99 @@
+#include "server/tools.h"
+
+#include <fmt/ranges.h>
+#include <spdlog/spdlog.h>
+#include <unistd.h>
+
+#include <array>
+#include <iostream>
+
+#include "core/check/check.h"
+#include "proto/wire/data_folder.h"
+#include "proto/wire/text.h"
+#include "server/access/certificate.h"
+#include "server/access/secret_file.h"
+#include "server/access/token_file.h"
+#include "server/store/verify.h"
+#include "server/weights/published.h"
+#include "server/weights/weights_library.h"
+
+namespace hack {
+
+namespace fs = std::filesystem;
+
+void Fetch(const std::filesystem::path& folder, const std::vector<std::string>& names) {
+  for (const PublishedWeights& published : kPublishedWeights) {
+    const std::string_view name = NameOf(published.architecture);
+    if (!names.empty() && std::ranges::find(names, name) == names.end()) continue;
+    int shown = -1;
+    const std::filesystem::path path =
+        WeightsLibrary(folder).Fetch(published.architecture, [&](double fraction) {
+          const int percent = static_cast<int>(fraction * 5) * 20;
+          if (std::exchange(shown, percent) != percent) spdlog::info("downloading {}: {}%", name, percent);
+          return true;
+        });
+    fmt::print("{}\n", path.string());
+  }
+}
+
+bool Check(const DaemonOptions& options) {
+  ConfigureCompute(1);
+  bool agree = true;
+  for (const Device& device : ChooseDevices(options.device))
+    agree &= PrintCheck(device, TasksPerWorker(options, device), std::cout);
+  return agree;
+}
+
+bool VerifyFolder(const fs::path& folder) {
+  const Verification found = Verify(folder);
+  for (const std::string& fault : found.faults) fmt::print("{}\n", Printable(fault));
+  if (!found.faults.empty()) {
+    spdlog::error("{} is damaged", folder.string());
+    return false;
+  }
+  fmt::print("{} is sound; data sets: {}, models: {}, stored files: {}\n", folder.string(), found.datasets,
+             found.models, found.files);
+  return true;
+}
+
+void Initialise(const fs::path& folder, std::vector<std::string> hosts) {
+  const auto path = [&](const char* name) { return absolute(folder / name).lexically_normal().string(); };
+  for (const char* name : {"cert.pem", "key.pem", "tokens.jsonl", "admin.token", "hackd.toml"}) {
+    if (fs::exists(path(name)))
+      throw Error(ErrorKind::kConflict, path(name) + " is there already, and is kept; choose another folder");
+  }
+  std::array<char, 256> own{};
+  gethostname(own.data(), own.size() - 1);
+  for (const char* usual : {static_cast<const char*>(own.data()), "localhost", "127.0.0.1", "::1"}) {
+    if (std::ranges::count(hosts, usual) == 0) hosts.emplace_back(usual);
+  }
+  const TlsIdentity identity = MakeIdentity(hosts);
+  CreatePrivateFolder(folder);
+  WriteSecret(path("cert.pem"), identity.certificate);
+  fs::permissions(path("cert.pem"), fs::perms::group_read | fs::perms::others_read, fs::perm_options::add);
+  WriteSecret(path("key.pem"), identity.key);
+  WriteSecret(path("admin.token"),
+              AddToken(path("tokens.jsonl"), {.name = "admin", .role = Role::kAdmin}) + '\n');
+  WriteSecret(path("hackd.toml"), fmt::format("tls-cert = {:?}\ntls-key = {:?}\ntokens = {:?}\n",
+                                              path("cert.pem"), path("key.pem"), path("tokens.jsonl")));
+  fmt::print(R"(Made a certificate for {}, good for {} days, and an admin's token.
+
+Serve:
+  hackd --config {} --listen 0.0.0.0:50051
+Call, with copies of these two files:
+  hackctl --server {}:50051 --tls-ca {} --token-file {} status
+Let others in, and give them their token and cert.pem:
+  hackd --config {} token add NAME --project PROJECT
+)",
+             fmt::join(hosts, ", "), kCertificateDays, path("hackd.toml"), hosts.front(), path("cert.pem"),
+             path("admin.token"), path("hackd.toml"));
+}
+
+void PrintTokens(const fs::path& file) {
+  for (const Caller& caller : ListTokens(file)) {
+    fmt::print("{}\t{}\t{}\t{}\n", caller.name, NameOf(caller.role), fmt::join(caller.projects, ","),
+               fmt::join(caller.folders, ","));
+  }
+}
+
+}  // namespace hack

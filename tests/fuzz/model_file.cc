@@ -1,0 +1,76 @@
+// Random bytes would never pass a checksum. So an input that starts with '{' is a list of records, one a
+// line, which is framed and signed here, with short names in place of the long values.
+
+#include "server/transfer/model_file.h"
+
+#include <absl/strings/escaping.h>
+#include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
+
+#include <nlohmann/json.hpp>
+
+#include "core/scoring/bank.h"
+#include "server/inputs/preprocessing.h"
+#include "tests/fuzz/parsers.h"
+#include "tests/scratch.h"
+
+namespace hack {
+namespace {
+
+constexpr EncoderSpec kEncoder{.architecture = Architecture::kMlp, .size = 2};
+constexpr std::string_view kRecords =
+    R"({"kind":"class","name":"a","threshold":2,"norms":[0.5],"mean":[1,2],"rivals":[],"weights":"$W","bank":"$B"}
+{"kind":"images","rows":[["a.png",1,0.5,0.5,0.1,0.2,"",false,"",0,""]]}
+{"kind":"skips","rows":[["b.png","empty"]]}
+{"kind":"end"})";
+
+ModelSettings Settings() {
+  return {.training = {kEncoder, ScheduleFor(kEncoder.recipe, {.epochs = 1})},
+          .preprocessing = PreprocessingName(kEncoder)};
+}
+
+std::map<std::string, std::string> LongValues() {
+  FitProblem problem{
+      .options = Settings().training, .members = Features(kEncoder.RowShape()), .particles = Pack(1)};
+  problem.members.Append({1}, std::vector<std::uint8_t>(8, '?'));
+  return {{"$W", absl::Base64Escape(FitClass(problem, {}, [](double) {}).weights)},
+          {"$B", absl::Base64Escape(SaveBank(problem.members))}};
+}
+
+std::string Framed(const std::string& records) {
+  static const std::map<std::string, std::string> long_values = LongValues();
+  std::string file;
+  RecordWriter writer([&](std::string_view bytes) { file += bytes; });
+  for (const std::string_view line : absl::StrSplit(records, '\n')) {
+    const auto record = nlohmann::json::parse(absl::StrReplaceAll(line, long_values), nullptr, false);
+    if (!record.is_discarded()) writer.Write(record);
+  }
+  return file;
+}
+
+}  // namespace
+
+std::vector<std::string> ModelFileExamples() {
+  const std::string records = R"({"kind":"model","name":"m","dataset":"d","dataset_version":1,"settings":)" +
+                              ToJson(Settings()) + "}\n" + std::string(kRecords);
+  return {records, Framed(records)};
+}
+
+bool ParseModelFile(const std::string& bytes) {
+  static const Scratch folder;
+  static Store store(folder.path());
+  std::optional<std::string> file = bytes.starts_with('{') ? Framed(bytes) : bytes;
+  ModelRecord model;
+  try {
+    model = ImportModel(store, {}, {"p"}, [&] { return std::exchange(file, std::nullopt); });
+  } catch (const Error& error) {
+    Promise(error.kind() != ErrorKind::kCorrupt, "a bad file is not blamed on the store");
+    Promise(store.models().List("p", {}).empty(), "a refused file adds nothing");
+    return false;
+  }
+  ExportModel(store.models(), model, [](std::string_view) {});
+  store.models().Delete(model.name, false);
+  return true;
+}
+
+}  // namespace hack

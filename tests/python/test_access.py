@@ -1,0 +1,261 @@
+"""Tokens, roles, projects and TLS."""
+
+import hashlib
+import os
+import queue
+import signal
+import stat
+from pathlib import Path
+
+import grpc
+import pytest
+from daemon import METHODS, Daemon, request_for, run, stub, wait_until
+
+import hack
+
+ROLES = ["score", "user", "admin"]
+PROJECT = "projects/own"
+DATASET, MODEL, JOB = f"{PROJECT}/datasets/d", f"{PROJECT}/models/d", f"{PROJECT}/jobs/1"
+PIXELS = {"id": "a", "class_name": "trouser", "pixels": {"width": 1, "height": 1, "channels": 1, "data": b"x"}}
+# The least role, a request, and its status when it is let in. Those that would destroy something name nothing real.
+TABLE = {
+    "GetStatus": ("score", {}, "OK"),
+    "Backup": ("admin", {}, "OK"),
+    "CreateUpload": ("user", {"parent": PROJECT, "dataset_id": "e"}, "OK"),
+    "AppendInputs": ("user", {"upload": f"{PROJECT}/uploads/1", "inputs": [PIXELS]}, "FAILED_PRECONDITION"),
+    "FinishUpload": ("user", {"upload": f"{PROJECT}/uploads/1"}, "OK"),
+    "DeleteUpload": ("user", {"upload": f"{PROJECT}/uploads/1"}, "FAILED_PRECONDITION"),
+    "ListServerFolder": ("user", {"path": "/"}, "FAILED_PRECONDITION"),
+    "GetDataset": ("user", {"name": DATASET}, "OK"),
+    "ListDatasets": ("user", {"parent": PROJECT}, "OK"),
+    "ListDatasetClasses": ("user", {"parent": DATASET}, "OK"),
+    "ListDatasetSkips": ("user", {"parent": DATASET}, "OK"),
+    "DeleteDataset": ("user", {"name": f"{DATASET}@9"}, "NOT_FOUND"),
+    "CreateJob": (
+        "user",
+        {"parent": PROJECT, "dataset": DATASET, "model_id": "e", "options": {"epochs": 1}, "request_id": "r"},
+        "OK",
+    ),
+    "GetJob": ("user", {"name": JOB}, "OK"),
+    "ListJobs": ("user", {"parent": PROJECT}, "OK"),
+    "WatchJob": ("user", {"name": JOB}, "OK"),
+    "ListJobLogs": ("user", {"parent": JOB}, "OK"),
+    "CancelJob": ("user", {"name": JOB}, "FAILED_PRECONDITION"),
+    "GetModel": ("score", {"name": MODEL}, "OK"),
+    "ListModels": ("score", {"parent": PROJECT}, "OK"),
+    "ListModelClasses": ("score", {"parent": MODEL}, "OK"),
+    "ListRanking": ("user", {"parent": MODEL}, "OK"),
+    "ListModelSkips": ("user", {"parent": MODEL}, "OK"),
+    "DeleteModel": ("user", {"name": f"{MODEL}@9"}, "NOT_FOUND"),
+    "SelectImages": ("user", {"model": MODEL, "fraction": 0.5}, "OK"),
+    "RenderReport": ("user", {"model": MODEL}, "OK"),
+    "ExportModel": ("user", {"name": MODEL}, "OK"),
+    "ImportModel": ("user", {"parent": PROJECT, "part": b"not a model"}, "INVALID_ARGUMENT"),
+    "Score": ("score", {"model": MODEL, "input": PIXELS}, "OK"),
+    "BatchScore": ("score", {"model": MODEL, "inputs": [PIXELS]}, "OK"),
+    "StreamScore": ("score", {"model": MODEL, "inputs": [PIXELS]}, "OK"),
+}
+OPEN_SERVICES = ("grpc.health.", "grpc.reflection.")
+
+
+class Guarded(Daemon):
+    def __init__(self, folder):
+        self.file, self.shared = folder / "tokens.jsonl", folder / "shared"
+        for part in ("own", "other"):
+            (self.shared / part).mkdir(parents=True)
+        self.tokens = {"admin": self.add("admin", "--role", "admin")}
+        flags = ["--tokens", self.file, "--import-root", self.shared, "--log-level", "debug"]
+        super().__init__(folder, *flags, listen="127.0.0.1:0")
+
+    def add(self, name, *flags):
+        done = run("hackd", "token", "add", name, "--tokens", self.file, *flags)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
+
+
+@pytest.fixture(scope="module")
+def guarded(tmp_path_factory, pairs):
+    with Guarded(tmp_path_factory.mktemp("guarded")) as daemon:
+        for role in ("score", "user"):
+            daemon.tokens[role] = daemon.add(
+                role, "--role", role, "--project", "own", "--folder", daemon.shared / "own"
+            )
+        daemon.tokens["other"] = daemon.add("other", "--project", "other", "--project", "ow")
+        with daemon.client(project="own", token=daemon.tokens["user"]) as client:
+            client.rank(*pairs, name="d", epochs=1, progress=False)
+        yield daemon
+
+
+def test_the_table_has_every_rpc_that_the_daemon_serves(guarded):
+    grpcurl = [Path(__file__).parents[2] / ".tools/cpu/bin/grpcurl", "-plaintext", guarded.address, "list"]
+    services = [name for name in run(*grpcurl).stdout.split() if not name.startswith(OPEN_SERVICES)]
+    served = [method for service in services for method in run(*grpcurl, service).stdout.split()]
+    assert sorted(served) == sorted(METHODS[name].full_name for name in TABLE)
+
+
+@pytest.mark.parametrize("method", TABLE)
+def test_each_rpc_lets_in_only_its_role_and_project(guarded, method):
+    least, fields, allowed = TABLE[method]
+    tokens = guarded.tokens | {"none": None, "wrong": guarded.tokens["admin"][:-1] + "x"}
+    expected = {"none": "UNAUTHENTICATED", "wrong": "UNAUTHENTICATED"}
+    expected |= {role: allowed if ROLES.index(role) >= ROLES.index(least) else "PERMISSION_DENIED" for role in ROLES}
+    expected["other"] = "PERMISSION_DENIED" if PROJECT in str(fields) else expected["user"]
+    assert {who: guarded.refusal(method, token, **fields)[0] for who, token in tokens.items()} == expected
+
+
+def test_nothing_of_another_project_shows_by_a_side_door(guarded, photos):
+    other = guarded.tokens["other"]
+    picture = (photos / "trouser/0.png").read_bytes()
+    offer = {"id": "a", "class_name": "c", "file_hash": hashlib.sha256(picture).digest()}
+    uploads = {
+        project: guarded.call(
+            "CreateUpload", guarded.tokens["admin"], parent=f"projects/{project}", dataset_id="x"
+        ).upload
+        for project in ("own", "other")
+    }
+    guarded.call(
+        "AppendInputs",
+        guarded.tokens["user"],
+        upload=uploads["own"],
+        inputs=[{"id": "a", "class_name": "c", "file": picture}],
+    )
+    assert not guarded.call("AppendInputs", guarded.tokens["user"], upload=uploads["own"], inputs=[offer]).missing
+    assert guarded.call("AppendInputs", other, upload=uploads["other"], inputs=[offer]).missing == [0]
+
+    assert guarded.refusal("GetJob", other, name="projects/other/jobs/1")[0] == "NOT_FOUND"
+    assert guarded.refusal("FinishUpload", other, upload="projects/other/uploads/1")[0] == "NOT_FOUND"
+    assert (
+        guarded.refusal("CreateJob", other, parent="projects/other", dataset=DATASET, model_id="m")[0]
+        == "INVALID_ARGUMENT"
+    )
+    assert guarded.refusal("GetModel", other, name="projects/other/../own/models/d")[0] == "INVALID_ARGUMENT"
+
+    with guarded.client(project="own", token=guarded.tokens["user"]) as client:
+        job = client.start("d", name="long", epochs=1_000_000)
+        wait_until(lambda: guarded.call("GetStatus", guarded.tokens["user"]).running_jobs == 1)
+        assert guarded.call("GetStatus", other).running_jobs == 0
+        job.cancel()
+
+    for part in ("own", "other"):
+        (guarded.shared / part / "a.png").write_bytes(picture)
+    for part, status in {"own": "OK", "other": "FAILED_PRECONDITION"}.items():
+        assert guarded.refusal("ListServerFolder", guarded.tokens["user"], path=f"{guarded.shared}/{part}")[0] == status
+        named = {"server_path": f"{guarded.shared}/{part}/a.png"}
+        assert guarded.refusal("Score", guarded.tokens["score"], model=MODEL, input=named)[0] == status
+
+
+def test_a_revoked_token_ends_at_once_in_a_stream_too(guarded):
+    token = guarded.add("camera", "--role", "score", "--project", "own")
+    requests = queue.Queue()
+    answers = stub(guarded.channel, "StreamScore")(
+        iter(requests.get, None), metadata=[("authorization", f"Bearer {token}")]
+    )
+    request = request_for("StreamScore", model=MODEL, inputs=[PIXELS])
+    requests.put(request)
+    assert next(answers).images[0].norm > 0
+    assert run("hackd", "token", "revoke", "camera", "--tokens", guarded.file).returncode == 0
+    requests.put(request)
+    with pytest.raises(grpc.RpcError, match="revoked"):
+        next(answers)
+    requests.put(None)
+    with pytest.raises(hack.Denied, match="revoked"):
+        guarded.client(token=token)
+
+
+def test_a_broken_token_file_lets_nobody_new_in_and_no_token_is_written_down(guarded):
+    whole, admin, user = guarded.file.read_text(), guarded.tokens["admin"], guarded.tokens["user"]
+    guarded.file.write_text(whole.replace('"name":"user"', f'"name":{user}'))
+    assert [guarded.refusal("GetStatus", token)[0] for token in (admin, user)] == ["OK", "UNAUTHENTICATED"]
+    assert "tokens.jsonl, line 3" in run("hackd", "--tokens", guarded.file, "--data-dir", guarded.shared / "x").stderr
+    guarded.file.unlink()
+    assert guarded.refusal("GetStatus", admin)[0] == "UNAUTHENTICATED"
+    guarded.file.write_text(whole)
+    assert guarded.refusal("GetStatus", user)[0] == "OK"
+    assert "line 3" in guarded.log()
+    for token in guarded.tokens.values():
+        assert token[5:20] not in whole + guarded.log()
+
+
+def test_hackctl_scores_with_the_least_role_and_says_what_is_missing(guarded, photos):
+    env = {"HACK_TOKEN": guarded.tokens["score"]}
+    assert guarded.hackctl("score", "d", photos / "trouser/0.png", env=env | {"HACK_PROJECT": "own"}).returncode == 0
+    assert "but for 'own'; choose with --project" in guarded.hackctl("model", "list", env=env).stderr
+    assert "has the role score, and this needs user" in guarded.hackctl("job", "list", env=env).stderr
+    assert "needs a token" in guarded.hackctl("status").stderr
+
+
+def test_one_command_sets_up_tls_and_a_token(tmp_path):
+    own, stranger = tmp_path / "own é", tmp_path / "stranger"
+    for folder in (own, stranger):
+        assert "Made a certificate for gpu-node" in run("hackd", "init", folder, "--host", "gpu-node").stdout
+    assert "is there already" in run("hackd", "init", own).stderr
+    assert {stat.S_IMODE((own / name).stat().st_mode) for name in ("key.pem", "admin.token", "tokens.jsonl")} == {0o600}
+    token, trust = (own / "admin.token").read_text(), ["--tls-ca", own / "cert.pem"]
+    with Daemon(tmp_path, "--config", own / "hackd.toml", listen="127.0.0.1:0") as daemon:
+        assert "role: admin" in " ".join(
+            daemon.hackctl(*trust, "--token-file", own / "admin.token", "status").stdout.split()
+        )
+        assert "needs a token" in daemon.hackctl(*trust, "status").stderr
+        assert "If it speaks TLS" in daemon.hackctl("status").stderr
+        assert "not trusted" in daemon.hackctl("--tls-ca", stranger / "cert.pem", "status").stderr
+        daemon.client(token=token, tls_ca=own / "cert.pem").close()
+        with pytest.raises(hack.Unavailable):
+            daemon.client(token=token, tls_ca=stranger / "cert.pem")
+
+    with Daemon(
+        tmp_path, "--config", own / "hackd.toml", "--tls-client-ca", stranger / "cert.pem", listen="127.0.0.1:0"
+    ) as daemon:
+        for holder, status in {stranger: 0, own: 1}.items():
+            shown = ["--tls-cert", holder / "cert.pem", "--tls-key", holder / "key.pem"]
+            assert daemon.hackctl(*trust, *shown, "status", env={"HACK_TOKEN": token}).returncode == status
+        assert "client certificate" in daemon.hackctl(*trust, "status", env={"HACK_TOKEN": token}).stderr
+        daemon.client(
+            token=token, tls_ca=own / "cert.pem", tls_cert=stranger / "cert.pem", tls_key=stranger / "key.pem"
+        ).close()
+    assert "is not the key of" in run("hackd", "--config", own / "hackd.toml", "--tls-key", stranger / "key.pem").stderr
+
+
+def test_beyond_loopback_needs_tls_and_tokens_or_a_flag(tmp_path):
+    run("hackd", "init", tmp_path / "own")
+    tls = ["--tls-cert", tmp_path / "own/cert.pem", "--tls-key", tmp_path / "own/key.pem"]
+    tokens = ["--tokens", tmp_path / "own/tokens.jsonl"]
+
+    def error(*flags):  # the data folder cannot be made, so one that is allowed stops before it listens
+        return run("hackd", "--data-dir", f"{os.devnull}/data", *flags).stderr
+
+    for flags in ([], tls, tokens):
+        assert "needs TLS and tokens" in error("--listen", "0.0.0.0:0", *flags)
+    for flags in (["--insecure"], tls + tokens):
+        assert "cannot create" in error("--listen", "0.0.0.0:0", *flags)
+    assert "--public-metrics allows" in error("--metrics-listen", "0.0.0.0:0")
+
+
+def test_a_token_stays_off_the_network_without_tls():
+    address = "ipv4:127.0.0.1:1"  # not one of the forms that are known to be local
+    assert "unencrypted" in run("hackctl", "--server", address, "status", env={"HACK_TOKEN": "secret"}).stderr
+    with pytest.raises(hack.InvalidInput, match="unencrypted"):
+        hack.Client(address, token="secret")
+
+
+def test_a_workers_token_covers_its_own_task_while_it_lasts(tmp_path, pairs):
+    with Daemon(tmp_path, "--cores", 1) as daemon, daemon.client() as client:
+        client.submit(*pairs, name="d", progress=False)
+        job = client.start("d", encoder="lenet")
+        worker = wait_until(
+            lambda: [pid for pid in daemon.workers() if b"--daemon=" in Path(f"/proc/{pid}/cmdline").read_bytes()]
+        )[0]
+        os.kill(worker, signal.SIGSTOP)
+        command, variables = (Path(f"/proc/{worker}/{name}").read_bytes().decode() for name in ("cmdline", "environ"))
+        token = variables.partition("HACK_WORKER_TOKEN=")[2].partition("\0")[0]
+        assert token not in command
+
+        def status(method, request=b"", token=token):
+            with grpc.insecure_channel(command.partition("--daemon=")[2].partition("\0")[0]) as channel:
+                call = channel.unary_unary(f"/hack.worker.v1.WorkerService/{method}")
+                return call.future(request, metadata=[("worker-token", token)]).code().name
+
+        assert status("TakeTask", token="wrong") == "UNAUTHENTICATED"
+        assert status("TakeTask") == "OK"
+        assert status("FinishFeatures", b"\x0a\x02\x08\x7f") == "PERMISSION_DENIED"  # a result for file 127
+        job.cancel()
+        wait_until(lambda: status("TakeTask") == "UNAUTHENTICATED")
