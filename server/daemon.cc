@@ -128,6 +128,9 @@ void RunDaemon(const DaemonOptions& options) {
   if (!access.certificate.empty())
     tls = LoadIdentity(access.certificate, access.key, access.client_authorities);
   TokenFile tokens(access.tokens);
+  spdlog::info("TLS: {}; client certificates: {}; tokens: {}", tls ? "on" : "off",
+               access.client_authorities.empty() ? "off" : "on",
+               access.tokens.empty() ? "off, so every caller is an admin" : "on");
   const Capacity capacity = CapacityFor(options);
   ConfigureCompute(1);  // calls are scored side by side, each on its own thread
   ConfigureImaging();

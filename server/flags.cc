@@ -69,7 +69,10 @@ void AddQuotaOptions(CLI::App& app, DaemonOptions& options) {
 
 void AddAccessOptions(CLI::App& app, AccessOptions& access) {
   const auto add = [&](const char* flag, std::filesystem::path& file, const char* help) {
-    return app.add_option(flag, file, help)->group("Access")->type_name("FILE");
+    return app.add_option(flag, file, help)
+        ->group("Access")
+        ->type_name("FILE")
+        ->check(Matching(".+", "a path"));
   };
   CLI::Option* const certificate =
       add("--tls-cert", access.certificate, "Serve TLS, with this certificate and its chain in PEM");
@@ -99,6 +102,8 @@ void AddOperatingOptions(CLI::App& app, DaemonOptions& options) {
 }  // namespace
 
 void AddDaemonFlags(CLI::App& app, DaemonOptions& options) {
+  // In a group of their own, they stay out of each command's help.
+  app.option_defaults()->group("Daemon");
   app.set_version_flag("--version", HACK_VERSION);
   app.set_config("--config", "", "A TOML file of these options, such as data-dir = \"/data/hack\"")
       ->type_name("FILE");
@@ -111,7 +116,7 @@ void AddDaemonFlags(CLI::App& app, DaemonOptions& options) {
       ->type_name("DIR")
       ->envname("HACK_WEIGHTS_DIR");
   app.add_option("--import-root", options.import_roots,
-                 "Let clients name files under this folder, as server:PATH; repeatable")
+                 "Let clients name folders under this one, as server:PATH; repeatable")
       ->type_name("DIR")
       ->allow_extra_args(false)
       ->check(CLI::ExistingDirectory.description(""));
@@ -141,6 +146,7 @@ void AddDaemonFlags(CLI::App& app, DaemonOptions& options) {
   AddOperatingOptions(app, options);
   AddQuotaOptions(app, options);
   AddLimitOptions(app, options.limits);
+  app.option_defaults()->group("OPTIONS");
 }
 
 std::vector<std::string> WithEnvironment(const CLI::App& app, const std::vector<std::string>& arguments) {

@@ -1,3 +1,4 @@
+#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <spdlog/spdlog.h>
 
@@ -40,6 +41,9 @@ class Commands {
     AddWorker();
   }
 
+  Commands(const Commands&) = delete;
+  Commands& operator=(const Commands&) = delete;
+
   // Returns whether all is well.
   bool RunChosen() {
     chosen_();
@@ -77,13 +81,13 @@ class Commands {
     group.callback([&file] {
       if (file.empty()) throw CLI::RequiredError("--tokens FILE, or a --config that has it,");
     });
-    CLI::App& add = Add(group, "add", "Make a token and print it, this once",
-                        "hackd --config /etc/hack/hackd.toml token add camera --role score --project shop",
-                        [this, &file] {
-                          caller_.role = ParseRole(role_);
-                          for (std::string& folder : caller_.folders) folder = fs::canonical(folder);
-                          fmt::print("{}\n", hack::AddToken(file, caller_));
-                        });
+    CLI::App& add = Add(
+        group, "add", "Add a token to the file of --tokens or --config, and print it, this once",
+        "hackd --config /etc/hack/hackd.toml token add camera --role score --project shop", [this, &file] {
+          caller_.role = ParseRole(role_);
+          for (std::string& folder : caller_.folders) folder = fs::canonical(folder);
+          fmt::print("{}\n", hack::AddToken(file, caller_));
+        });
     add.add_option("NAME", caller_.name, "Whose it is; the log shows this")->type_name("")->required();
     add.add_option("--role", role_, "[user]")
         ->type_name("score|user|admin")
@@ -163,6 +167,13 @@ int Main(std::vector<std::string> arguments) {
   if (arguments.empty() || arguments.front() != "worker") arguments = WithEnvironment(app, arguments);
   try {
     app.parse(std::vector(arguments.rbegin(), arguments.rend()));
+  } catch (const CLI::ConfigError& error) {
+    spdlog::error("{}: {}", app.get_config_ptr()->as<std::string>(),
+                  absl::StrReplaceAll(error.what(),
+                                      {{"INI was not able to parse",
+                                        "its keys are hackd's flags, in no table, and there is none named"},
+                                       {".++", ""}}));
+    return kWrongUsage;
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kWrongUsage;
   }

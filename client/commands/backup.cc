@@ -31,6 +31,8 @@ grpc::Status Receive(const Connection& daemon, grpc::ClientContext& context, con
   fs::remove_all(folder);
   CreatePrivateFolder(folder);
   fs::create_directory(folder / "packs");
+  // Copied over a folder that a crash left, this replaces a log which would be applied to the wrong database.
+  Require(std::ofstream(folder / "hack.db-wal").good(), folder);
   const auto parts = v1::DaemonService::Stub(daemon.channel()).Backup(&context, {});
   for (v1::BackupResponse response; parts->Read(&response);) {
     if (!std::regex_match(response.path(), known_path))

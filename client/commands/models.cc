@@ -87,6 +87,8 @@ void ShowModel(const Context& context, const std::string& name) {
   const v1::Model model = GetModel(context.daemon, context.daemon.NameIn(kModels, name));
   Json shown = ToJson(model);
   shown["classes"] = ClassesOf(context.daemon, model.name());
+  // Their paths are not for a token that may only score.
+  if (context.daemon.status().caller().role() == "score") return context.printer.Object(shown);
   shown["skipped_files"] = Json::array();
   context.daemon.ForEachPage(&Stub::ListModelSkips, model.name(), [&](const auto& page) {
     return AppendAll(shown["skipped_files"], page.skipped_files());

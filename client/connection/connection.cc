@@ -71,6 +71,9 @@ std::string WhyUnreachable(const Route& route, const grpc::Status& status) {
     return "its certificate is not for that host name. Use one that `hackd init` listed";
   if (says("wrong version number") || says("WRONG_VERSION_NUMBER"))
     return "it does not speak TLS. Leave --tls-ca and --tls out";
+  if (route.UsesTls() && says("empty address list"))
+    return "TLS cannot be set up. Check that --tls-key is the key of --tls-cert, and that the files are "
+           "whole";
   const bool was_closed =
       says("closed") || says("reset") || says("Broken pipe") || says("End of TCP stream") || says("andshake");
   if (was_closed) {

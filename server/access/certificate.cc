@@ -35,7 +35,7 @@ std::string Written(const auto& write) {
   const auto buffer = Owned(BIO_new(BIO_s_mem()), BIO_free);
   Require(write(buffer.get()) == 1);
   char* text = nullptr;
-  const long size = BIO_get_mem_data(buffer.get(), static_cast<void*>(&text));
+  const long size = BIO_get_mem_data(buffer.get(), &text);
   return {text, static_cast<std::size_t>(size)};
 }
 

@@ -62,32 +62,40 @@ Entry ParseLine(std::string_view line) {
   }
 }
 
-std::vector<Entry> Read(const fs::path& file, const std::function<void(const std::string&)>& on_fault) {
-  const std::string text = ReadSecret(file);
+struct Contents {
   std::vector<Entry> entries;
+  std::string other_lines;  // comments, and those that cannot be read
+};
+
+Contents Read(const fs::path& file) {
+  const std::string text = ReadSecret(file);
+  Contents contents;
   int number = 0;
   for (const std::string_view line : absl::StrSplit(text, '\n')) {
     ++number;
+    const std::string_view stripped = absl::StripAsciiWhitespace(line);
+    if (stripped.empty()) continue;
     try {
-      if (!absl::StripAsciiWhitespace(line).empty()) entries.push_back(ParseLine(line));
+      if (!stripped.starts_with('#')) {
+        contents.entries.push_back(ParseLine(line));
+        continue;
+      }
     } catch (const Error& error) {
-      on_fault(fmt::format("{}, line {}: {}", file.string(), number, error.what()));
+      spdlog::error("{}, line {}: {}; that line is left out", file.string(), number, error.what());
     }
+    contents.other_lines += fmt::format("{}\n", line);
   }
-  return entries;
-}
-
-std::vector<Entry> ReadStrictly(const fs::path& file) {
-  return Read(file, [](const std::string& fault) { throw Error(ErrorKind::kInvalid, fault); });
+  return contents;
 }
 
 // The lock keeps two changes at once from losing one of them.
 void Change(const fs::path& file, const std::function<void(std::vector<Entry>&)>& change) {
   const File lock(file.string() + ".lock", O_RDWR | O_CREAT);
   while (!lock.TryLock()) std::this_thread::sleep_for(std::chrono::milliseconds(10));
-  std::vector<Entry> entries = exists(file) ? ReadStrictly(file) : std::vector<Entry>();
+  const bool is_new = !exists(file);
+  auto [entries, text] = is_new ? Contents() : Read(file);
   change(entries);
-  std::string text;
+  if (is_new) spdlog::info("making a new token file, {}", file.string());
   for (const auto& [hash, caller] : entries) {
     const Json line{{"name", caller->name},
                     {"role", NameOf(caller->role)},
@@ -128,12 +136,14 @@ void RevokeToken(const fs::path& file, const std::string& name) {
 
 std::vector<Caller> ListTokens(const fs::path& file) {
   std::vector<Caller> callers;
-  for (const Entry& entry : ReadStrictly(file)) callers.push_back(*entry.caller);
+  for (const Entry& entry : Read(file).entries) callers.push_back(*entry.caller);
   return callers;
 }
 
 TokenFile::TokenFile(fs::path file) : file_(std::move(file)) {
-  if (!file_.empty()) ReadStrictly(file_);
+  if (file_.empty()) return;
+  ReadSecret(file_);
+  Refresh();
 }
 
 void TokenFile::Refresh() {
@@ -142,15 +152,15 @@ void TokenFile::Refresh() {
   const std::vector<std::int64_t> stamp{static_cast<std::int64_t>(status.st_ino), status.st_size,
                                         status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
   if (stamp == stamp_) return;
-  const auto complain = [](const std::string& fault) { spdlog::error("{}; that lets nobody in", fault); };
+
   entries_.clear();
   try {
-    entries_ = Read(file_, complain);
+    entries_ = Read(file_).entries;
     stamp_ = stamp;
     spdlog::info("tokens in {}: {}", file_.string(), entries_.size());
   } catch (const std::exception& error) {
     stamp_.clear();  // the fault may pass with no change to the file
-    complain(error.what());
+    spdlog::error("{}; no token is accepted until it can be read", error.what());
   }
 }
 

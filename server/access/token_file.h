@@ -15,17 +15,17 @@
 
 namespace hack {
 
-// These throw Error for a malformed file or caller, or a name that is taken or unknown. Each change replaces
+// These throw Error for a malformed caller, or a name that is taken or unknown. Each change replaces
 // the file in one step.
 std::string AddToken(const std::filesystem::path& file, const Caller& caller);  // returns the token
 void RevokeToken(const std::filesystem::path& file, const std::string& name);
 std::vector<Caller> ListTokens(const std::filesystem::path& file);
 
-// A daemon's view of the file, which follows each change from the next call on. A line or a file that can no
-// longer be read lets nobody in. Thread-safe.
+// A daemon's view of the file, which follows each change from the next call on. A line that cannot be read
+// gives no token, and nor does such a file. Thread-safe.
 class TokenFile {
  public:
-  // With no path, everybody is an admin. Throws Error for a file that is missing or malformed.
+  // With no path, everybody is an admin. Throws Error for a file that cannot be read.
   explicit TokenFile(std::filesystem::path file);
 
   // Throws Error for an empty or unknown token.

@@ -42,10 +42,10 @@ void RequireProject(const Caller& caller, const std::string& project) {
 
 }  // namespace
 
-Call::Call(Gate& gate, const grpc::ServerContext& context, Role least)
-    : gate_(gate), context_(context), least_(least) {
+Call::Call(Gate& gate, const grpc::ServerContext& context, std::shared_ptr<const Caller> caller, Role least)
+    : gate_(gate), context_(context), least_(least), caller_(std::move(caller)) {
   if (gate_.activity_.stopping()) throw Error(ErrorKind::kStopping, "the daemon is stopping");
-  Check();
+  RequireAllowed();
   const std::scoped_lock lock(gate_.mutex_);
   if (gate_.calls_ >= gate_.quotas_.calls)
     throw Busy(
@@ -62,9 +62,13 @@ Call::~Call() {
 bool Call::IsWanted() const { return !context_.IsCancelled(); }
 
 void Call::Check() {
-  if (!IsWanted()) throw Error(ErrorKind::kStopping, "the call was cancelled");
   caller_ = gate_.tokens_.Identify(TokenOf(context_));
   own_roots_.reset();
+  RequireAllowed();
+}
+
+void Call::RequireAllowed() const {
+  if (!IsWanted()) throw Error(ErrorKind::kStopping, "the call was cancelled");
   if (caller_->role < least_) {
     throw Forbidden(fmt::format("token '{}' has the role {}, and this needs {}", caller_->name,
                                 NameOf(caller_->role), NameOf(least_)));
@@ -102,8 +106,9 @@ grpc::Status Gate::Run(grpc::ServerContext& context, std::string_view request_ty
   std::optional<LogField> caller_field;
   grpc::Status status = Handle([&] {
     try {
-      Call call(*this, context, least);
-      if (!call.caller().name.empty()) caller_field.emplace("caller", call.caller().name);
+      const std::shared_ptr<const Caller> caller = tokens_.Identify(TokenOf(context));
+      if (!caller->name.empty()) caller_field.emplace("caller", caller->name);
+      Call call(*this, context, caller, least);
       body(call);
     } catch (const Busy&) {
       context.AddTrailingMetadata("grpc-retry-pushback-ms", "200");

@@ -48,7 +48,7 @@ class Call {
  private:
   friend class Gate;
 
-  Call(Gate& gate, const grpc::ServerContext& context, Role least);
+  Call(Gate& gate, const grpc::ServerContext& context, std::shared_ptr<const Caller> caller, Role least);
 
   // The project comes from the request's own field, so no handler can forget to ask.
   void Enter(const auto& request) {
@@ -63,6 +63,7 @@ class Call {
     }
   }
   void EnterProjectOf(const std::string& resource);
+  void RequireAllowed() const;
 
   Gate& gate_;
   const grpc::ServerContext& context_;

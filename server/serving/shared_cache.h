@@ -85,7 +85,7 @@ class SharedCache {
     entry->second.last_use = ++uses_;
     if (!is_new) return entry->second.slot;
     entry->second.cost = cost;
-    const std::shared_ptr<Slot> slot = entry->second.slot = std::make_shared<Slot>();
+    std::shared_ptr<Slot> slot = entry->second.slot = std::make_shared<Slot>();
     while (Used() > budget_) {
       const auto oldest = std::ranges::min_element(entries_, {}, [](const auto& each) {
         return std::pair{each.second.IsHeld(), each.second.last_use};

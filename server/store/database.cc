@@ -190,7 +190,8 @@ void Database::InBatches(const std::function<bool(Session&, std::int64_t)>& step
       session.CommitAtAnyCost();
       more = has_more;
     } catch (const DiskFull&) {
-      if ((rows /= 4) == 0) throw;
+      rows /= 4;
+      if (rows == 0) throw;
       SpendReserve();
     }
     if (more) std::this_thread::sleep_for(std::chrono::milliseconds(1));  // a mutex does not take turns

@@ -12,6 +12,15 @@ namespace hack {
 namespace {
 
 std::unique_ptr<Database> Open(const std::filesystem::path& file) {
+  // A new database would list no pack, and the first sweep would remove them all.
+  const auto holds_anything = [](const std::filesystem::path& path) {
+    return exists(path) && !std::filesystem::is_empty(path);
+  };
+  if (!holds_anything(file) && holds_anything(file.parent_path() / "packs")) {
+    throw Error(ErrorKind::kCorrupt, fmt::format("{} is missing or empty, but there are packs beside it; put "
+                                                 "it back, restore a backup, or use another folder",
+                                                 file.string()));
+  }
   try {
     return std::make_unique<Database>(file);
   } catch (const SQLite::Exception& error) {

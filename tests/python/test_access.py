@@ -1,6 +1,7 @@
 """Tokens, roles, projects and TLS."""
 
 import hashlib
+import json
 import os
 import queue
 import signal
@@ -64,7 +65,7 @@ class Guarded(Daemon):
         for part in ("own", "other"):
             (self.shared / part).mkdir(parents=True)
         self.tokens = {"admin": self.add("admin", "--role", "admin")}
-        flags = ["--tokens", self.file, "--import-root", self.shared, "--log-level", "debug"]
+        flags = ["--tokens", self.file, "--import-root", self.shared, "--log-level", "debug", "--log-format", "json"]
         super().__init__(folder, *flags, listen="127.0.0.1:0")
 
     def add(self, name, *flags):
@@ -162,11 +163,14 @@ def test_a_revoked_token_ends_at_once_in_a_stream_too(guarded):
         guarded.client(token=token)
 
 
-def test_a_broken_token_file_lets_nobody_new_in_and_no_token_is_written_down(guarded):
+def test_a_broken_line_loses_only_its_token_and_no_token_is_written_down(guarded):
     whole, admin, user = guarded.file.read_text(), guarded.tokens["admin"], guarded.tokens["user"]
     guarded.file.write_text(whole.replace('"name":"user"', f'"name":{user}'))
     assert [guarded.refusal("GetStatus", token)[0] for token in (admin, user)] == ["OK", "UNAUTHENTICATED"]
-    assert "tokens.jsonl, line 3" in run("hackd", "--tokens", guarded.file, "--data-dir", guarded.shared / "x").stderr
+    guarded.add("brief", "--role", "admin")
+    assert "tokens.jsonl, line 1" in run("hackd", "token", "revoke", "brief", "--tokens", guarded.file).stderr
+    assert user in guarded.file.read_text()
+    assert "brief" not in guarded.file.read_text()
     guarded.file.unlink()
     assert guarded.refusal("GetStatus", admin)[0] == "UNAUTHENTICATED"
     guarded.file.write_text(whole)
@@ -182,6 +186,9 @@ def test_hackctl_scores_with_the_least_role_and_says_what_is_missing(guarded, ph
     assert "but for 'own'; choose with --project" in guarded.hackctl("model", "list", env=env).stderr
     assert "has the role score, and this needs user" in guarded.hackctl("job", "list", env=env).stderr
     assert "needs a token" in guarded.hackctl("status").stderr
+    assert "trouser" in guarded.hackctl("--project", "own", "model", "show", "d", env=env).stdout
+    refusal = json.loads(next(line for line in guarded.log().splitlines() if "has the role score" in line))
+    assert refusal["caller"] == "score"
 
 
 def test_one_command_sets_up_tls_and_a_token(tmp_path):
@@ -199,7 +206,7 @@ def test_one_command_sets_up_tls_and_a_token(tmp_path):
         assert "If it speaks TLS" in daemon.hackctl("status").stderr
         assert "not trusted" in daemon.hackctl("--tls-ca", stranger / "cert.pem", "status").stderr
         daemon.client(token=token, tls_ca=own / "cert.pem").close()
-        with pytest.raises(hack.Unavailable):
+        with pytest.raises(hack.Unavailable, match="not trusted"):
             daemon.client(token=token, tls_ca=stranger / "cert.pem")
 
     with Daemon(
@@ -208,6 +215,8 @@ def test_one_command_sets_up_tls_and_a_token(tmp_path):
         for holder, status in {stranger: 0, own: 1}.items():
             shown = ["--tls-cert", holder / "cert.pem", "--tls-key", holder / "key.pem"]
             assert daemon.hackctl(*trust, *shown, "status", env={"HACK_TOKEN": token}).returncode == status
+        mismatched = ["--tls-cert", own / "cert.pem", "--tls-key", stranger / "key.pem"]
+        assert "is the key of" in daemon.hackctl(*trust, *mismatched, "status").stderr
         assert "client certificate" in daemon.hackctl(*trust, "status", env={"HACK_TOKEN": token}).stderr
         daemon.client(
             token=token, tls_ca=own / "cert.pem", tls_cert=stranger / "cert.pem", tls_key=stranger / "key.pem"

@@ -54,7 +54,7 @@ def test_queues_and_storage_are_bounded_for_each_project(tmp_path, pairs, fashio
         upload = daemon.call("CreateUpload", parent="projects/default", dataset_id="left").upload
         inputs = [{"id": str(number), "class_name": "c", "embedding": {"values": [1]}} for number in range(100)]
         daemon.call("AppendInputs", upload=upload, inputs=inputs)
-        with pytest.raises(hack.Exhausted, match="within its 1 MiB.*unfinished uploads of 'left'"):
+        with pytest.raises(hack.Exhausted, match=r"within its 1 MiB.*unfinished uploads of 'left'"):
             first.submit(fashion[0][:100], name="more", progress=False)
         second.submit(fashion[0][:100], name="more", progress=False)
         assert daemon.hackctl("dataset", "delete", "left", "--unfinished").stdout == "gave up 1 unfinished upload\n"
@@ -160,4 +160,6 @@ def test_flags_overrule_variables_and_variables_the_file(tmp_path):
     assert (limits.max_images, limits.max_classes, limits.max_name_bytes, limits.max_file_bytes) == (3, 2, 10, 1 << 20)
     assert "--max-images" in run("hackd", "verify", tmp_path, env={"HACKD_MAX_IMAGES": "many"}).stderr
     file.write_text("max-imagse = 1\n")
-    assert "max-imagse" in run("hackd", "verify", tmp_path, env=env).stderr
+    assert re.search(r"hackd\.toml: .* none named max-imagse", run("hackd", "verify", tmp_path, env=env).stderr)
+    file.write_text('tokens = ""\n')
+    assert "--tokens" in run("hackd", "verify", tmp_path, env=env).stderr

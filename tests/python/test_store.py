@@ -3,6 +3,7 @@
 import errno
 import io
 import os
+import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -108,6 +109,22 @@ def test_a_backup_is_a_data_folder(backed_up, backup, tmp_path, pairs):
         client.job(2).cancel()
         assert client.model("d").score(pairs[0]) == model.score(pairs[0])
         assert client.train("d", epochs=2, progress=False).ranking() == model.ranking()
+
+
+def test_a_backup_copied_over_a_crashed_folder_is_still_itself(backup, tmp_path, pairs):
+    with Daemon(tmp_path) as daemon, daemon.client() as client:
+        client.submit(*pairs, name="later", progress=False)
+        daemon.kill()
+        assert (daemon.data / "hack.db-wal").stat().st_size > 0
+        shutil.copytree(backup, daemon.data, dirs_exist_ok=True)
+    assert "sound; data sets: 1, models: 1" in run("hackd", "verify", daemon.data).stdout
+
+
+def test_packs_are_kept_when_the_database_is_gone(backup, tmp_path):
+    for lose in (lambda file: file.write_bytes(b""), Path.unlink):
+        lose(backup / "hack.db")
+        assert "missing or empty" in run("hackd", "--data-dir", backup, "--listen", f"unix:{tmp_path}/s").stderr
+        assert (backup / "packs/1").exists()
 
 
 def flip_a_bit(folder, table, column):

@@ -162,6 +162,8 @@ class Connection:
 
     def _translated(self, error: grpc.RpcError) -> HackError:
         message = from_wire(error.details() or "")
+        if "CERTIFICATE_VERIFY_FAILED" in message:
+            message = "its certificate is not trusted, or has expired; give the daemon's cert.pem as tls_ca"
         if error.code() in UNREACHABLE:
             return Unavailable(f"cannot reach hackd at {self.address}: {message}")
         return ERRORS.get(error.code(), HackError)(message)
