@@ -135,6 +135,8 @@ class Commands {
     AddReport();
     Add(app_, "status", "Show the daemon's device, cores, memory and queue",
         "hackctl --server gpu-node:50051 status", Status);
+    Add(app_, "health", "Ask whether a daemon is serving, with no token; fails unless it is",
+        "hackctl --server gpu-node:50051 health", nullptr);
     AddWithName(app_, "backup", "Copy the daemon's whole store into a new folder on this machine",
                 "hackctl backup /backups/monday", "DIR", Backup);
   }

@@ -9,7 +9,7 @@ namespace hack {
 
 struct Invocation {
   GlobalFlags flags;
-  std::function<void(const Context&)> command;
+  std::function<void(const Context&)> command;  // empty for `health`, which needs no token
 };
 
 // Returns nothing if it has printed help or the version. Throws WrongUsage.

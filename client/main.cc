@@ -16,8 +16,15 @@ int main(int argc, char** argv) {
   try {
     const std::optional<hack::Invocation> invocation = hack::ParseCommandLine(argc, argv);
     if (!invocation) return 0;
-    const hack::Connection daemon(invocation->flags.route, invocation->flags.project);
-    invocation->command({daemon, hack::Printer(invocation->flags.json)});
+    const hack::GlobalFlags& flags = invocation->flags;
+    const hack::Printer printer(flags.json);
+    if (invocation->command) {
+      const hack::Connection daemon(flags.route, flags.project);
+      invocation->command({daemon, printer});
+    } else {
+      hack::RequireServing(flags.route);
+      printer.Outcome({{"status", "serving"}}, "serving");
+    }
     if (!std::cout.flush()) throw hack::Failure("cannot write to standard output");
     return 0;
   } catch (const hack::WrongUsage& error) {

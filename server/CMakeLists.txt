@@ -28,9 +28,15 @@ hack_library(inputs
   PRIVATE hack_wire fmt::fmt)
 hack_library(jobs
   SOURCES jobs/allowance.cc jobs/capacity.cc jobs/job_log.cc jobs/job_queue.cc jobs/job_run.cc
-          jobs/local_executor.cc jobs/plan.cc jobs/settings.cc jobs/task_board.cc jobs/worker_process.cc
+          jobs/plan.cc jobs/settings.cc jobs/task_board.cc
   PUBLIC hack_store hack_telemetry hack_weights
-  PRIVATE hack_inputs hack_scoring spdlog::spdlog)
+  PRIVATE hack_inputs hack_scoring absl::strings spdlog::spdlog)
+hack_library(executors
+  SOURCES executors/child_process.cc executors/cluster_executor.cc executors/kubernetes.cc
+          executors/kubernetes_api.cc executors/local_executor.cc executors/slurm.cc
+  PUBLIC hack_jobs
+  PRIVATE hack_access absl::strings CURL::libcurl nlohmann_json::nlohmann_json spdlog::spdlog)
+hack_embed(hack_executors executors/kubernetes_job.json)
 hack_library(serving
   SOURCES serving/memory_budget.cc serving/served_model.cc serving/serving.cc
   PUBLIC hack_backbones hack_inputs hack_scoring hack_store hack_telemetry hack_weights
@@ -50,6 +56,6 @@ hack_library(worker
   PRIVATE hack_analysis hack_backbones hack_check hack_gpu hack_inputs hack_scoring hack_telemetry hack_worker_api
           spdlog::spdlog)
 
-add_executable(hackd daemon.cc flags.cc main.cc tools.cc)
-target_link_libraries(hackd PRIVATE hack_check hack_gpu hack_rpc hack_worker absl::strings CLI11::CLI11 gRPC::grpc++
-  spdlog::spdlog)
+add_executable(hackd daemon.cc flags.cc main.cc tools.cc workforce.cc)
+target_link_libraries(hackd PRIVATE hack_check hack_executors hack_gpu hack_rpc hack_transfer hack_worker absl::strings
+  CLI11::CLI11 gRPC::grpc++ spdlog::spdlog)

@@ -3,15 +3,15 @@
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
-#include <array>
 #include <csignal>
 #include <thread>
 
 #include "core/gpu/gpu.h"
 #include "core/imaging/decode.h"
 #include "proto/wire/address.h"
-#include "proto/wire/digest.h"
-#include "server/rpc/listeners.h"
+#include "proto/wire/text.h"
+#include "server/transfer/model_file.h"
+#include "server/workforce.h"
 
 namespace hack {
 namespace {
@@ -59,10 +59,10 @@ Capacity CapacityFor(const DaemonOptions& options) {
   return capacity;
 }
 
-std::string Owner(const std::string& address) {
-  std::array<char, 256> host{};
-  gethostname(host.data(), host.size() - 1);
-  return fmt::format("process {} on {}, listening on {}", getpid(), host.data(), address);
+// Loading each shows now, and not at the first call, whether it fits and its backbone can be had.
+void LoadServedModels(const Backend& backend, const DaemonOptions& options) {
+  for (const std::filesystem::path& file : options.served_files)
+    backend.serving.Open(LoadModel(backend.store, options.limits, ToWire(options.served_project), file).name);
 }
 
 void WaitForTheEnd(const sigset_t& signals, const Backend& backend, double idle_exit_seconds) {
@@ -103,14 +103,17 @@ std::vector<Reading> Readings(const Backend& backend, const std::filesystem::pat
       total += static_cast<double>(count);
     return total;
   };
-  return {{"hack_calls_in_flight", "Calls being served", static_cast<double>(backend.gate.CallsInFlight())},
-          {"hack_jobs_queued", "Jobs that wait", jobs(JobState::kQueued)},
-          {"hack_jobs_running", "Jobs that run", jobs(JobState::kRunning)},
-          {"hack_loaded_model_bytes", "Counted against --model-memory",
-           static_cast<double>(backend.serving.LoadedBytes())},
-          {"hack_disk_free_bytes", "On the data folder's disk",
-           static_cast<double>(space(data_folder).available)},
-          {"process_resident_memory_bytes", "Of the daemon, without its workers", ResidentBytes()}};
+  std::vector<Reading> readings{
+      {"hack_calls_in_flight", "Calls being served", static_cast<double>(backend.gate.CallsInFlight())},
+      {"hack_jobs_queued", "Jobs that wait", jobs(JobState::kQueued)},
+      {"hack_jobs_running", "Jobs that run", jobs(JobState::kRunning)},
+      {"hack_loaded_model_bytes", "Counted against --model-memory",
+       static_cast<double>(backend.serving.LoadedBytes())},
+      {"process_resident_memory_bytes", "Of the daemon, without its workers", ResidentBytes()}};
+  if (!data_folder.empty())
+    readings.push_back({"hack_disk_free_bytes", "On the data folder's disk",
+                        static_cast<double>(space(data_folder).available)});
+  return readings;
 }
 
 }  // namespace
@@ -134,31 +137,40 @@ void RunDaemon(const DaemonOptions& options) {
   const Capacity capacity = CapacityFor(options);
   ConfigureCompute(1);  // calls are scored side by side, each on its own thread
   ConfigureImaging();
-  Store store(options.data_folder);
+  const bool only_scores = !options.served_files.empty();
+  const std::filesystem::path folder = only_scores ? "" : options.data_folder;
+  Store store = only_scores ? Store() : Store(folder);
   TaskBoard board;
-  const std::string worker_address = "unix-abstract:hackd-" + RandomToken();
-  LocalExecutor executor(board, capacity,
-                         {"--daemon=" + worker_address, "--log-format=" + options.log_format});
+  const Workforce workforce(options, capacity, board, store.jobs());
   const WeightsLibrary weights(options.weights_folder);
   Metrics metrics;
-  JobQueue queue({store, executor, capacity, weights, options.checkpoint_seconds}, options.quotas, metrics);
+  JobQueue queue({store, workforce.executor(), workforce.capacity(), weights, options.checkpoint_seconds},
+                 options.quotas, metrics);
   Serving serving(store, weights, metrics, ServingOptionsFor(options, capacity));
   Activity activity;
   // A pack starts with some project's image.
   const ImportRoots roots(options.import_roots, options.data_folder / "packs");
-  Gate gate(tokens, roots, options.quotas, activity, metrics);
+  Gate gate(tokens, roots, options.quotas, activity, metrics, only_scores);
   const Backend backend{store, queue,          board,          serving,  activity,
                         gate,  options.limits, options.quotas, capacity, roots};
 
+  LoadServedModels(backend, options);
+
   std::optional<Metrics::Endpoint> endpoint;
   if (!options.metrics_listen.empty()) {
-    endpoint.emplace(metrics, options.metrics_listen, [&] { return Readings(backend, options.data_folder); });
+    endpoint.emplace(metrics, options.metrics_listen, [&] { return Readings(backend, folder); });
     spdlog::info("metrics on port {}, at /metrics", endpoint->port());
   }
-  const Listeners listeners(backend, options.listen, tls, worker_address);
-  store.DescribeOwner(Owner(listeners.address()));
-  queue.Start();
-  spdlog::info("data in {}; listening on {}", options.data_folder.string(), listeners.address());
+  const Listeners listeners(backend, {{options.listen, tls}, workforce.door(), {options.health_listen}});
+  const Doors& doors = listeners.doors();
+  if (!doors.probes.address.empty()) spdlog::info("health on {}", doors.probes.address);
+  if (!only_scores) {
+    store.DescribeOwner(
+        fmt::format("process {} on {}, listening on {}", getpid(), HostName(), doors.clients.address));
+    queue.Start();
+  }
+  spdlog::info("{}; listening on {}", only_scores ? "only scoring" : "data in " + folder.string(),
+               doors.clients.address);
   WaitForTheEnd(signals, backend, options.idle_exit_seconds);
   Drain(backend);
 }

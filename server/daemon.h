@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/device/device.h"
+#include "server/executors/cluster.h"
 #include "server/inputs/limits.h"
 #include "server/jobs/quotas.h"
 
@@ -21,6 +22,20 @@ struct AccessOptions {
   bool public_metrics = false;
 };
 
+struct ExecutorOptions {
+  std::string kind = "local";
+  // The rest is for a cluster.
+  std::string listen = "0.0.0.0:50052";
+  std::string address;  // as workers reach that; empty to work it out
+  int most_workers = 16;
+  int cores = 1;
+  std::uint64_t memory = std::uint64_t{4} << 30;
+  bool has_gpu = false;
+  double patience_seconds = 300;
+  SlurmOptions slurm;
+  KubernetesOptions kubernetes;
+};
+
 // Zero stands for "whatever the process is allowed", "automatic" and "never".
 struct DaemonOptions {
   std::filesystem::path data_folder;
@@ -28,6 +43,9 @@ struct DaemonOptions {
   std::vector<std::filesystem::path> import_roots;
   std::string listen = "127.0.0.1:50051";
   std::string metrics_listen;
+  std::string health_listen;
+  std::vector<std::filesystem::path> served_files;  // with any, it has no data folder and only scores
+  std::string served_project = "default";
   std::string log_format = "text";
   std::string log_level = "info";
   std::string device = "auto";
@@ -42,6 +60,7 @@ struct DaemonOptions {
   Limits limits;
   Quotas quotas;
   AccessOptions access;
+  ExecutorOptions executor;
 };
 
 inline constexpr int kTasksOnAGpu = 10;

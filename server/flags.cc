@@ -7,6 +7,8 @@
 #include <CLI/CLI.hpp>
 #include <regex>
 
+#include "proto/wire/resource_name.h"
+
 namespace hack {
 namespace {
 
@@ -91,12 +93,63 @@ void AddOperatingOptions(CLI::App& app, DaemonOptions& options) {
   };
   add("--metrics-listen", options.metrics_listen, "HOST:PORT", "Serve Prometheus metrics at /metrics")
       ->check(Matching(".+:[0-9]{1,5}", "HOST:PORT"));
+  add("--health-listen", options.health_listen, "HOST:PORT",
+      "Serve gRPC health alone, without TLS, for probes")
+      ->check(Matching("unix:.+|.+:[0-9]{1,5}", "HOST:PORT"));
   add("--log-format", options.log_format, "text|json", "")->check(Matching("text|json", "text|json"));
   add("--log-level", options.log_level, "debug|info|warning|error", "debug has a line for every call")
       ->check(Matching("debug|info|warning|error", "debug|info|warning|error"));
   add("--checkpoint-seconds", options.checkpoint_seconds, "SECONDS",
       "How often a class that is training saves its state")
       ->check(CLI::Range(0.0, 1e6).description(""));
+}
+
+void AddClusterOptions(CLI::App& app, ExecutorOptions& options) {
+  const auto add = [&](const char* flag, auto& value, const char* type, const char* help) {
+    return app.add_option(flag, value, help)->group("Cluster")->type_name(type)->capture_default_str();
+  };
+  const CLI::Validator address = Matching(".+:[1-9][0-9]{0,4}", "HOST:PORT, with a fixed port");
+  const CLI::Validator count = CLI::Range(1, 4096).description("");
+  add("--executor", options.kind, "local|slurm|kubernetes", "What runs the workers of a job")
+      ->check(Matching("local|slurm|kubernetes", "local|slurm|kubernetes"));
+  add("--worker-listen", options.listen, "HOST:PORT", "Where to serve a cluster's workers")->check(address);
+  add("--worker-address", options.address, "HOST:PORT", "How they reach that [by this machine's name]")
+      ->check(address);
+  add("--max-workers", options.most_workers, "N", "For one stage of a job")->check(count);
+  add("--worker-cores", options.cores, "N", "For each; it trains as many classes at once")->check(count);
+  TakeMemorySize(add("--worker-memory", options.memory, "", "For each")->default_str("4GiB"));
+  app.add_flag("--worker-gpu", options.has_gpu, "Ask for a GPU for each that runs a network")
+      ->group("Cluster");
+  add("--worker-patience", options.patience_seconds, "SECONDS",
+      "How long one waits for a daemon that it has lost")
+      ->check(CLI::Range(0.0, 1e6).description(""));
+  add("--slurm-partition", options.slurm.partition, "NAME", "[Slurm's default]");
+  add("--slurm-gres", options.slurm.gres, "TEXT", "How to ask for the GPU");
+  add("--slurm-option", options.slurm.more, "OPTION",
+      "For sbatch, as in --slurm-option=--time=2:00:00; repeatable")
+      ->default_str("")
+      ->allow_extra_args(false)
+      ->check(Matching("-.+", "one of sbatch's options, such as --account=lab"));
+  add("--slurm-command", options.slurm.command, "TEXT", "What runs hackd on a node [this program's path]");
+  add("--kubernetes-api", options.kubernetes.api, "URL", "Such as https://kubernetes.default.svc")
+      ->check(Matching("https://.*[^/]", "https://HOST[:PORT]"));
+  add("--kubernetes-pod", options.kubernetes.pod, "FILE", "The workers' pod template, in JSON")
+      ->default_str("");
+  add("--kubernetes-account", options.kubernetes.account, "DIR",
+      "Holds token, ca.crt and namespace [the pod's own]")
+      ->default_str("");
+  add("--kubernetes-gpu", options.kubernetes.gpu, "NAME", "The resource to ask for the GPU by");
+}
+
+void AddReplicaOptions(CLI::App& app, DaemonOptions& options) {
+  CLI::Option* const files = app.add_option("--serve", options.served_files,
+                                            "Only score, with these exported models and no data folder")
+                                 ->type_name("FILE");
+  app.add_option("--serve-project", options.served_project, "The project that they are in")
+      ->type_name("NAME")
+      ->capture_default_str()
+      ->needs(files)
+      ->check([](const std::string& name) { return std::string(IsValidName(name) ? "" : kNameRule); });
 }
 
 }  // namespace
@@ -142,7 +195,9 @@ void AddDaemonFlags(CLI::App& app, DaemonOptions& options) {
                                 "Hold no more tensors than this on each GPU, such as 8GiB"));
   app.add_option("--idle-exit", options.idle_exit_seconds, "Leave after this long with no call and no job")
       ->type_name("SECONDS");
+  AddReplicaOptions(app, options);
   AddAccessOptions(app, options.access);
+  AddClusterOptions(app, options.executor);
   AddOperatingOptions(app, options);
   AddQuotaOptions(app, options);
   AddLimitOptions(app, options.limits);

@@ -1,5 +1,5 @@
 #include <absl/strings/str_replace.h>
-#include <absl/strings/str_split.h>
+
 #include <spdlog/spdlog.h>
 
 #include <CLI/CLI.hpp>
@@ -25,6 +25,8 @@ constexpr const char* kExamples = R"(Examples:
   hackd --data-dir /data/hack --device cuda:1
   hackd init /etc/hack --host gpu-node            make a certificate and a first token
   hackd --config /etc/hack/hackd.toml --listen 0.0.0.0:50051
+  hackd --executor slurm --slurm-partition gpu --worker-gpu
+  hackd --serve photos.hack                       only score, with an exported model
 
 Each flag is also a variable, such as HACKD_DATA_DIR. Flags overrule variables, and variables the file.)";
 
@@ -37,17 +39,17 @@ class Commands {
     AddVerify();
     AddFetch();
     Add(app_, "check", "Test the training kernels on --device against LibTorch, and print their speed",
-        "hackd check --device cuda:0", [this] { is_well_ = Check(options_); });
+        "hackd check --device cuda:0", [this] { status_ = Check(options_) ? 0 : kFailed; });
     AddWorker();
   }
 
   Commands(const Commands&) = delete;
   Commands& operator=(const Commands&) = delete;
 
-  // Returns whether all is well.
-  bool RunChosen() {
+  // Returns the exit status.
+  int RunChosen() {
     chosen_();
-    return is_well_;
+    return status_;
   }
 
  private:
@@ -112,7 +114,7 @@ class Commands {
     Add(app_, "verify",
         "Read all of a backup, or of a data folder that is not in use, and list what is damaged",
         "hackd verify /backups/monday",
-        [this] { is_well_ = VerifyFolder(folder_.empty() ? DataFolder() : folder_); })
+        [this] { status_ = VerifyFolder(folder_.empty() ? DataFolder() : folder_) ? 0 : kFailed; })
         .add_option("DIR", folder_, "[--data-dir]")
         ->type_name("");
   }
@@ -126,26 +128,23 @@ class Commands {
   }
 
   void AddWorker() {
-    CLI::App& worker =
-        Add(app_, "worker", "Do a share of one job; the daemon starts these itself", "", [this] {
-          const char* const tokens = std::getenv("HACK_WORKER_TOKEN");
-          if (tokens == nullptr)
-            throw Error(ErrorKind::kDenied, "a worker needs HACK_WORKER_TOKEN, which its daemon sets");
-          work_.tokens = absl::StrSplit(tokens, ' ');
-          RunWorker(work_);
-        });
+    CLI::App& worker = Add(app_, "worker", "Do a share of one job; the daemon starts these itself", "",
+                           [this] { status_ = RunWorker(work_); });
     worker.add_option("--daemon", work_.daemon_address, "The daemon's address for workers")->required();
     worker.add_option("--device", work_.device, "Where to work");
     worker.add_option("--gpu-memory", work_.gpu_memory, "In bytes");
+    worker.add_option("--index", work_.index, "Its number in a cluster's batch");
+    worker.add_option("--shares", work_.shares, "Of each worker in the batch");
+    worker.add_option("--patience", work_.patience_seconds, "Seconds to wait for a daemon that is lost");
   }
 
   CLI::App& app_;
   DaemonOptions& options_;
   std::function<void()> chosen_ = [this] {
-    options_.data_folder = DataFolder();
+    if (options_.served_files.empty()) options_.data_folder = DataFolder();
     RunDaemon(options_);
   };
-  bool is_well_ = true;
+  int status_ = 0;
 
   // The commands' arguments.
   fs::path folder_;
@@ -178,7 +177,7 @@ int Main(std::vector<std::string> arguments) {
     return app.exit(error) == 0 ? 0 : kWrongUsage;
   }
   ConfigureLog(options.log_format, options.log_level);
-  return commands.RunChosen() ? 0 : kFailed;
+  return commands.RunChosen();
 }
 
 }  // namespace

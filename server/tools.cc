@@ -2,9 +2,7 @@
 
 #include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
-#include <unistd.h>
 
-#include <array>
 #include <iostream>
 
 #include "core/check/check.h"
@@ -16,6 +14,7 @@
 #include "server/store/verify.h"
 #include "server/weights/published.h"
 #include "server/weights/weights_library.h"
+#include "server/workforce.h"
 
 namespace hack {
 
@@ -62,9 +61,8 @@ void Initialise(const fs::path& folder, std::vector<std::string> hosts) {
     if (fs::exists(path(name)))
       throw Error(ErrorKind::kConflict, path(name) + " is there already, and is kept; choose another folder");
   }
-  std::array<char, 256> own{};
-  gethostname(own.data(), own.size() - 1);
-  for (const char* usual : {static_cast<const char*>(own.data()), "localhost", "127.0.0.1", "::1"}) {
+  const std::string own = HostName();
+  for (const char* usual : {own.c_str(), "localhost", "127.0.0.1", "::1"}) {
     if (std::ranges::count(hosts, usual) == 0) hosts.emplace_back(usual);
   }
   const TlsIdentity identity = MakeIdentity(hosts);

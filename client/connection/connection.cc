@@ -8,6 +8,7 @@
 #include "client/connection/local_daemon.h"
 #include "client/failure.h"
 #include "client/output/console.h"
+#include "grpc/health/v1/health.grpc.pb.h"
 #include "hack/v1/daemon_service.grpc.pb.h"
 #include "proto/wire/resource_name.h"
 #include "proto/wire/text.h"
@@ -85,6 +86,20 @@ std::string WhyUnreachable(const Route& route, const grpc::Status& status) {
 }
 
 }  // namespace
+
+void RequireServing(const Route& route) {
+  namespace health = grpc::health::v1;
+  if (route.address.empty()) throw WrongUsage("health needs a daemon's address, in --server or HACK_SERVER");
+  grpc::ClientContext context;
+  context.set_deadline(std::chrono::system_clock::now() + kConnectTimeout);
+  health::HealthCheckResponse response;
+  const grpc::Status status = health::Health::Stub(OpenChannel(route)).Check(&context, {}, &response);
+  if (!status.ok())
+    throw Failure(
+        fmt::format("cannot reach hackd at {}: {}", ToWire(route.address), WhyUnreachable(route, status)));
+  if (response.status() != health::HealthCheckResponse::SERVING)
+    throw Failure(fmt::format("hackd at {} is stopping", ToWire(route.address)));
+}
 
 Connection::Connection(const Route& route, const std::string& project)
     : project_(ToWire(project)), patience_(route.retry_seconds), command_(CommandFor(route, project)) {

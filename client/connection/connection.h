@@ -15,6 +15,9 @@
 
 namespace hack {
 
+// Asks the health service, once. Throws Failure unless the daemon is serving.
+void RequireServing(const Route& route);
+
 class LocalDaemon;
 
 // A daemon, and the project that commands work in. A failed call throws Failure with the daemon's message. A

@@ -57,7 +57,8 @@ pid_t Spawn(const fs::path& folder, const Descriptor& open_folder) {
                                               nullptr};
   // These are meant for a daemon that others share.
   for (const char* variable : {"HACKD_CONFIG", "HACKD_TLS_CERT", "HACKD_TLS_KEY", "HACKD_TLS_CLIENT_CA",
-                               "HACKD_TOKENS", "HACKD_METRICS_LISTEN", "HACKD_LOG_FORMAT"})
+                               "HACKD_TOKENS", "HACKD_METRICS_LISTEN", "HACKD_HEALTH_LISTEN",
+                               "HACKD_LOG_FORMAT", "HACKD_EXECUTOR", "HACKD_SERVE", "HACKD_SERVE_PROJECT"})
     unsetenv(variable);
   // The daemon runs in another folder.
   if (const char* const weights = std::getenv("HACK_WEIGHTS_DIR"); weights != nullptr && *weights != '\0') {

@@ -51,7 +51,7 @@ auto FirstCertificate(const std::string& text, const std::filesystem::path& file
 
 }  // namespace
 
-TlsIdentity MakeIdentity(const std::vector<std::string>& hosts) {
+TlsIdentity MakeIdentity(const std::vector<std::string>& hosts, int days) {
   std::vector<std::string> names(hosts.size());
   std::ranges::transform(hosts, names.begin(), AlternativeName);
   const auto key = Owned(EVP_EC_gen("P-256"), EVP_PKEY_free);
@@ -67,7 +67,7 @@ TlsIdentity MakeIdentity(const std::vector<std::string>& hosts) {
   X509_set_version(certificate, X509_VERSION_3);
   ASN1_INTEGER_set(X509_get_serialNumber(certificate), 1);
   X509_time_adj_ex(X509_getm_notBefore(certificate), -1, 0, nullptr);  // for clocks that lag
-  X509_time_adj_ex(X509_getm_notAfter(certificate), kCertificateDays - 1, 0, nullptr);
+  X509_time_adj_ex(X509_getm_notAfter(certificate), days - 1, 0, nullptr);
   X509_set_pubkey(certificate, key.get());
   for (const auto& [kind, value] : {std::pair{NID_subject_alt_name, fmt::to_string(fmt::join(names, ","))},
                                     {NID_basic_constraints, "critical,CA:FALSE"},
@@ -80,6 +80,18 @@ TlsIdentity MakeIdentity(const std::vector<std::string>& hosts) {
   return {Written([&](BIO* out) { return PEM_write_bio_X509(out, certificate); }), Written([&](BIO* out) {
             return PEM_write_bio_PrivateKey(out, key.get(), nullptr, nullptr, 0, nullptr, nullptr);
           })};
+}
+
+TlsIdentity KeptIdentity(const std::filesystem::path& file, const std::string& name) {
+  if (!exists(file)) {
+    const TlsIdentity made = MakeIdentity({name}, 100 * 365);
+    WriteSecret(file, made.certificate + made.key);
+  }
+  TlsIdentity identity = LoadIdentity(file, file, {});
+  // Others are given the certificate, so the key must not come with it.
+  const auto certificate = FirstCertificate(identity.certificate, file);
+  identity.certificate = Written([&](BIO* out) { return PEM_write_bio_X509(out, certificate.get()); });
+  return identity;
 }
 
 TlsIdentity LoadIdentity(const std::filesystem::path& certificate, const std::filesystem::path& key,

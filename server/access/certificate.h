@@ -16,7 +16,10 @@ struct TlsIdentity {
 inline constexpr int kCertificateDays = 825;  // the longest that Apple's systems accept
 
 // Self-signed, for these host names and IP addresses. Throws Error for one that is neither.
-TlsIdentity MakeIdentity(const std::vector<std::string>& hosts);
+TlsIdentity MakeIdentity(const std::vector<std::string>& hosts, int days = kCertificateDays);
+
+// The one in this file, for `name`. It is made at the first call, and does not expire.
+TlsIdentity KeptIdentity(const std::filesystem::path& file, const std::string& name);
 
 // `client_authorities` may be empty. Throws Error that names a file which gRPC could not use.
 TlsIdentity LoadIdentity(const std::filesystem::path& certificate, const std::filesystem::path& key,

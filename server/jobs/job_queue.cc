@@ -30,6 +30,7 @@ void JobQueue::Serve(const std::stop_token& stop) {
       for (const std::int64_t id : store_.jobs().RequeueRunning())
         JobLog(store_.jobs(), id)
             .Write(Severity::kNotice, "the daemon restarted; the job goes on from where it was");
+      means_.executor.Tidy();
       store_.upkeep().Sweep();
       if (!stop.stop_requested()) RunNext(stop);
     } catch (const std::exception& error) {

@@ -18,7 +18,7 @@ class JobQueue {
 
   // Starts with whatever the last daemon left.
   void Start();
-  // Has the running job checkpoint, and waits for its workers to end. That job goes on at the next start.
+  // The running job goes on at the next start. Workers on this machine checkpoint, and are waited for.
   void Stop();
 
   // Throws Error, having queued nothing, for an unknown data set or class, options out of range, or a full

@@ -1,8 +1,10 @@
 #include "server/jobs/job_run.h"
 
+#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "proto/wire/text.h"
 #include "server/jobs/plan.h"
@@ -19,6 +21,13 @@ constexpr std::int64_t kTaskRowBytes = 8 << 20;
 // Enough for the libraries, a backbone and a 100-megapixel photograph.
 constexpr std::uint64_t kFeaturesWorkerBytes = std::uint64_t{1} << 30;
 
+// After a restart the files may be divided differently, and a key then matches only the very same ones.
+std::string KeyOf(std::span<const StoredFile> files) {
+  std::string ids;
+  for (const StoredFile& file : files) ids += std::to_string(file.id) + ",";
+  return fmt::format("{:02x}", fmt::join(Sha256(ids) | std::views::take(8), ""));
+}
+
 }  // namespace
 
 JobRun::JobRun(const JobMeans& means, JobRecord job, std::stop_token stop)
@@ -30,7 +39,7 @@ JobRun::JobRun(const JobMeans& means, JobRecord job, std::stop_token stop)
 
 bool JobRun::Run() {
   const auto survey = [this](const SurveyTask& task) {
-    RunStage({.name = "survey", .tasks = {{task}}});
+    RunStage({.name = "survey", .tasks = {{task, 1, "survey"}}});
     return means_.executor.board().GreyShare();
   };
   const std::optional<Draft> earlier = store_.drafts().Find(job_);
@@ -72,14 +81,17 @@ void JobRun::RunFeatures() {
   const std::int64_t most_files =
       IsBackbone(encoder.architecture) ? kBackboneTaskFiles : std::min(kTaskFiles, kTaskRowBytes / row_bytes);
   store_.features().ForgetUnusable(job_.dataset_id, settings.preprocessing, draft_->SpoiledPreprocessing());
-  Stage stage{.name = "features", .workers = means_.capacity.Workers(1, kFeaturesWorkerBytes)};
+  Stage stage{.name = "features",
+              .side_by_side = means_.capacity.Workers(1, kFeaturesWorkerBytes),
+              .runs_networks = IsBackbone(encoder.architecture)};
   std::int64_t total = 0;
   for (std::int64_t after = 0;;) {
     CheckNotStopped(stop_);
     FeaturesTask task{.draft = draft_, .range = {after, after}};
     std::int64_t bytes = 0;
-    for (const StoredFile& file :
-         store_.features().Missing(job_.dataset_id, settings.preprocessing, {after}, most_files)) {
+    const std::vector<StoredFile> files =
+        store_.features().Missing(job_.dataset_id, settings.preprocessing, {after}, most_files);
+    for (const StoredFile& file : files) {
       after = task.range.last = file.id;
       ++task.file_count;
       bytes += file.size;
@@ -88,7 +100,8 @@ void JobRun::RunFeatures() {
     if (task.file_count == 0) break;
     task.backbone = BackboneWeights();
     total += task.file_count;
-    stage.tasks.push_back({task, static_cast<double>(task.file_count)});
+    stage.tasks.push_back(
+        {task, static_cast<double>(task.file_count), KeyOf(std::span(files).first(task.file_count))});
   }
   log_.Write(Severity::kDetail, fmt::format("features: {} new files, as {}", total, settings.preprocessing));
   RunStage(std::move(stage));
@@ -97,14 +110,16 @@ void JobRun::RunFeatures() {
 // A backbone is too slow to spoil images for each class, so all classes share one pool.
 void JobRun::RunNegatives() {
   const std::vector<StoredFile> files = store_.drafts().FilesToSpoil(*draft_);
-  Stage stage{.name = "negatives", .workers = means_.capacity.Workers(1, kFeaturesWorkerBytes)};
+  Stage stage{.name = "negatives",
+              .side_by_side = means_.capacity.Workers(1, kFeaturesWorkerBytes),
+              .runs_networks = true};
   for (auto begin = files.begin(); begin != files.end();) {
     const std::int64_t count = std::min<std::int64_t>(kBackboneTaskFiles, files.end() - begin);
     const FeaturesTask task{.draft = draft_,
                             .file_count = count,
                             .to_spoil = {begin, begin + count},
                             .backbone = BackboneWeights()};
-    stage.tasks.push_back({task, static_cast<double>(count)});
+    stage.tasks.push_back({task, static_cast<double>(count), KeyOf(task.to_spoil)});
     begin += count;
   }
   log_.Write(Severity::kDetail, fmt::format("negatives: {} new spoiled images", files.size()));
@@ -120,21 +135,25 @@ void JobRun::RunFit() {
   if (classes.empty()) return;
   const std::uint64_t bytes = TrainingBytes(settings.training, classes.front().distinct_count);
   if (!capacity.device().cuda && bytes > capacity.allowance.memory) {
-    throw Error(ErrorKind::kExhausted,
-                fmt::format("class '{}' needs about {} MiB to train, and the daemon is allowed {} MiB; "
-                            "lower --batch-size or --size, or give hackd more memory",
-                            classes.front().name, bytes >> 20, capacity.allowance.memory >> 20));
+    throw Error(
+        ErrorKind::kExhausted,
+        fmt::format("class '{}' needs about {} MiB to train, and is allowed {} MiB; "
+                    "lower --batch-size or --size, or give hackd more memory (in a cluster, --worker-memory)",
+                    classes.front().name, bytes >> 20, capacity.allowance.memory >> 20));
   }
-  Stage stage{
-      .name = "fit", .workers = capacity.Workers(settings.threads, bytes), .threads = settings.threads};
+  Stage stage{.name = "fit",
+              .side_by_side = capacity.Workers(settings.threads, bytes),
+              .threads = settings.threads,
+              .runs_networks = true};
   for (const DraftClass& untrained : classes) {
     const auto images = static_cast<double>(untrained.distinct_count);
     stage.tasks.push_back({FitTask{draft_, untrained, means_.checkpoint_seconds},
-                           images * settings.training.schedule.EpochsFor(untrained.distinct_count)});
+                           images * settings.training.schedule.EpochsFor(untrained.distinct_count),
+                           std::to_string(untrained.number)});
   }
   log_.Write(Severity::kDetail,
              fmt::format("fit: {} to train on {}, {} at a time; threads for each: {}", classes.size(),
-                         capacity.device().Name(), std::min<std::size_t>(stage.workers, classes.size()),
+                         capacity.device().Name(), std::min<std::size_t>(stage.side_by_side, classes.size()),
                          stage.threads));
   RunStage(std::move(stage));
 }
@@ -151,9 +170,11 @@ void JobRun::RunReview() {
       kWeightsBytes + std::min(largest, kBankSize) * training.encoder.RowShape().RowBytes();
   Stage stage{
       .name = "review",
-      .workers = means_.capacity.Workers(1, TrainingBytes(training, largest) + classes * class_bytes)};
+      .side_by_side = means_.capacity.Workers(1, TrainingBytes(training, largest) + classes * class_bytes),
+      .runs_networks = true};
   for (const DraftClass& waiting : unreviewed)
-    stage.tasks.push_back({ReviewTask{draft_, waiting}, static_cast<double>(waiting.distinct_count)});
+    stage.tasks.push_back({ReviewTask{draft_, waiting}, static_cast<double>(waiting.distinct_count),
+                           std::to_string(waiting.number)});
   RunStage(std::move(stage));
 }
 

@@ -4,7 +4,7 @@
 #include <stop_token>
 
 #include "server/jobs/capacity.h"
-#include "server/jobs/local_executor.h"
+#include "server/jobs/executor.h"
 #include "server/store/store.h"
 #include "server/weights/weights_library.h"
 
@@ -13,8 +13,8 @@ namespace hack {
 // What jobs are run with. It outlives them.
 struct JobMeans {
   Store& store;
-  LocalExecutor& executor;
-  const Capacity& capacity;
+  Executor& executor;
+  const Capacity& capacity;  // of this machine, or of one of a cluster's workers
   const WeightsLibrary& weights;
   double checkpoint_seconds = 0;
 };
@@ -26,8 +26,7 @@ class JobRun {
   JobRun(const JobMeans& means, JobRecord job, std::stop_token stop);
 
   // Publishes the model, or throws with the reason why the job failed or stopped. Returns false if the job
-  // was
-  // cancelled at the last moment.
+  // was cancelled at the last moment.
   bool Run();
 
  private:

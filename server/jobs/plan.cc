@@ -8,7 +8,7 @@
 #include "core/neighbours/anchors.h"
 #include "core/neighbours/class_means.h"
 #include "core/scoring/bank.h"
-#include "server/jobs/local_executor.h"
+#include "server/jobs/executor.h"
 
 namespace hack {
 namespace {

@@ -6,6 +6,7 @@
 
 #include "server/store/draft_store.h"
 #include "server/store/feature_store.h"
+#include "server/store/job_store.h"
 
 // The shares of a job that workers do. Each is independent of the others in its stage, and safe to repeat.
 
@@ -38,7 +39,8 @@ struct ReviewTask {
 
 struct Task {
   std::variant<SurveyTask, FeaturesTask, FitTask, ReviewTask> work;
-  double weight = 1;  // its part in the stage's progress
+  double weight = 1;  // its part in the stage's work
+  std::string key;    // names it within its stage, across restarts too
 };
 
 }  // namespace hack

@@ -14,13 +14,6 @@
 namespace hack {
 namespace {
 
-std::string_view Metadata(const grpc::ServerContext& context, const char* key) {
-  const auto found = context.client_metadata().find(key);
-  return found == context.client_metadata().end()
-             ? ""
-             : std::string_view(found->second.data(), found->second.size());
-}
-
 std::string_view TokenOf(const grpc::ServerContext& context) {
   constexpr std::string_view kScheme = "Bearer ";
   const std::string_view value = Metadata(context, "authorization");
@@ -42,10 +35,19 @@ void RequireProject(const Caller& caller, const std::string& project) {
 
 }  // namespace
 
+std::string_view Metadata(const grpc::ServerContext& context, const char* key) {
+  const auto found = context.client_metadata().find(key);
+  return found == context.client_metadata().end()
+             ? ""
+             : std::string_view(found->second.data(), found->second.size());
+}
+
 Call::Call(Gate& gate, const grpc::ServerContext& context, std::shared_ptr<const Caller> caller, Role least)
     : gate_(gate), context_(context), least_(least), caller_(std::move(caller)) {
   if (gate_.activity_.stopping()) throw Error(ErrorKind::kStopping, "the daemon is stopping");
   RequireAllowed();
+  if (gate_.only_scores_ && least_ != Role::kScore)
+    throw Error(ErrorKind::kConflict, "this hackd only scores (--serve); ask the daemon that has the store");
   const std::scoped_lock lock(gate_.mutex_);
   if (gate_.calls_ >= gate_.quotas_.calls)
     throw Busy(

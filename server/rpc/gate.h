@@ -20,6 +20,9 @@ class ServerContext;
 
 namespace hack {
 
+// Empty if the call has none.
+std::string_view Metadata(const grpc::ServerContext& context, const char* key);
+
 class Gate;
 
 // One call that has been let in.
@@ -80,8 +83,13 @@ class Gate {
   using Body = std::function<void(Call&)>;
 
   Gate(TokenFile& tokens, const ImportRoots& roots, const Quotas& quotas, Activity& activity,
-       Metrics& metrics)
-      : tokens_(tokens), roots_(roots), quotas_(quotas), activity_(activity), metrics_(metrics) {}
+       Metrics& metrics, bool only_scores)
+      : tokens_(tokens),
+        roots_(roots),
+        quotas_(quotas),
+        activity_(activity),
+        metrics_(metrics),
+        only_scores_(only_scores) {}
 
   template <typename Request>
   grpc::Status Serve(grpc::ServerContext* context, const Request* request, Role least, const Body& body) {
@@ -109,6 +117,7 @@ class Gate {
   const Quotas& quotas_;
   Activity& activity_;
   Metrics& metrics_;
+  bool only_scores_;  // and refuses whatever needs a higher role
 
   mutable std::mutex mutex_;  // guards the two below
   std::int64_t calls_ = 0;

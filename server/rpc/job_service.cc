@@ -111,6 +111,7 @@ class JobService final : public v1::JobService::Service {
     message.mutable_progress()->set_fraction(progress.fraction);
     message.mutable_progress()->set_tasks_done(progress.tasks_done);
     message.mutable_progress()->set_task_count(progress.task_count);
+    message.mutable_progress()->set_waiting(progress.waiting);
     message.set_error(job.error);
     *message.mutable_create_time() = TimestampOf(job.create_time);
     if (job.start_time) *message.mutable_start_time() = TimestampOf(*job.start_time);

@@ -15,6 +15,7 @@ namespace {
 constexpr std::chrono::milliseconds kTimeToFlush(500);  // for answers that are on their way
 constexpr int kSpareThreads = 128;                // to refuse calls past the limit, and for health checks
 constexpr std::int64_t kMessageSlack = 16 << 20;  // beside one file of the largest size
+constexpr int kKeepaliveMilliseconds = 120'000;   // frees the calls of a caller whose machine has gone
 constexpr std::string_view kUnix = "unix:";
 
 // gRPC makes one of these for each call, and destroys it when the call ends.
@@ -63,10 +64,11 @@ std::shared_ptr<grpc::ServerCredentials> CredentialsFor(const std::optional<TlsI
   return grpc::SslServerCredentials(options);
 }
 
-std::unique_ptr<grpc::Server> Start(grpc::ServerBuilder& builder, std::string& address,
-                                    const std::optional<TlsIdentity>& tls, const Limits& limits) {
+std::unique_ptr<grpc::Server> Start(grpc::ServerBuilder& builder, Door& door, const char* flag,
+                                    const Limits& limits) {
+  std::string& address = door.address;
   int port = 0;
-  builder.AddListeningPort(address, CredentialsFor(tls), &port);
+  builder.AddListeningPort(address, CredentialsFor(door.tls), &port);
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);  // or two daemons would share a port in silence
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 10'000);
   builder.SetMaxReceiveMessageSize(static_cast<int>(limits.file_bytes + kMessageSlack));
@@ -75,7 +77,8 @@ std::unique_ptr<grpc::Server> Start(grpc::ServerBuilder& builder, std::string& a
   if (!server) {
     throw Error(ErrorKind::kConflict, "cannot listen on " + address +
                                           ": it is in use, or not an address of this machine; "
-                                          "choose another with --listen");
+                                          "choose another with " +
+                                          flag);
   }
   if (!address.starts_with(kUnix) && address.ends_with(":0"))
     address.replace(address.size() - 1, 1, std::to_string(port));
@@ -84,13 +87,14 @@ std::unique_ptr<grpc::Server> Start(grpc::ServerBuilder& builder, std::string& a
 
 }  // namespace
 
-Listeners::Listeners(const Backend& backend, const std::string& address,
-                     const std::optional<TlsIdentity>& tls, const std::string& worker_address)
-    : activity_(backend.activity), address_(address) {
-  grpc::ServerBuilder internal;
-  internal.RegisterService(services_.emplace_back(MakeWorkerService(backend)).get());
-  std::string internal_address = worker_address;
-  for_workers_ = Start(internal, internal_address, std::nullopt, {});
+Listeners::Listeners(const Backend& backend, Doors doors)
+    : activity_(backend.activity), doors_(std::move(doors)) {
+  if (!doors_.workers.address.empty()) {
+    grpc::ServerBuilder internal;
+    internal.RegisterService(services_.emplace_back(MakeWorkerService(backend)).get());
+    internal.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMilliseconds);
+    for_workers_ = Start(internal, doors_.workers, "--worker-listen", {});
+  }
 
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder api;
@@ -103,15 +107,22 @@ Listeners::Listeners(const Backend& backend, const std::string& address,
   api.experimental().SetInterceptorCreators(std::move(interceptors));
   api.SetResourceQuota(
       grpc::ResourceQuota().SetMaxThreads(static_cast<int>(backend.quotas.calls) + kSpareThreads));
-  // Frees the calls of a client whose machine has gone.
-  api.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 120'000);
-  for_clients_ = Start(api, address_, tls, backend.limits);
+  api.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMilliseconds);
+  for_clients_ = Start(api, doors_.clients, "--listen", backend.limits);
+
+  if (doors_.probes.address.empty()) return;
+  grpc::ServerBuilder probes;
+  probes.RegisterService(services_.emplace_back(MakeHealthService(backend)).get());
+  probes.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(kSpareThreads));
+  for_probes_ = Start(probes, doors_.probes, "--health-listen", {.file_bytes = 0});
 }
 
 Listeners::~Listeners() {
   activity_.Stop();
   for_clients_->Shutdown(std::chrono::system_clock::now() + kTimeToFlush);
-  for_workers_->Shutdown(std::chrono::system_clock::now());
+  for (const auto* server : {&for_workers_, &for_probes_}) {
+    if (*server) (*server)->Shutdown(std::chrono::system_clock::now());
+  }
 }
 
 }  // namespace hack

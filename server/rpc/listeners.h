@@ -14,24 +14,35 @@ class Server;
 
 namespace hack {
 
-// The daemon's two gRPC servers: the API, and one that only its workers know of.
+struct Door {
+  std::string address;  // HOST:PORT or unix:PATH; empty for no door
+  std::optional<TlsIdentity> tls;
+};
+
+struct Doors {
+  Door clients;
+  Door workers;
+  Door probes;  // health alone, for callers that speak no TLS
+};
+
+// The daemon's gRPC servers.
 class Listeners {
  public:
-  // `address` is HOST:PORT or unix:PATH. Throws Error if it cannot be had.
-  Listeners(const Backend& backend, const std::string& address, const std::optional<TlsIdentity>& tls,
-            const std::string& worker_address);
+  // Throws Error if an address cannot be had.
+  Listeners(const Backend& backend, Doors doors);
   // Cancels the calls that are left.
   ~Listeners();
 
-  // With the port filled in, if 0 was asked for.
-  const std::string& address() const { return address_; }
+  // With the ports filled in, where 0 was asked for.
+  const Doors& doors() const { return doors_; }
 
  private:
   Activity& activity_;
-  std::string address_;
+  Doors doors_;
   std::vector<std::unique_ptr<grpc::Service>> services_;
   std::unique_ptr<grpc::Server> for_workers_;
   std::unique_ptr<grpc::Server> for_clients_;
+  std::unique_ptr<grpc::Server> for_probes_;
 };
 
 }  // namespace hack

@@ -17,10 +17,8 @@ namespace api = worker::v1;
 constexpr std::size_t kChunkBytes = 1 << 20;
 constexpr std::uint64_t kPackingCacheBytes = 64 << 20;
 
-std::string TokenOf(const grpc::ServerContext* context) {
-  const auto found = context->client_metadata().find("worker-token");
-  return found == context->client_metadata().end() ? ""
-                                                   : std::string(found->second.data(), found->second.size());
+Claim ClaimOf(const grpc::ServerContext* context) {
+  return {std::string(Metadata(*context, "worker-token")), std::string(Metadata(*context, "worker-task"))};
 }
 
 template <typename Work>
@@ -38,22 +36,24 @@ class WorkerService final : public api::WorkerService::Service {
   grpc::Status TakeTask(grpc::ServerContext* context, const api::TakeTaskRequest*,
                         api::TakeTaskResponse* response) override {
     return Handle([&] {
-      const std::optional<Lease> lease = board_.Take(TokenOf(context));
+      const std::optional<Lease> lease = board_.Take(ClaimOf(context).token);
       if (!lease) return;
       *response = TaskMessage(lease->task);
       response->set_threads(lease->threads);
       response->set_job_id(lease->job_id);
+      response->set_key(lease->task.key);
+      response->set_version(HACK_VERSION);
     });
   }
 
   grpc::Status ReportProgress(grpc::ServerContext* context, const api::ReportProgressRequest* request,
                               api::ReportProgressResponse*) override {
-    return Handle([&] { board_.Report(TokenOf(context), request->fraction()); });
+    return Handle([&] { board_.Report(ClaimOf(context), request->fraction()); });
   }
 
   grpc::Status FailTask(grpc::ServerContext* context, const api::FailTaskRequest* request,
                         api::FailTaskResponse*) override {
-    return Handle([&] { board_.Fail(TokenOf(context), request->error()); });
+    return Handle([&] { board_.Fail(ClaimOf(context), request->error()); });
   }
 
   grpc::Status ReadFiles(grpc::ServerContext* context, const api::ReadFilesRequest*,
@@ -61,7 +61,7 @@ class WorkerService final : public api::WorkerService::Service {
     return Handle([&] {
       api::ReadFilesResponse chunk;
       std::size_t bytes = 0;
-      for (const StoredFile& stored : FilesOf(board_.Held(TokenOf(context)))) {
+      for (const StoredFile& stored : FilesOf(board_.Held(ClaimOf(context)))) {
         api::ReadFilesResponse::File& file = *chunk.add_files();
         file.set_id(stored.id);
         std::optional<std::string> packed = store_.features().Read(stored);
@@ -78,7 +78,7 @@ class WorkerService final : public api::WorkerService::Service {
   grpc::Status ReadBackbone(grpc::ServerContext* context, const api::ReadBackboneRequest*,
                             grpc::ServerWriter<api::ReadBackboneResponse>* writer) override {
     return Handle([&] {
-      const auto weights = WorkOf<FeaturesTask>(board_.Held(TokenOf(context))).backbone;
+      const auto weights = WorkOf<FeaturesTask>(board_.Held(ClaimOf(context))).backbone;
       if (weights) InParts (*writer)(*weights);
     });
   }
@@ -86,7 +86,7 @@ class WorkerService final : public api::WorkerService::Service {
   grpc::Status ReadFeatures(grpc::ServerContext* context, const api::ReadFeaturesRequest* request,
                             grpc::ServerWriter<api::ReadFeaturesResponse>* writer) override {
     return Handle([&] {
-      const Lease lease = board_.Held(TokenOf(context));
+      const Lease lease = board_.Held(ClaimOf(context));
       const auto* const review = std::get_if<ReviewTask>(&lease.task.work);
       const Draft& draft = review != nullptr ? *review->draft : *WorkOf<FitTask>(lease).draft;
       if (request->spoiled())
@@ -106,7 +106,7 @@ class WorkerService final : public api::WorkerService::Service {
   grpc::Status ReadClasses(grpc::ServerContext* context, const api::ReadClassesRequest*,
                            grpc::ServerWriter<api::ReadClassesResponse>* writer) override {
     return Handle([&] {
-      const std::int64_t draft_id = WorkOf<ReviewTask>(board_.Held(TokenOf(context))).draft->id;
+      const std::int64_t draft_id = WorkOf<ReviewTask>(board_.Held(ClaimOf(context))).draft->id;
       store_.models().ForEachClass(
           draft_id, [&](const StoredClass& stored) { writer->Write(SavedClassMessage(stored.saved)); });
     });
@@ -115,7 +115,7 @@ class WorkerService final : public api::WorkerService::Service {
   grpc::Status ReadParticles(grpc::ServerContext* context, const api::ReadParticlesRequest*,
                              grpc::ServerWriter<api::ReadParticlesResponse>* writer) override {
     return Handle([&] {
-      const Lease lease = board_.Held(TokenOf(context));
+      const Lease lease = board_.Held(ClaimOf(context));
       const std::size_t count = WorkOf<FitTask>(lease).trained.distinct_count;
       const auto packing = packings_.Get(static_cast<std::int64_t>(count), {count * sizeof(Point)},
                                          [count] { return std::make_shared<const Packing>(Pack(count)); });
@@ -134,7 +134,7 @@ class WorkerService final : public api::WorkerService::Service {
   grpc::Status ReadCheckpoint(grpc::ServerContext* context, const api::ReadCheckpointRequest*,
                               grpc::ServerWriter<api::ReadCheckpointResponse>* writer) override {
     return Handle([&] {
-      const Lease lease = board_.Held(TokenOf(context));
+      const Lease lease = board_.Held(ClaimOf(context));
       const auto& task = WorkOf<FitTask>(lease);
       const std::string checkpoint = store_.drafts().ReadCheckpoint(*task.draft, task.trained);
       if (checkpoint.empty()) return;
@@ -148,15 +148,15 @@ class WorkerService final : public api::WorkerService::Service {
                               grpc::ServerReader<api::SaveCheckpointRequest>* reader,
                               api::SaveCheckpointResponse*) override {
     return Handle([&] {
-      board_.Held(TokenOf(context));
+      board_.Held(ClaimOf(context));
       std::string checkpoint;
       for (api::SaveCheckpointRequest chunk; !chunk.is_last(); checkpoint += chunk.part()) {
         if (!reader->Read(&chunk)) throw Error(ErrorKind::kInvalid, "the checkpoint is cut short");
       }
-      const Lease lease = board_.Held(TokenOf(context));
+      const Lease lease = board_.Held(ClaimOf(context));
       const auto& task = WorkOf<FitTask>(lease);
       store_.drafts().SaveCheckpoint(*task.draft, task.trained, checkpoint);
-      board_.NoteCheckpoint(TokenOf(context));
+      board_.NoteCheckpoint(ClaimOf(context));
     });
   }
 
@@ -164,14 +164,14 @@ class WorkerService final : public api::WorkerService::Service {
                             api::FinishSurveyResponse*) override {
     return Handle([&] {
       const auto decoded = static_cast<double>(request->decoded());
-      board_.FinishSurvey(TokenOf(context), decoded > 0 ? static_cast<double>(request->grey()) / decoded : 1);
+      board_.FinishSurvey(ClaimOf(context), decoded > 0 ? static_cast<double>(request->grey()) / decoded : 1);
     });
   }
 
   grpc::Status FinishFeatures(grpc::ServerContext* context, const api::FinishFeaturesRequest* request,
                               api::FinishFeaturesResponse*) override {
     return Handle([&] {
-      const Lease lease = board_.Held(TokenOf(context));
+      const Lease lease = board_.Held(ClaimOf(context));
       const std::set<std::int64_t> own = FileIdsOf(WorkOf<FeaturesTask>(lease));
       std::vector<FileFeatures> features;
       for (const auto& result : request->results()) {
@@ -183,14 +183,14 @@ class WorkerService final : public api::WorkerService::Service {
       store_.features().Save(
           task.to_spoil.empty() ? task.draft->settings.preprocessing : task.draft->SpoiledPreprocessing(),
           features);
-      board_.Finish(TokenOf(context));
+      board_.Finish(ClaimOf(context));
     });
   }
 
   grpc::Status FinishFit(grpc::ServerContext* context, grpc::ServerReader<api::FinishFitRequest>* reader,
                          api::FinishFitResponse*) override {
     return Handle([&] {
-      const Lease lease = board_.Held(TokenOf(context));
+      const Lease lease = board_.Held(ClaimOf(context));
       const auto& task = WorkOf<FitTask>(lease);
       FittedClass fitted;
       for (api::FinishFitRequest chunk; reader->Read(&chunk);) {
@@ -201,12 +201,12 @@ class WorkerService final : public api::WorkerService::Service {
               {{chunk.placements(i), chunk.placements(i + 1)}, chunk.placements(i + 2)});
         }
       }
-      board_.Held(TokenOf(context));  // it may have ended during the stream
+      board_.Held(ClaimOf(context));  // it may have ended during the stream
       store_.drafts().SaveClass(*task.draft, task.trained, fitted);
       JobLog(store_.jobs(), lease.job_id)
           .Write(Severity::kDetail, fmt::format("trained class '{}' on {} images", task.trained.name,
                                                 task.trained.distinct_count));
-      board_.Finish(TokenOf(context));
+      board_.Finish(ClaimOf(context));
     });
   }
 
@@ -214,7 +214,7 @@ class WorkerService final : public api::WorkerService::Service {
                             grpc::ServerReader<api::FinishReviewRequest>* reader,
                             api::FinishReviewResponse*) override {
     return Handle([&] {
-      const Lease lease = board_.Held(TokenOf(context));
+      const Lease lease = board_.Held(ClaimOf(context));
       const auto& task = WorkOf<ReviewTask>(lease);
       api::FinishReviewRequest whole;
       for (api::FinishReviewRequest chunk; reader->Read(&chunk);) whole.MergeFrom(chunk);
@@ -222,9 +222,9 @@ class WorkerService final : public api::WorkerService::Service {
       std::vector<NewSuggestion> suggestions;
       for (const auto& sent : whole.suggestions())
         suggestions.push_back({sent.input_hash(), sent.class_number(), sent.margin()});
-      board_.Held(TokenOf(context));
+      board_.Held(ClaimOf(context));
       store_.reviews().SaveSuggestions(*task.draft, task.reviewed, suggestions);
-      board_.Finish(TokenOf(context));
+      board_.Finish(ClaimOf(context));
     });
   }
 

@@ -66,7 +66,8 @@ SQLite::Database Open(const std::filesystem::path& file) {
     sqlite3_config(SQLITE_CONFIG_STMTJRNL_SPILL, 127 << 10);
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);  // a lock on every allocation
   });
-  return {file.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE | SQLite::OPEN_NOMUTEX};
+  return {file.empty() ? ":memory:" : file.string(),
+          SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE | SQLite::OPEN_NOMUTEX};
 }
 
 }  // namespace
@@ -86,7 +87,7 @@ bool Row::SkipNull() {
 }
 
 Database::Database(const std::filesystem::path& file)
-    : reserve_(file.parent_path() / "reserve"), connection_(Open(file)) {
+    : reserve_(file.parent_path() / "reserve"), has_reserve_(file.empty()), connection_(Open(file)) {
   connection_.createFunction("checksum", -1, /*abDeterministic=*/true, nullptr, Checksum);
   const bool had_log = std::filesystem::exists(file.string() + "-wal");
   // Exclusive locking lets the write-ahead log do without shared memory, which NFS lacks.

@@ -69,7 +69,8 @@ class Database {
  public:
   static constexpr int kFormat = 1;
 
-  // Creates or migrates the file. Throws Error, having changed nothing, if it has a newer format.
+  // Creates or migrates the file. Throws Error, having changed nothing, if it has a newer format. The empty
+  // path gives a database in memory.
   explicit Database(const std::filesystem::path& file);
 
   // Commits a small change, on a full disk too. It may call `change` several times.

@@ -46,7 +46,9 @@ void ImportStore::AddSkips(std::int64_t id, std::span<const SkipRecord> skips) {
 
 std::int64_t ImportStore::Publish(std::int64_t id, const ResourceName& name) {
   Session session(database_);
-  const std::int64_t version = session.One(&Row::Integer, "next_version", name.project, kModels, name.id);
+  const std::int64_t version =
+      name.version ? *name.version
+                   : session.One(&Row::Integer, "next_version", name.project, kModels, name.id);
   for (const char* step : {"count_imported", "count_findings"}) session.Run(step, id);
   session.Run("publish_draft", id, version, Now());
   session.Commit();

@@ -27,7 +27,7 @@ class ImportStore {
                  std::span<const CarriedImage> images);
   void AddSkips(std::int64_t id, std::span<const SkipRecord> skips);
 
-  // Makes it the next version of `name`, and returns that.
+  // Gives it the version in `name`, or else the next one, and returns that.
   std::int64_t Publish(std::int64_t id, const ResourceName& name);
   void Abandon(std::int64_t id);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <nlohmann/json.hpp>
 
 #include "server/store/columns.h"
 
@@ -114,6 +115,31 @@ std::vector<LogRecord> JobStore::Logs(std::int64_t id, Page page) {
     return LogRecord{row.Integer(), row.Integer(), static_cast<Severity>(row.Integer()), row.Text()};
   };
   return Session(database_).All(read, "list_logs", id, page.after, page.size);
+}
+
+void JobStore::SaveBatch(const BatchRecord& batch) {
+  database_.Urgently([&](Session& session) {
+    session.Run("save_batch", batch.name, batch.job_id, batch.purpose, batch.side_by_side,
+                nlohmann::json(batch.shares).dump(),
+                batch.token_hash ? std::optional(Blob(*batch.token_hash)) : std::nullopt);
+  });
+}
+
+std::vector<BatchRecord> JobStore::Batches() {
+  const auto read = [](Row& row) {
+    return BatchRecord{row.Text(),
+                       row.Integer(),
+                       row.Text(),
+                       static_cast<int>(row.Integer()),
+                       nlohmann::json::parse(row.Text()).get<Shares>(),
+                       row.Integer() != 0,
+                       row.Integer() != 0 ? std::optional(row.Hash()) : std::nullopt};
+  };
+  return Session(database_).All(read, "list_batches");
+}
+
+void JobStore::DeleteBatch(const std::string& name) {
+  database_.Urgently([&](Session& session) { session.Run("delete_batch", name); });
 }
 
 }  // namespace hack

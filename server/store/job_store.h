@@ -5,11 +5,25 @@
 #include <string>
 #include <vector>
 
+#include "proto/wire/digest.h"
 #include "server/store/records.h"
 
 namespace hack {
 
 class Database;
+
+using Shares = std::vector<std::vector<std::string>>;  // the keys of each share's tasks, in order
+
+// Workers that a cluster may be running for one stage of a job.
+struct BatchRecord {
+  std::string name;
+  std::int64_t job_id = 0;
+  std::string purpose;
+  int side_by_side = 1;  // the shares of one worker
+  Shares shares;
+  bool has_job_ended = false;
+  std::optional<Digest> token_hash;  // once the cluster has taken all of it
+};
 
 // The persistent queue of jobs, and their logs. On a full disk a job cannot be created, but can start and
 // end. Thread-safe.
@@ -37,6 +51,10 @@ class JobStore {
 
   void Log(std::int64_t id, Severity severity, const std::string& message);
   std::vector<LogRecord> Logs(std::int64_t id, Page page);
+
+  void SaveBatch(const BatchRecord& batch);
+  std::vector<BatchRecord> Batches();  // newest first
+  void DeleteBatch(const std::string& name);
 
  private:
   Database& database_;

@@ -44,19 +44,25 @@ std::unique_ptr<File> LockDataFolder(const std::filesystem::path& folder) {
                           folder.string(), lock->Read(0, 1024)));
 }
 
-Store::Store(const std::filesystem::path& folder)
-    : lock_(LockDataFolder(folder)),
-      database_(Open(folder / "hack.db")),
-      upkeep_(*database_, folder / "packs"),
-      datasets_(*database_, upkeep_, folder / "packs"),
-      features_(*database_, folder / "packs"),
+Store::Store(std::unique_ptr<File> lock, const std::filesystem::path& file,
+             const std::filesystem::path& packs)
+    : lock_(std::move(lock)),
+      database_(file.empty() ? std::make_unique<Database>(file) : Open(file)),
+      upkeep_(*database_, packs),
+      datasets_(*database_, upkeep_, packs),
+      features_(*database_, packs),
       jobs_(*database_),
       drafts_(*database_),
       reviews_(*database_),
       models_(*database_, upkeep_),
-      imports_(*database_, upkeep_) {
+      imports_(*database_, upkeep_) {}
+
+Store::Store(const std::filesystem::path& folder)
+    : Store(LockDataFolder(folder), folder / "hack.db", folder / "packs") {
   File(folder, O_RDONLY | O_DIRECTORY).Sync();
 }
+
+Store::Store() : Store(nullptr, {}, {}) {}
 
 Store::~Store() = default;
 

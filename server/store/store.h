@@ -23,6 +23,8 @@ class Store {
  public:
   // Creates the folder if need be. Throws Error if another daemon has it, or a newer one wrote it.
   explicit Store(const std::filesystem::path& folder);
+  // In memory, for a daemon that only scores. It can hold imported models, and no files.
+  Store();
   ~Store();
 
   // Leaves words in the lock, for the error of any other daemon that tries the folder.
@@ -38,6 +40,8 @@ class Store {
   ImportStore& imports() { return imports_; }
 
  private:
+  Store(std::unique_ptr<File> lock, const std::filesystem::path& file, const std::filesystem::path& packs);
+
   std::unique_ptr<File> lock_;
   std::unique_ptr<Database> database_;
   Upkeep upkeep_;

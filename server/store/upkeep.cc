@@ -43,12 +43,12 @@ void MoveIfSparse(Session& session, const std::filesystem::path& folder, std::in
 
 Upkeep::Upkeep(Database& database, std::filesystem::path pack_folder)
     : database_(database), pack_folder_(std::move(pack_folder)) {
-  create_directories(pack_folder_);
+  if (!pack_folder_.empty()) create_directories(pack_folder_);
 }
 
 void Upkeep::Sweep() {
   const std::scoped_lock lock(mutex_);
-  if (is_backing_up_) return;
+  if (is_backing_up_ || pack_folder_.empty()) return;
   try {
     Purge();
   } catch (const DiskFull&) {

@@ -58,6 +58,7 @@ void ExportModel(ModelStore& models, const ModelRecord& model, const ByteSink& s
   RecordWriter writer(sink);
   writer.Write({{"kind", "model"},
                 {"name", model.name.id},
+                {"version", model.name.version.value_or(1)},
                 {"dataset", model.dataset.id},
                 {"dataset_version", model.dataset.version.value_or(1)},
                 {"settings", Json::parse(ToJson(model.settings))}});

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
+#include <fstream>
 #include <nlohmann/json.hpp>
 #include <utility>
 
@@ -17,6 +19,8 @@ namespace hack {
 namespace {
 
 using Json = nlohmann::json;
+
+enum class Use : std::uint8_t { kEverything, kScoring };
 
 void Require(bool holds, std::string_view fault) {
   if (!holds) throw BadModelFile(fmt::format("is not valid: {}", fault));
@@ -73,8 +77,8 @@ CarriedImage ImageIn(const Json& row, const Limits& limits) {
 // Takes the records that follow the settings.
 class Importer {
  public:
-  Importer(ImportStore& store, std::int64_t id, const EncoderSpec& encoder, const Limits& limits)
-      : store_(store), id_(id), encoder_(encoder), limits_(limits) {}
+  Importer(ImportStore& store, std::int64_t id, const EncoderSpec& encoder, const Limits& limits, Use use)
+      : store_(store), id_(id), encoder_(encoder), limits_(limits), use_(use) {}
 
   void Add(const Json& record) {
     const std::string kind = record.at("kind");
@@ -120,7 +124,10 @@ class Importer {
   void AddImages(const Json& rows) {
     Require(is_trained_, "it ranks images in no trained class");
     std::vector<CarriedImage> images;
-    for (const Json& row : rows) images.push_back(ImageIn(row, limits_));
+    for (const Json& row : rows) {
+      images.push_back(ImageIn(row, limits_));
+      if (use_ == Use::kScoring) images.back().thumbnail.clear();
+    }
     images_ += std::ssize(images);
     Require(images_ <= limits_.images, "it has more images than hackd --max-images");
     store_.AddImages(id_, classes_ - 1, class_images_, images);
@@ -131,6 +138,7 @@ class Importer {
   std::int64_t id_;
   EncoderSpec encoder_;
   const Limits& limits_;
+  Use use_;
   std::size_t classes_ = 0;
   std::int64_t images_ = 0;
   std::size_t last_rival_ = 0;
@@ -140,11 +148,20 @@ class Importer {
   std::size_t class_images_ = 0;
 };
 
-ModelRecord Import(Store& store, const Limits& limits, ResourceName name, RecordReader& reader) {
-  ModelRecord model = ModelIn(reader.Read(), std::move(name), limits);
+ModelRecord Import(Store& store, const Limits& limits, ResourceName name, RecordReader& reader, Use use) {
+  const Json first = reader.Read();
+  ModelRecord model = ModelIn(first, std::move(name), limits);
+  if (use == Use::kScoring) {
+    model.name.version = first.value("version", std::int64_t{1});
+    Require(*model.name.version > 0, "its version is not positive");
+    for (const ModelRecord& other : store.models().List(model.name.project, {})) {
+      if (other.name.Short() == model.name.Short())
+        throw BadModelFile(fmt::format("holds {}, and so does an earlier one", model.name.Short()));
+    }
+  }
   const std::int64_t id = store.imports().Begin(model);
   try {
-    Importer importer(store.imports(), id, model.settings.training.encoder, limits);
+    Importer importer(store.imports(), id, model.settings.training.encoder, limits, use);
     for (Json record; (record = reader.Read()).at("kind") != "end";) importer.Add(record);
     importer.CheckWhole();
     reader.ExpectEnd();
@@ -156,18 +173,40 @@ ModelRecord Import(Store& store, const Limits& limits, ResourceName name, Record
   return store.models().Get(model.name);
 }
 
-}  // namespace
-
-ModelRecord ImportModel(Store& store, const Limits& limits, ResourceName name, ByteSource source) {
+ModelRecord ImportFrom(ByteSource source, Store& store, const Limits& limits, ResourceName name, Use use) {
   RecordReader reader(std::move(source));
   try {
-    return Import(store, limits, std::move(name), reader);
+    return Import(store, limits, std::move(name), reader, use);
   } catch (const Json::exception&) {
     throw BadModelFile("is not valid: a record is malformed");
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kCorrupt) throw;
     throw BadModelFile(
         fmt::format("is not valid: {}", error.what()));  // the caller's fault, and not the store's
+  }
+}
+
+}  // namespace
+
+ModelRecord ImportModel(Store& store, const Limits& limits, ResourceName name, ByteSource source) {
+  name.version.reset();
+  return ImportFrom(std::move(source), store, limits, std::move(name), Use::kEverything);
+}
+
+ModelRecord LoadModel(Store& store, const Limits& limits, const std::string& project,
+                      const std::filesystem::path& file) {
+  std::ifstream stream(file, std::ios::binary);
+  const auto next = [&]() -> std::optional<std::string> {
+    std::string part(1 << 20, '\0');
+    part.resize(stream.read(part.data(), std::ssize(part)).gcount());
+    if (stream.bad()) throw Error(ErrorKind::kInvalid, std::strerror(errno));
+    return part.empty() ? std::nullopt : std::optional(std::move(part));
+  };
+  try {
+    if (!stream) throw Error(ErrorKind::kNotFound, std::strerror(errno));
+    return ImportFrom(next, store, limits, {project}, Use::kScoring);
+  } catch (const Error& error) {
+    throw Error(error.kind(), fmt::format("{}: {}", file.string(), error.what()));
   }
 }
 

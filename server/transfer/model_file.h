@@ -15,4 +15,9 @@ void ExportModel(ModelStore& models, const ModelRecord& model, const ByteSink& s
 // having added nothing, unless the file is whole and its model could be scored with.
 ModelRecord ImportModel(Store& store, const Limits& limits, ResourceName name, ByteSource source);
 
+// The same for a daemon that only scores: the model keeps the name and version in the file, and no
+// thumbnails. The error names the file.
+ModelRecord LoadModel(Store& store, const Limits& limits, const std::string& project,
+                      const std::filesystem::path& file);
+
 }  // namespace hack

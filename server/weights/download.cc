@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdlib>
+#include <filesystem>
 #include <memory>
 
 #include "core/errors/error.h"
@@ -47,6 +48,10 @@ std::string Download(const std::string& url, const DownloadProgress& progress) {
   curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
   curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, Report);
   curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &progress);
+  // libcurl looks for its authorities where it was first installed, so a tree that can be moved has a copy.
+  const std::filesystem::path bundled =
+      std::filesystem::read_symlink("/proc/self/exe").parent_path() / "../lib/hack/cacert.pem";
+  if (exists(bundled)) curl_easy_setopt(curl, CURLOPT_CAINFO, bundled.c_str());
   if (const char* const certificates = std::getenv("SSL_CERT_FILE"))
     curl_easy_setopt(curl, CURLOPT_CAINFO, certificates);
   if (const CURLcode code = curl_easy_perform(curl); code != CURLE_OK) {

@@ -3,7 +3,9 @@
 #include <grpcpp/create_channel.h>
 
 #include <algorithm>
-#include <stdexcept>
+#include <thread>
+
+#include "server/worker/contract.h"
 
 namespace hack {
 namespace {
@@ -11,35 +13,66 @@ namespace {
 namespace api = worker::v1;
 
 constexpr std::chrono::milliseconds kReportInterval(200);
+constexpr std::chrono::milliseconds kRetryInterval(500);
 constexpr int kNumbersAtOnce = 3 << 15;
 
+bool IsLoss(const grpc::Status& status) {
+  const grpc::StatusCode code = status.error_code();
+  return code == grpc::UNAVAILABLE || code == grpc::CANCELLED || code == grpc::UNAUTHENTICATED;
+}
+
 void Check(const grpc::Status& status) {
+  if (IsLoss(status)) throw DaemonLost(status.error_message());
   if (!status.ok()) throw std::runtime_error(status.error_message());
 }
 
-std::shared_ptr<grpc::Channel> Connect(const std::string& address) {
+std::shared_ptr<grpc::Channel> Connect(const std::string& address, const std::string& certificate) {
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(-1);
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
+  if (certificate.empty())
+    return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
+  arguments.SetSslTargetNameOverride(kWorkerTlsName);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 60'000);
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 5000);
+  return grpc::CreateCustomChannel(address, grpc::SslCredentials({.pem_root_certs = certificate}), arguments);
 }
 
 }  // namespace
 
-DaemonLink::DaemonLink(const std::string& address, std::string token)
-    : stub_(api::WorkerService::NewStub(Connect(address))), token_(std::move(token)) {}
+DaemonLink::DaemonLink(const std::string& address, const std::string& certificate, std::string token,
+                       std::chrono::duration<double> patience)
+    : stub_(api::WorkerService::NewStub(Connect(address, certificate))),
+      token_(std::move(token)),
+      patience_(patience) {}
 
-std::unique_ptr<grpc::ClientContext> DaemonLink::NewContext() const {
-  auto context = std::make_unique<grpc::ClientContext>();
-  context->AddMetadata("worker-token", token_);
-  return context;
+grpc::Status DaemonLink::Once(const Attempt& attempt) {
+  grpc::ClientContext context;
+  context.AddMetadata("worker-token", token_);
+  context.AddMetadata("worker-task", task_);
+  grpc::Status status = attempt(context);
+  lost_since_ = IsLoss(status) ? std::optional(lost_since_.value_or(Clock::now())) : std::nullopt;
+  return status;
+}
+
+grpc::Status DaemonLink::Persist(const Attempt& attempt) {
+  for (;; std::this_thread::sleep_for(kRetryInterval)) {
+    grpc::Status status = Once(attempt);
+    if (!IsPatient()) return status;
+  }
+}
+
+void DaemonLink::Offer(const Attempt& attempt) {
+  const grpc::Status status = Once(attempt);
+  if (!IsPatient()) Check(status);
 }
 
 template <typename Request, typename Response>
 Response DaemonLink::Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
                           const Request& request) {
   Response response;
-  Check((*stub_.*method)(NewContext().get(), request, &response));
+  Check(
+      Persist([&](grpc::ClientContext& context) { return (*stub_.*method)(&context, request, &response); }));
   return response;
 }
 
@@ -47,27 +80,36 @@ template <typename Request, typename Response>
 void DaemonLink::Stream(std::unique_ptr<grpc::ClientReader<Response>> (Stub::*method)(grpc::ClientContext*,
                                                                                       const Request&),
                         const Request& request, const auto& visit) {
-  const auto context = NewContext();
-  const auto reader = (*stub_.*method)(context.get(), request);
-  for (Response chunk; reader->Read(&chunk);) visit(chunk);
-  Check(reader->Finish());
+  Check(Once([&](grpc::ClientContext& context) {
+    const auto reader = (*stub_.*method)(&context, request);
+    for (Response chunk; reader->Read(&chunk);) visit(chunk);
+    return reader->Finish();
+  }));
 }
 
-api::TakeTaskResponse DaemonLink::TakeTask() { return Call(&Stub::TakeTask, api::TakeTaskRequest()); }
+api::TakeTaskResponse DaemonLink::TakeTask() {
+  api::TakeTaskResponse task = Call(&Stub::TakeTask, api::TakeTaskRequest());
+  task_ = task.key();
+  return task;
+}
 
 void DaemonLink::Report(double fraction) {
-  const auto now = std::chrono::steady_clock::now();
-  if (now - last_report_ < kReportInterval) return;
-  last_report_ = now;
+  if (Clock::now() - last_report_ < kReportInterval) return;
   api::ReportProgressRequest request;
   request.set_fraction(fraction);
-  Call(&Stub::ReportProgress, request);
+  api::ReportProgressResponse response;
+  Offer([&](grpc::ClientContext& context) { return stub_->ReportProgress(&context, request, &response); });
+  last_report_ = Clock::now();
 }
 
-void DaemonLink::Fail(const std::string& error) {
+bool DaemonLink::Fail(const std::string& error) {
   api::FailTaskRequest request;
   request.set_error(error);
-  Call(&Stub::FailTask, request);
+  api::FailTaskResponse response;
+  const grpc::Status status =
+      Persist([&](grpc::ClientContext& context) { return stub_->FailTask(&context, request, &response); });
+  if (status.error_code() != grpc::NOT_FOUND) Check(status);
+  return status.ok();
 }
 
 void DaemonLink::ForEachFile(const std::function<void(const api::ReadFilesResponse::File&)>& visit) {
@@ -131,17 +173,18 @@ std::string DaemonLink::ReadCheckpoint() {
 
 void DaemonLink::SaveCheckpoint(std::string_view checkpoint) {
   constexpr std::size_t kPartBytes = 1 << 20;
-  const auto context = NewContext();
-  api::SaveCheckpointResponse response;
-  const auto writer = stub_->SaveCheckpoint(context.get(), &response);
-  api::SaveCheckpointRequest chunk;
-  for (std::size_t begin = 0; begin < checkpoint.size(); begin += kPartBytes) {
-    chunk.set_part(checkpoint.substr(begin, kPartBytes));
-    chunk.set_is_last(begin + kPartBytes >= checkpoint.size());
-    writer->Write(chunk);
-  }
-  writer->WritesDone();
-  Check(writer->Finish());
+  Offer([&](grpc::ClientContext& context) {
+    api::SaveCheckpointResponse response;
+    const auto writer = stub_->SaveCheckpoint(&context, &response);
+    api::SaveCheckpointRequest chunk;
+    for (std::size_t begin = 0; begin < checkpoint.size(); begin += kPartBytes) {
+      chunk.set_part(checkpoint.substr(begin, kPartBytes));
+      chunk.set_is_last(begin + kPartBytes >= checkpoint.size());
+      writer->Write(chunk);
+    }
+    writer->WritesDone();
+    return writer->Finish();
+  });
 }
 
 void DaemonLink::Finish(const api::FinishSurveyRequest& survey) { Call(&Stub::FinishSurvey, survey); }
@@ -150,39 +193,41 @@ void DaemonLink::Finish(const api::FinishFeaturesRequest& features) { Call(&Stub
 
 // The placements come last, so a stream that is cut short lacks some and is refused.
 void DaemonLink::Finish(const FittedClass& fitted) {
-  const auto context = NewContext();
-  api::FinishFitResponse response;
-  const auto writer = stub_->FinishFit(context.get(), &response);
-  api::FinishFitRequest chunk;
-  chunk.set_weights(fitted.weights);
-  if (fitted.outlier_threshold) chunk.set_threshold(*fitted.outlier_threshold);
-  for (const Placement& placed : fitted.placements) {
-    for (const double number : {placed.point.x, placed.point.y, placed.norm}) chunk.add_placements(number);
-    if (chunk.placements_size() >= kNumbersAtOnce) writer->Write(std::exchange(chunk, {}));
-  }
-  writer->Write(chunk);
-  writer->WritesDone();
-  Check(writer->Finish());
+  Check(Persist([&](grpc::ClientContext& context) {
+    api::FinishFitResponse response;
+    const auto writer = stub_->FinishFit(&context, &response);
+    api::FinishFitRequest chunk;
+    chunk.set_weights(fitted.weights);
+    if (fitted.outlier_threshold) chunk.set_threshold(*fitted.outlier_threshold);
+    for (const Placement& placed : fitted.placements) {
+      for (const double number : {placed.point.x, placed.point.y, placed.norm}) chunk.add_placements(number);
+      if (chunk.placements_size() >= kNumbersAtOnce) writer->Write(std::exchange(chunk, {}));
+    }
+    writer->Write(chunk);
+    writer->WritesDone();
+    return writer->Finish();
+  }));
 }
 
 void DaemonLink::Finish(const Features& reviewed, std::span<const Verdict> verdicts) {
-  const auto context = NewContext();
-  api::FinishReviewResponse response;
-  const auto writer = stub_->FinishReview(context.get(), &response);
-  api::FinishReviewRequest chunk;
-  for (std::size_t row = 0; row < verdicts.size(); ++row) {
-    const std::optional<Suggestion>& suggestion = verdicts[row].suggestion;
-    if (!suggestion) continue;
-    api::FinishReviewRequest::Suggestion& sent = *chunk.add_suggestions();
-    sent.set_input_hash(reviewed.hash(row).data(), sizeof(InputHash));
-    sent.set_class_number(static_cast<std::int64_t>(suggestion->class_index));
-    sent.set_margin(suggestion->margin);
-    if (chunk.suggestions_size() >= kNumbersAtOnce) writer->Write(std::exchange(chunk, {}));
-  }
-  chunk.set_is_last(true);
-  writer->Write(chunk);
-  writer->WritesDone();
-  Check(writer->Finish());
+  Check(Persist([&](grpc::ClientContext& context) {
+    api::FinishReviewResponse response;
+    const auto writer = stub_->FinishReview(&context, &response);
+    api::FinishReviewRequest chunk;
+    for (std::size_t row = 0; row < verdicts.size(); ++row) {
+      const std::optional<Suggestion>& suggestion = verdicts[row].suggestion;
+      if (!suggestion) continue;
+      api::FinishReviewRequest::Suggestion& sent = *chunk.add_suggestions();
+      sent.set_input_hash(reviewed.hash(row).data(), sizeof(InputHash));
+      sent.set_class_number(static_cast<std::int64_t>(suggestion->class_index));
+      sent.set_margin(suggestion->margin);
+      if (chunk.suggestions_size() >= kNumbersAtOnce) writer->Write(std::exchange(chunk, {}));
+    }
+    chunk.set_is_last(true);
+    writer->Write(chunk);
+    writer->WritesDone();
+    return writer->Finish();
+  }));
 }
 
 }  // namespace hack

@@ -5,6 +5,8 @@
 #include <atomic>
 #include <csignal>
 
+#include "server/worker/contract.h"
+
 namespace hack {
 namespace {
 
@@ -14,7 +16,7 @@ std::atomic<int> delays = 0;
 
 void OnSignal(int /*signal*/) {
   wanted = true;
-  if (delays == 0) _exit(0);
+  if (delays == 0) _exit(kWorkerWasToldToLeave);
 }
 
 }  // namespace
@@ -24,7 +26,7 @@ void HandleDeparture() { std::signal(SIGTERM, OnSignal); }
 DelayedDeparture::DelayedDeparture() { ++delays; }
 
 DelayedDeparture::~DelayedDeparture() {
-  if (--delays == 0 && wanted) _exit(0);
+  if (--delays == 0 && wanted) _exit(kWorkerWasToldToLeave);
 }
 
 bool DelayedDeparture::Wanted() { return wanted; }

@@ -1,5 +1,6 @@
 #include "server/worker/worker.h"
 
+#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 #include <malloc.h>
 #include <spdlog/spdlog.h>
@@ -15,6 +16,7 @@
 #include "core/imaging/decode.h"
 #include "server/inputs/preprocessing.h"
 #include "server/telemetry/log.h"
+#include "server/worker/contract.h"
 #include "server/worker/departure.h"
 #include "server/worker/features.h"
 
@@ -99,16 +101,33 @@ void Review(DaemonLink& daemon, const api::ReviewTask& task, const Device& devic
             std::unique_ptr<Scorer>& scorer) {
   const EncoderSpec encoder = SpecOf(task.encoder());
   if (!scorer) {
-    scorer = std::make_unique<Scorer>(encoder, device);
-    daemon.ForEachClass([&](SavedClass saved) { scorer->Add(std::move(saved)); });
+    auto whole = std::make_unique<Scorer>(encoder, device);
+    daemon.ForEachClass([&](SavedClass saved) { whole->Add(std::move(saved)); });
+    scorer = std::move(whole);
   }
   const Features members = daemon.ReadFeatures(encoder.RowShape(), task.class_number(), 0);
   daemon.Finish(members, scorer->Judge(members, std::vector<std::optional<std::size_t>>(
                                                     members.size(), task.class_number())));
 }
 
+// Chosen within a task, so that the job's owner hears of a missing GPU.
+Device DeviceFor(const WorkerOptions& options) {
+  static const Device device = [&] {
+    const Device chosen = ChooseDevice(options.device);
+    if (chosen.cuda && options.gpu_memory > 0) gpu::LimitMemory(chosen.index, options.gpu_memory);
+    return chosen;
+  }();
+  return device;
+}
+
 void Do(DaemonLink& daemon, FeatureMaker& features, std::unique_ptr<Scorer>& scorer,
-        const api::TakeTaskResponse& task, const Device& device) {
+        const api::TakeTaskResponse& task, const WorkerOptions& options) {
+  if (task.version() != HACK_VERSION) {
+    throw Error(ErrorKind::kConflict,
+                fmt::format("a worker has version {}, and its daemon {}; they must be the same", HACK_VERSION,
+                            task.version()));
+  }
+  const Device device = DeviceFor(options);
   ConfigureCompute(task.threads());
   if (task.has_survey()) Survey(daemon);
   if (task.has_features()) features.Do(task.features(), SpecOf(task.features().encoder()), device);
@@ -116,47 +135,67 @@ void Do(DaemonLink& daemon, FeatureMaker& features, std::unique_ptr<Scorer>& sco
   if (task.has_review()) Review(daemon, task.review(), device, scorer);
 }
 
-void TakeTasks(const std::string& daemon_address, const std::string& token, const Device& device) {
-  DaemonLink daemon(daemon_address, token);
+void TakeTasks(const WorkerOptions& options, const std::string& token) {
+  const char* const certificate = options.index ? std::getenv(kWorkerCertificateVariable) : nullptr;
+  DaemonLink daemon(options.daemon_address, certificate != nullptr ? certificate : "", token,
+                    std::chrono::duration<double>(options.patience_seconds));
   FeatureMaker features(daemon);
   std::unique_ptr<Scorer> scorer;
   while (true) {
     const api::TakeTaskResponse task = daemon.TakeTask();
-    if (task.task_case() == api::TakeTaskResponse::TASK_NOT_SET) return;
+    if (task.key().empty()) return;
     const LogField field("job_id", std::to_string(task.job_id()));
     try {
-      Do(daemon, features, scorer, task, device);
+      Do(daemon, features, scorer, task, options);
     } catch (const Left&) {
       return;
+    } catch (const DaemonLost&) {
+      continue;  // TakeTask() waits for it, and gives the same task again
     } catch (const std::exception& error) {
       const std::string place = task.has_fit() ? fmt::format("class '{}': ", task.fit().class_name()) : "";
-      daemon.Fail(place + CauseOf(error));
-      return;
+      if (daemon.Fail(place + CauseOf(error))) return;
     }
   }
 }
 
+// A thread takes tasks with each.
+std::vector<std::string> TokensFor(const WorkerOptions& options) {
+  const char* const given = std::getenv(kWorkerTokenVariable);
+  if (given == nullptr)
+    throw Error(ErrorKind::kDenied,
+                fmt::format("a worker needs {}, which its daemon sets", kWorkerTokenVariable));
+  if (!options.index) return absl::StrSplit(given, ' ');
+  std::vector<std::string> tokens(options.shares);
+  for (int i = 0; i < options.shares; ++i)
+    tokens[i] = fmt::format("{}/{}", given, *options.index * options.shares + i);
+  return tokens;
+}
+
 }  // namespace
 
-void RunWorker(const WorkerOptions& options) {
-  prctl(PR_SET_NAME, "hackd");  // it was started as /proc/self/exe
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
+int RunWorker(const WorkerOptions& options) {
+  if (!options.index) {
+    prctl(PR_SET_NAME, "hackd");  // it was started as /proc/self/exe
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    setpriority(PRIO_PROCESS, 0, 10);  // calls to the daemon come first
+  }
   HandleDeparture();
-  setpriority(PRIO_PROCESS, 0, 10);  // calls to the daemon come first
   // Each training step frees the buffers that the next one needs. Keeping them saves their page faults.
   mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, 1 << 30);
   ConfigureImaging();
-  const Device device = ChooseDevice(options.device);
-  if (device.cuda && options.gpu_memory > 0) gpu::LimitMemory(device.index, options.gpu_memory);
 
   std::vector<std::future<void>> threads;
-  threads.reserve(options.tokens.size());
-  for (const std::string& token : options.tokens) {
-    threads.push_back(std::async(threads.empty() ? std::launch::deferred : std::launch::async, TakeTasks,
-                                 options.daemon_address, token, device));
+  for (const std::string& token : TokensFor(options))
+    threads.push_back(
+        std::async(threads.empty() ? std::launch::deferred : std::launch::async, TakeTasks, options, token));
+  try {
+    for (std::future<void>& thread : threads) thread.get();
+  } catch (const DaemonLost& loss) {
+    spdlog::error("giving up on the daemon at {}: {}", options.daemon_address, loss.what());
+    return kWorkerLostDaemon;
   }
-  for (std::future<void>& thread : threads) thread.get();
+  return DelayedDeparture::Wanted() ? kWorkerWasToldToLeave : 0;
 }
 
 }  // namespace hack

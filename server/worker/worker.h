@@ -1,20 +1,24 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
-#include <vector>
 
 namespace hack {
 
 struct WorkerOptions {
   std::string daemon_address;
-  std::vector<std::string> tokens;  // a thread takes tasks with each
   std::string device = "auto";
   std::uint64_t gpu_memory = 0;  // 0 for no limit
+
+  // In a cluster.
+  std::optional<int> index;  // in its batch
+  int shares = 1;            // of each worker
+  double patience_seconds = 0;
 };
 
-// `hackd worker`: takes tasks from the daemon until it has none left. A task that fails is reported to the
-// daemon; this throws only if the daemon cannot be told.
-void RunWorker(const WorkerOptions& options);
+// `hackd worker`: takes tasks from the daemon until it has none left, and returns the exit status. A task
+// that fails is reported to the daemon.
+int RunWorker(const WorkerOptions& options);
 
 }  // namespace hack

@@ -4,7 +4,20 @@ import argparse
 import os
 from pathlib import Path
 
-from bench import classes, datasets, labels, packing, quality, report, scoring, service, submitting, subsets, training
+from bench import (
+    classes,
+    datasets,
+    labels,
+    packing,
+    quality,
+    report,
+    scaling,
+    scoring,
+    service,
+    submitting,
+    subsets,
+    training,
+)
 
 BENCHMARKS = [
     "planted",
@@ -15,6 +28,7 @@ BENCHMARKS = [
     "scoring",
     "backbone",
     "classes",
+    "scaling",
     "report",
     "subsets",
     "soak",
@@ -65,7 +79,7 @@ def main() -> None:
     parser = make_parser()
     options = parser.parse_args()
     chosen = options.benchmarks or ["planted", "training"]
-    cases = choose_cases(parser, options) if set(chosen) - {"classes", "packing"} else []
+    cases = choose_cases(parser, options) if set(chosen) - {"classes", "packing", "scaling"} else []
     size = ["--size", options.size] if options.size else []
     flags = ["--recipe", options.recipe, "--encoder", options.encoder, *size]
     sets = list(dict.fromkeys(dataset for dataset, _ in cases))
@@ -95,6 +109,8 @@ def main() -> None:
     if "classes" in chosen:
         with service.running(options.device) as daemon:
             classes.run(daemon)
+    if "scaling" in chosen:
+        scaling.run(options.device)
     with service.running(options.device) as daemon:  # these two share its models
         if "report" in chosen:
             report.run(daemon, sets)

@@ -27,6 +27,11 @@ def probe(*arguments: object, given: str = "") -> list[float]:
     return [float(word) for word in printed.split()]
 
 
+def peak_bytes(pid: int) -> int:
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    return sum(int(line.split()[1]) * 1024 for line in lines if line.startswith("VmHWM:"))
+
+
 class Service:
     """A daemon, a scratch folder, and the most memory that the daemon or any worker has held."""
 
@@ -34,6 +39,7 @@ class Service:
         self.address = address
         self.scratch = scratch
         self.peak_bytes = 0
+        self.seconds_with_workers = 0.0
         self._pid = pid
 
     def run(self, *arguments: object) -> str:
@@ -63,14 +69,23 @@ class Service:
     def resident_bytes(self) -> int:
         return int(Path(f"/proc/{self._pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
 
-    def watch_memory(self, stop: threading.Event) -> None:
+    def cpu_seconds(self) -> tuple[float, float]:
+        """The daemon's, and those of its workers that have ended."""
+        ticks = [int(field) for field in Path(f"/proc/{self._pid}/stat").read_text().split()[13:17]]
+        return sum(ticks[:2]) / os.sysconf("SC_CLK_TCK"), sum(ticks[2:]) / os.sysconf("SC_CLK_TCK")
+
+    def own_peak_bytes(self) -> int:
+        return peak_bytes(self._pid)
+
+    def watch(self, stop: threading.Event) -> None:
+        last = time.perf_counter()
         while not stop.wait(0.25):
             with suppress(OSError):  # a process may end while it is being read
                 lists = Path(f"/proc/{self._pid}/task").glob("*/children")
-                for pid in [self._pid, *(child for path in lists for child in path.read_text().split())]:
-                    for line in Path(f"/proc/{pid}/status").read_text().splitlines():
-                        if line.startswith("VmHWM:"):
-                            self.peak_bytes = max(self.peak_bytes, int(line.split()[1]) * 1024)
+                workers = [int(child) for path in lists for child in path.read_text().split()]
+                before, last = last, time.perf_counter()
+                self.seconds_with_workers += last - before if workers else 0
+                self.peak_bytes = max(self.peak_bytes, *map(peak_bytes, [self._pid, *workers]))
 
 
 @contextmanager
@@ -87,7 +102,7 @@ def running(device: str, *more: str, over_tcp: bool = False) -> Iterator[Service
                         raise RuntimeError(log.read_text())
                     time.sleep(0.05)
                 service = Service(scratch, daemon.pid, log.read_text().partition("listening on ")[2].splitlines()[0])
-                threading.Thread(target=service.watch_memory, args=[stop], daemon=True).start()
+                threading.Thread(target=service.watch, args=[stop], daemon=True).start()
                 yield service
             finally:
                 stop.set()

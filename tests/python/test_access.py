@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import queue
+import re
 import signal
 import stat
 from pathlib import Path
@@ -258,13 +259,21 @@ def test_a_workers_token_covers_its_own_task_while_it_lasts(tmp_path, pairs):
         token = variables.partition("HACK_WORKER_TOKEN=")[2].partition("\0")[0]
         assert token not in command
 
-        def status(method, request=b"", token=token):
+        def call(method, request=b"", token=token, task=""):
             with grpc.insecure_channel(command.partition("--daemon=")[2].partition("\0")[0]) as channel:
-                call = channel.unary_unary(f"/hack.worker.v1.WorkerService/{method}")
-                return call.future(request, metadata=[("worker-token", token)]).code().name
+                answer = channel.unary_unary(f"/hack.worker.v1.WorkerService/{method}").future(
+                    request, metadata=[("worker-token", token), ("worker-task", task)]
+                )
+                answer.code()
+                return answer
+
+        def status(*arguments, **options):
+            return call(*arguments, **options).code().name
 
         assert status("TakeTask", token="wrong") == "UNAUTHENTICATED"
-        assert status("TakeTask") == "OK"
-        assert status("FinishFeatures", b"\x0a\x02\x08\x7f") == "PERMISSION_DENIED"  # a result for file 127
+        task = re.search(rb"\x3a\x10([0-9a-f]{16})", call("TakeTask").result())[1].decode()  # its key
+        file_127 = b"\x0a\x02\x08\x7f"
+        assert status("FinishFeatures", file_127, task=task) == "PERMISSION_DENIED"
+        assert status("FinishFeatures", task="another") == "NOT_FOUND"
         job.cancel()
         wait_until(lambda: status("TakeTask") == "UNAUTHENTICATED")

@@ -61,27 +61,42 @@ TEST(Capacity, GivesEachGpuOneProcessAndKeepsMemoryForScoring) {
 
 TEST(TaskBoard, ADroppedTaskGoesToTheNextWorker) {
   TaskBoard board;
-  board.Open({.job_id = 7, .name = "fit", .tasks = {{.weight = 3}, {.weight = 1}}});
+  board.Open({.job_id = 7, .name = "fit", .tasks = {{.weight = 3, .key = "a"}, {.weight = 1, .key = "b"}}});
   const std::string first = board.Enrol();
   ASSERT_TRUE(board.Take(first));
-  board.Report(first, 0.5);
+  board.Report({first, "a"}, 0.5);
   EXPECT_EQ(board.ProgressOf(7), (Progress{"fit", 0.375, 0, 2}));
   EXPECT_EQ(board.ProgressOf(8), Progress{});
 
   EXPECT_EQ(board.Dismiss(first), 1);
-  EXPECT_THAT([&] { board.Finish(first); }, ThrowsError("no longer running"));
+  EXPECT_THAT([&] { board.Finish({first, "a"}); }, ThrowsError("no longer running"));
   const std::string second = board.Enrol();
   ASSERT_TRUE(board.Take(second));
-  board.Finish(second);
+  board.Finish({second, "a"});
   EXPECT_EQ(board.ProgressOf(7), (Progress{"fit", 0.75, 1, 2}));
 
   const std::string third = board.Enrol();
   ASSERT_TRUE(board.Take(third));
   board.DismissAll();
-  EXPECT_THAT([&] { board.Held(third); }, ThrowsError("no longer running"));
+  EXPECT_THAT([&] { board.Held({third, "b"}); }, ThrowsError("no longer running"));
 
   board.Open({.job_id = 8});
   EXPECT_THAT([&] { board.Take(second); }, ThrowsError("no longer running"));
+}
+
+TEST(TaskBoard, AShareStartedTwiceFinishesEachTaskOnce) {
+  TaskBoard board;
+  board.Open({.tasks = {{.key = "a"}, {.key = "b"}, {.key = "c"}}});
+  board.Assign(Sha256("secret"), {{"done before", "a", "b"}, {"c"}});
+  for (const char* wrong : {"", "secret", "secret/2", "secret/-1", "other/0"})
+    EXPECT_THAT([&] { board.Take(wrong); }, ThrowsError("no longer running"));
+  EXPECT_THAT([&] { board.Held({"secret/1", "a"}); }, ThrowsError("does not hold"));
+
+  board.Finish({"secret/0", "a"});
+  EXPECT_THAT([&] { board.Finish({"secret/0", "a"}); }, ThrowsError("does not hold"));
+  board.Finish({"secret/0", "b"});
+  EXPECT_FALSE(board.Take("secret/0"));
+  EXPECT_EQ(board.Unfinished().size(), 1);
 }
 
 }  // namespace

@@ -34,3 +34,13 @@ INSERT INTO job_logs (job_id, time, severity, message) VALUES (?1, ?2, ?3, ?4);
 
 -- name: list_logs
 SELECT id, time, severity, message FROM job_logs WHERE job_id = ?1 AND id > ?2 ORDER BY id LIMIT ?3;
+
+-- name: save_batch
+INSERT OR REPLACE INTO batches VALUES (?1, ?2, ?3, ?4, ?5, ?6);
+
+-- name: list_batches
+SELECT name, job_id, purpose, side_by_side, shares, end_time IS NOT NULL, token_hash IS NOT NULL, token_hash
+FROM batches JOIN jobs ON jobs.id = job_id ORDER BY batches.rowid DESC;
+
+-- name: delete_batch
+DELETE FROM batches WHERE name = ?1;

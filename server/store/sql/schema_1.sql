@@ -126,6 +126,16 @@ CREATE TABLE job_logs (
 );
 CREATE INDEX job_logs_by_job ON job_logs (job_id);
 
+-- Workers that a cluster may be running for one stage of a job.
+CREATE TABLE batches (
+  name TEXT PRIMARY KEY, -- in the cluster
+  job_id INTEGER NOT NULL REFERENCES jobs,
+  purpose TEXT NOT NULL,
+  side_by_side INTEGER NOT NULL,
+  shares TEXT NOT NULL, -- JSON: the keys of each share's tasks
+  token_hash BLOB -- null until the cluster has taken all of it
+);
+
 -- A model with no version is deleted and waits for the sweep, or is the draft of a job that has not ended, or with
 -- no job, an import under way.
 CREATE TABLE models (

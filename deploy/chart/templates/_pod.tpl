@@ -1,0 +1,130 @@
+{{/* These take (list $ COMPONENT), where the component is daemon, scoring or worker. */}}
+
+{{- define "hack.selector" -}}
+app.kubernetes.io/name: hack
+app.kubernetes.io/instance: {{ (first .).Release.Name | quote }}
+app.kubernetes.io/component: {{ last . }}
+{{- end }}
+
+{{- define "hack.placement" -}}
+{{- $values := (first .).Values -}}
+# A Service's variables could be taken for the daemon's own.
+enableServiceLinks: false
+terminationGracePeriodSeconds: 30
+imagePullSecrets: {{ toJson $values.imagePullSecrets }}
+nodeSelector: {{ toJson $values.nodeSelector }}
+tolerations: {{ toJson $values.tolerations }}
+securityContext:
+  runAsNonRoot: true
+  runAsUser: 10001
+  runAsGroup: 10001
+  fsGroup: 10001
+  fsGroupChangePolicy: OnRootMismatch
+  seccompProfile: { type: RuntimeDefault }
+{{- end }}
+
+{{- define "hack.container" -}}
+{{- $values := (first .).Values -}}
+name: {{ last . }}
+image: {{ required "set image to one that is built from the Dockerfile" $values.image | quote }}
+imagePullPolicy: {{ $values.imagePullPolicy }}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: { drop: [ALL] }
+{{- end }}
+
+{{/* The pod of the daemon or of a scoring replica. It takes a dict: root, component, args and data, a volume. */}}
+{{- define "hack.servingPod" -}}
+{{- $values := .root.Values -}}
+{{- $own := get $values .component -}}
+{{- $who := list .root .component -}}
+{{- $starts := and (eq .component "daemon") (eq $values.executor "kubernetes") -}}
+{{- $resources := deepCopy $own.resources -}}
+{{- if $own.gpus }}{{ $resources = merge $resources (dict "limits" (dict $values.gpuResource $own.gpus)) }}{{ end -}}
+metadata:
+  labels: {{- include "hack.selector" $who | nindent 4 }}
+  annotations:
+    {{- if $values.metrics.enabled }}
+    prometheus.io/scrape: "true"
+    prometheus.io/port: {{ $values.metrics.port | quote }}
+    {{- end }}
+    {{- if $starts }}
+    checksum/worker-pod: {{ include "hack.workerPod" .root | sha256sum }}
+    {{- end }}
+spec:
+  {{- include "hack.placement" $who | nindent 2 }}
+  automountServiceAccountToken: {{ $starts }}
+  {{- if $starts }}
+  serviceAccountName: {{ .root.Release.Name }}
+  {{- end }}
+  containers:
+    - {{- include "hack.container" $who | nindent 6 }}
+      args:
+        - --listen=0.0.0.0:50051
+        - --health-listen=0.0.0.0:50053
+        - --tls-cert=/etc/hack/tls/tls.crt
+        - --tls-key=/etc/hack/tls/tls.key
+        - --tokens=/etc/hack/tokens/tokens.jsonl
+        - --log-format=json
+        - --device={{ if $own.gpus }}cuda{{ else }}cpu{{ end }}
+        {{- if $values.metrics.enabled }}
+        - --metrics-listen=0.0.0.0:{{ $values.metrics.port }}
+        - --public-metrics
+        {{- end }}
+        {{- with $values.weightsDir }}
+        - --weights-dir={{ . }}
+        {{- end }}
+        {{- range concat .args $own.args }}
+        - {{ quote . }}
+        {{- end }}
+      env:
+        {{- range $name, $value := $values.env }}
+        - { name: {{ quote $name }}, value: {{ quote $value }} }
+        {{- end }}
+      ports:
+        - { name: grpc, containerPort: 50051 }
+        {{- if $values.metrics.enabled }}
+        - { name: metrics, containerPort: {{ $values.metrics.port }} }
+        {{- end }}
+      # The kubelet's gRPC probes speak no TLS, so they have a port that serves health alone.
+      startupProbe: { grpc: { port: 50053 }, periodSeconds: 2, timeoutSeconds: 5, failureThreshold: 300 }
+      readinessProbe: { grpc: { port: 50053 }, periodSeconds: 5, timeoutSeconds: 5 }
+      livenessProbe: { grpc: { port: 50053 }, periodSeconds: 20, timeoutSeconds: 10, failureThreshold: 6 }
+      resources: {{ toJson $resources }}
+      volumeMounts:
+        - { name: data, mountPath: /data }
+        - { name: tls, mountPath: /etc/hack/tls, readOnly: true }
+        - { name: tokens, mountPath: /etc/hack/tokens, readOnly: true }
+        {{- if $values.sharedClaim }}
+        - { name: shared, mountPath: /shared, readOnly: true }
+        {{- end }}
+        {{- if $starts }}
+        - { name: worker, mountPath: /etc/hack/worker, readOnly: true }
+        {{- end }}
+  volumes:
+    - {{ merge (dict "name" "data") .data | toJson }}
+    - { name: tls, secret: { secretName: {{ quote $values.tlsSecret }}, defaultMode: 288 } }
+    - { name: tokens, secret: { secretName: {{ quote $values.tokensSecret }}, defaultMode: 288 } }
+    {{- with $values.sharedClaim }}
+    - { name: shared, persistentVolumeClaim: { claimName: {{ quote . }}, readOnly: true } }
+    {{- end }}
+    {{- if $starts }}
+    - { name: worker, configMap: { name: {{ .root.Release.Name }}-worker } }
+    {{- end }}
+{{- end }}
+
+{{/* The daemon adds the arguments, the resources and the credentials. It takes $. */}}
+{{- define "hack.workerPod" -}}
+{{- $who := list . "worker" -}}
+metadata:
+  labels: {{- include "hack.selector" $who | nindent 4 }}
+spec:
+  {{- include "hack.placement" $who | nindent 2 }}
+  automountServiceAccountToken: false
+  priorityClassName: {{ quote .Values.workers.priorityClassName }}
+  containers:
+    - {{- include "hack.container" $who | nindent 6 }}
+      volumeMounts: [{ name: data, mountPath: /data }]
+  volumes: [{ name: data, emptyDir: {} }]
+{{- end }}

@@ -1,0 +1,65 @@
+# No image is published: build the Dockerfile, and push it where your cluster can pull it.
+image: ""
+imagePullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# Secrets that you make, from the files of `hackd init`.
+tlsSecret: hack-tls # tls.crt and tls.key
+tokensSecret: hack-tokens # tokens.jsonl
+
+gpuResource: nvidia.com/gpu
+
+# For all pods.
+nodeSelector: {}
+tolerations: []
+
+# A volume claim that is mounted read-only at /shared, in the daemon and the scoring replicas.
+sharedClaim: ""
+# Pretrained weights, such as /shared/weights. Without it they are downloaded.
+weightsDir: ""
+# For those pods too, such as HTTPS_PROXY.
+env: {}
+
+service:
+  type: ClusterIP
+  port: 50051
+
+# They show the names of projects and models to whatever can reach a pod.
+metrics:
+  enabled: true
+  port: 9090
+
+daemon:
+  gpus: 1
+  resources:
+    requests: { cpu: 4, memory: 16Gi }
+    limits: { memory: 16Gi }
+  # More flags, such as --max-project-size=200GiB.
+  args: []
+
+storage:
+  size: 100Gi
+  className: ""
+  # In place of a new one.
+  existingClaim: ""
+
+# local trains in the daemon's pod. kubernetes runs each stage as an Indexed Job.
+executor: local
+workers:
+  max: 16
+  gpu: true
+  cores: 4
+  memory: 8GiB
+  priorityClassName: ""
+
+# Replicas that only score, behind a Service of their own.
+scoring:
+  replicas: 0
+  # Exported models, such as /shared/photos.hack.
+  models: []
+  project: default
+  gpus: 0
+  resources:
+    requests: { cpu: 2, memory: 4Gi }
+    limits: { memory: 4Gi }
+  args: []

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace hack {
+
+// This process's environment, as NAME=VALUE.
+std::vector<std::string> OwnEnvironment();
+
+// Destroying it kills it.
+class ChildProcess {
+ public:
+  // `program` is looked for on PATH. `streams` are descriptors for its standard input, output and errors,
+  // which are otherwise this process's.
+  ChildProcess(const std::string& program, std::vector<std::string> arguments,
+               std::vector<std::string> environment, const std::vector<int>& streams = {});
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+  ~ChildProcess();
+
+  void AskToLeave() const;
+
+  // Nothing while it runs. Then, once, its status as waitpid() gives it.
+  std::optional<int> Poll();
+
+ private:
+  pid_t pid_ = 0;
+};
+
+// Returns what the command prints. Throws Error, with its complaint, if it fails or takes over a minute.
+std::string OutputOf(const std::vector<std::string>& command, std::vector<std::string> environment);
+
+// Why a worker with this status from waitpid() ended.
+std::string CauseOfDeath(int status);
+
+}  // namespace hack

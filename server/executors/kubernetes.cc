@@ -1,0 +1,155 @@
+#include <absl/strings/ascii.h>
+#include <fmt/format.h>
+#include <sys/wait.h>
+
+#include "core/errors/error.h"
+#include "server/access/secret_file.h"
+#include "server/executors/child_process.h"
+#include "server/executors/cluster.h"
+#include "server/executors/kubernetes_api.h"
+#include "server/worker/contract.h"
+
+namespace hack {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr const char* kJobs = "apis/batch/v1/jobs";
+constexpr const char* kJobSkeleton =
+#include "executors/kubernetes_job.json.inc"
+    ;
+
+// Kubernetes leaves out what is empty.
+Json At(const Json& object, const char* path) { return object.value(Json::json_pointer(path), Json()); }
+std::string TextAt(const Json& object, const char* path) {
+  return object.value(Json::json_pointer(path), "");
+}
+
+Json ReadPod(const std::filesystem::path& file) {
+  Json pod = Json::parse(ReadSecret(file), nullptr, /*allow_exceptions=*/false);
+  if (pod.is_object() && At(pod, "/spec/containers/0/image").is_string()) return pod;
+  throw Error(ErrorKind::kInvalid, file.string() +
+                                       R"( is not a pod template in JSON, such as )"
+                                       R"({"spec": {"containers": [{"name": "worker", "image": "hack"}]}})");
+}
+
+Json Condition(const Json& object, std::string_view type, std::string_view status) {
+  for (const Json& condition : At(object, "/status/conditions")) {
+    if (TextAt(condition, "/type") == type && TextAt(condition, "/status") == status) return condition;
+  }
+  return {};
+}
+
+// Of a condition, a container's state, a pod's status or an event.
+std::string Explanation(const Json& source) {
+  if (!source.is_object()) return "";
+  const std::string message(absl::StripAsciiWhitespace(TextAt(source, "/message")));
+  return TextAt(source, "/reason") + (message.empty() ? "" : ": " + message.substr(message.rfind('\n') + 1));
+}
+
+std::string WhyPending(const Json& pod) {
+  std::string cause = Explanation(At(pod, "/status/containerStatuses/0/state/waiting"));
+  if (cause.empty()) cause = Explanation(Condition(pod, "PodScheduled", "False"));
+  return fmt::format("pod {} is Pending{}", TextAt(pod, "/metadata/name"),
+                     cause.empty() ? "" : " (" + cause + ")");
+}
+
+std::string WhyFailed(const Json& pod) {
+  const Json end = At(pod, "/status/containerStatuses/0/state/terminated");
+  std::string cause = Explanation(At(pod, "/status"));
+  if (cause.empty() && end.is_object()) {
+    cause = TextAt(end, "/reason") == "OOMKilled"
+                ? "OOMKilled; raise hackd --worker-memory"
+                : CauseOfDeath(W_EXITCODE(end.value("exitCode", 1), 0)) + "; " + Explanation(end);
+  }
+  return fmt::format("pod {} failed ({})", TextAt(pod, "/metadata/name"), cause);
+}
+
+class Kubernetes final : public Cluster {
+ public:
+  explicit Kubernetes(const KubernetesOptions& options)
+      : pod_(ReadPod(options.pod)), api_(options.api, options.account), gpu_(options.gpu) {}
+
+  std::string Title() const override { return "Kubernetes Job"; }
+
+  // The Job owns its Secret, so the daemon need not be allowed to read or delete any.
+  void Submit(const Batch& batch) override {
+    Json job = Json::parse(kJobSkeleton);
+    job["metadata"]["name"] = batch.name;
+    job["spec"].update(
+        {{"completions", batch.count}, {"parallelism", batch.count}, {"template", PodFor(batch)}});
+    const Json owner{{"apiVersion", "batch/v1"},
+                     {"kind", "Job"},
+                     {"name", batch.name},
+                     {"uid", At(api_.Create(kJobs, job), "/metadata/uid")}};
+    api_.Create("api/v1/secrets",
+                {{"metadata", {{"name", batch.name}, {"ownerReferences", Json::array({owner})}}},
+                 {"immutable", true},
+                 {"stringData",
+                  {{kWorkerTokenVariable, batch.token}, {kWorkerCertificateVariable, batch.certificate}}}});
+  }
+
+  BatchState Poll(const std::string& name) override {
+    const Json job = api_.Get(kJobs, name);
+    if (job.is_null() || !Condition(job, "Complete", "True").is_null()) return {.is_over = true};
+    BatchState state;
+    std::string last_death;
+    std::string last_time;
+    for (const Json& pod : api_.List("api/v1/pods", "labelSelector=batch.kubernetes.io/job-name%3D" + name)) {
+      const std::string phase = TextAt(pod, "/status/phase");
+      if (phase == "Running") ++state.running;
+      if (phase == "Pending" && state.waiting.empty()) state.waiting = WhyPending(pod);
+      if (const std::string time = TextAt(pod, "/metadata/creationTimestamp");
+          phase == "Failed" && time >= last_time) {
+        last_time = time;
+        last_death = WhyFailed(pod);
+      }
+    }
+    if (const Json end = Condition(job, "Failed", "True"); !end.is_null())
+      return {.failure = fmt::format("Kubernetes Job {} failed ({}){}", name, Explanation(end),
+                                     last_death.empty() ? "" : "; " + last_death)};
+    if (state.running == 0 && state.waiting.empty())
+      state.waiting = last_death.empty() ? WhyNoPod(job) : last_death;
+    return state;
+  }
+
+  void Remove(const std::string& name) override { api_.Delete(kJobs, name); }
+
+ private:
+  Json PodFor(const Batch& batch) const {
+    Json pod = pod_;
+    pod["spec"]["restartPolicy"] = "Never";
+    Json& container = pod["spec"]["containers"][0];
+    container["args"] = batch.arguments;
+    container["args"].push_back("--index=$(JOB_COMPLETION_INDEX)");
+    container["envFrom"].push_back({{"secretRef", {{"name", batch.name}}}});
+    container["terminationMessagePolicy"] = "FallbackToLogsOnError";
+    Json& resources = container["resources"];
+    resources["requests"]["cpu"] = std::to_string(batch.cores);
+    for (const char* bound : {"requests", "limits"})
+      resources[bound]["memory"] = std::to_string(batch.memory);
+    if (batch.has_gpu) resources["limits"][gpu_] = "1";
+    return pod;
+  }
+
+  // A quota or an admission rule that refuses pods shows only in events.
+  std::string WhyNoPod(const Json& job) const {
+    const std::string name = TextAt(job, "/metadata/name");
+    if (At(job, "/spec/suspend") == true) return fmt::format("Job {} is suspended", name);
+    const Json events =
+        api_.List("api/v1/events", "fieldSelector=type%3DWarning,involvedObject.name%3D" + name);
+    return events.empty() ? "" : fmt::format("Job {} lacks pods ({})", name, Explanation(events.back()));
+  }
+
+  Json pod_;
+  KubernetesApi api_;
+  std::string gpu_;
+};
+
+}  // namespace
+
+std::unique_ptr<Cluster> MakeKubernetes(const KubernetesOptions& options) {
+  return std::make_unique<Kubernetes>(options);
+}
+
+}  // namespace hack

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <atomic>
+#include <stop_token>
+
+#include "core/errors/error.h"
+#include "server/jobs/job_log.h"
+#include "server/jobs/task_board.h"
+
+namespace hack {
+
+// Throws Error if the job has been cancelled or the daemon is stopping.
+inline void CheckNotStopped(const std::stop_token& stop) {
+  if (stop.stop_requested()) throw Error(ErrorKind::kStopping, "the job was stopped");
+}
+
+// Gets workers for a stage. All but Drain() is for the thread that runs jobs.
+class Executor {
+ public:
+  explicit Executor(TaskBoard& board) : board_(board) {}
+  Executor(const Executor&) = delete;
+  Executor& operator=(const Executor&) = delete;
+  virtual ~Executor() = default;
+
+  // Returns when every task is done. A worker that dies is replaced. Throws Error if a task fails, workers
+  // keep dying, or `stop` is requested.
+  virtual void Run(Stage stage, const JobLog& log, const std::stop_token& stop) = 0;
+
+  // Ends any workers that jobs which are over have left behind.
+  virtual void Tidy() {}
+
+  // From now on, a stage that is stopped will be taken up by the next daemon.
+  void Drain() { is_draining_ = true; }
+
+  TaskBoard& board() const { return board_; }
+
+ protected:
+  static constexpr int kMostDeaths = 3;  // over one task, or before taking any
+
+  static Error TooManyDeaths(const std::string& stage, const std::string& cause) {
+    return {ErrorKind::kConflict,
+            "a worker died " + std::to_string(kMostDeaths) + " times in the " + stage + " stage: " + cause};
+  }
+
+  bool is_draining() const { return is_draining_; }
+
+ private:
+  TaskBoard& board_;
+  std::atomic<bool> is_draining_ = false;
+};
+
+}  // namespace hack

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+
+#include "server/daemon.h"
+#include "server/jobs/capacity.h"
+#include "server/jobs/executor.h"
+#include "server/rpc/listeners.h"
+
+namespace hack {
+
+std::string HostName();
+
+// The executor that the options ask for, and what goes with it.
+class Workforce {
+ public:
+  // `own` is this machine's capacity. Throws Error if the cluster cannot be used as the options say.
+  Workforce(const DaemonOptions& options, Capacity own, TaskBoard& board, JobStore& jobs);
+  Workforce(const Workforce&) = delete;
+  Workforce& operator=(const Workforce&) = delete;
+
+  Executor& executor() const { return *executor_; }
+  const Capacity& capacity() const { return capacity_; }  // what a stage is planned for
+  const Door& door() const { return door_; }
+
+ private:
+  Capacity capacity_;
+  Door door_;
+  std::unique_ptr<Executor> executor_;
+};
+
+}  // namespace hack

@@ -1,0 +1,172 @@
+"""The chart and the executor, against a real API server and its controllers."""
+
+import json
+import secrets
+import urllib.error
+
+import pytest
+from control_plane import Api, control_plane
+from daemon import run, wait_until
+from kubelet import Kubelet
+from programs import DEMO, OPTIONS, ROOT, output
+
+VALUES = {
+    "image": "hack",
+    "executor": "kubernetes",
+    "sharedClaim": "shared",
+    "daemon": {"gpus": 0, "args": ["--checkpoint-seconds=0.1"]},
+    "workers": {"gpu": False, "cores": 1, "max": 4, "memory": "3GiB"},
+}
+
+
+@pytest.fixture(scope="module")
+def api(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("kubernetes")
+    with control_plane(folder) as administrator, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("KUBECONFIG", str(folder / "kubeconfig"))
+        for name in ("CACHE", "CONFIG", "DATA"):
+            patch.setenv(f"HELM_{name}_HOME", str(folder / "helm"))
+        yield administrator
+
+
+class Release:
+    """The chart, in a namespace of its own that admits only restricted pods."""
+
+    def __init__(self, api, folder):
+        self.api, self.folder, self.namespace = api, folder, "test-" + secrets.token_hex(4)
+        self.core = f"/api/v1/namespaces/{self.namespace}"
+        self.kubelet = Kubelet(api, self.namespace, folder)
+        labels = {"pod-security.kubernetes.io/enforce": "restricted"}
+        api("/api/v1/namespaces", {"metadata": {"name": self.namespace, "labels": labels}})
+        output("hackd", "init", folder / "access", *(f"--host={ip}" for ip in self.kubelet.addresses.values() if ip))
+        sources = {"tls": {"tls.crt": "cert.pem", "tls.key": "key.pem"}, "tokens": {"tokens.jsonl": "tokens.jsonl"}}
+        for name, files in sources.items():
+            data = {key: (folder / "access" / file).read_text() for key, file in files.items()}
+            api(f"{self.core}/secrets", {"metadata": {"name": f"hack-{name}"}, "stringData": data})
+
+    def install(self, *settings, values=VALUES):
+        chart = ["hack", ROOT / "deploy/chart", "--namespace", self.namespace, "--values", "-"]
+        output("helm", "upgrade", "--install", *chart, *(f"--set={s}" for s in settings), input=json.dumps(values))
+
+    def hackctl(self, *arguments, at="daemon"):
+        access = ["--tls-ca", self.folder / "access/cert.pem", "--token-file", self.folder / "access/admin.token"]
+        return run("hackctl", "--server", f"{self.kubelet.addresses[at]}:50051", *access, *arguments)
+
+    def wait_until_ready(self, name="daemon"):
+        (pod,) = wait_until(lambda: self.kubelet.running(name))
+        port = pod.pod["spec"]["containers"][0]["readinessProbe"]["grpc"]["port"]
+        wait_until(lambda: run("hackctl", "--server", f"{self.kubelet.addresses[name]}:{port}", "health").stdout)
+
+    def train(self):
+        self.wait_until_ready()
+        self.hackctl("dataset", "submit", DEMO, "--name", "d")
+        self.hackctl("train", "d", "--detach", *OPTIONS)
+
+    def job(self):
+        return json.loads(self.hackctl("--json", "job", "show", 1).stdout)
+
+    def jobs(self):
+        return self.api(f"/apis/batch/v1/namespaces/{self.namespace}/jobs")["items"]
+
+    def pods(self, name):
+        return self.api(f"{self.core}/pods?labelSelector=app.kubernetes.io/component%3D{name}")["items"]
+
+    def wait_until_tidy(self):
+        def own_secrets():
+            return [s for s in self.api(f"{self.core}/secrets")["items"] if "ownerReferences" in s["metadata"]]
+
+        wait_until(lambda: not self.jobs() and not self.pods("worker") and not own_secrets())
+
+
+@pytest.fixture
+def release(api, tmp_path):
+    return Release(api, tmp_path)
+
+
+def test_the_defaults_ask_for_a_gpu_and_no_permission(release):
+    release.install(values={"image": "hack"})
+    (pod,) = wait_until(lambda: release.pods("daemon"))
+    assert pod["spec"]["containers"][0]["resources"]["limits"]["nvidia.com/gpu"] == "1"
+    assert not pod["spec"]["automountServiceAccountToken"]
+
+
+def test_the_daemons_account_can_read_no_secret_and_nothing_elsewhere(api, release):
+    release.install()
+    token = api(f"{release.core}/serviceaccounts/hack/token", {"spec": {}})["status"]["token"]
+    daemon = Api(api.url, api.authority, token)
+    assert "items" in daemon(f"{release.core}/pods")
+    for path in (f"{release.core}/secrets/hack-tls", f"{release.core}/secrets", "/api/v1/namespaces/default/pods"):
+        with pytest.raises(urllib.error.HTTPError, match="Forbidden"):
+            daemon(path)
+
+
+def test_jobs_outlast_an_eviction_a_kill_and_a_new_daemon_and_a_replica_scores(release, local_ranking):
+    with release.kubelet as kubelet:
+        release.install()
+        release.train()
+        wait_until(lambda: (progress := release.job()["progress"])["stage"] == "fit" and progress["fraction"] > 0.08)
+        (job,) = release.jobs()
+        evicted, killed = kubelet.running("worker")
+        kubelet.report(evicted.pod, conditions=[{"type": "DisruptionTarget", "status": "True"}])
+        evicted.process.terminate()
+        killed.process.kill()
+        assert (job["spec"]["completionMode"], job["spec"]["completions"]) == ("Indexed", 4)
+        assert killed.pod["spec"]["containers"][0]["resources"]["limits"] == {"memory": "3Gi"}
+
+        (old,) = kubelet.running("daemon")
+        release.api(f"{release.core}/pods/{old.pod['metadata']['name']}", method="DELETE")
+        assert old.process.wait() == 0
+        wait_until(lambda: release.hackctl("health").returncode == 0)
+        assert release.hackctl("job", "watch", 1).returncode == 0
+        assert release.hackctl("ranking", "d", "--format", "csv").stdout == local_ranking
+        log = release.hackctl("job", "logs", 1).stdout
+        assert f"going on with Kubernetes Job {job['metadata']['name']}" in log
+        assert "goes on from its checkpoint" in log
+        release.wait_until_tidy()
+
+        release.hackctl("model", "export", "d", release.folder / "shared/d.hack")
+        release.install("scoring.replicas=1", "scoring.models={/shared/d.hack}")
+        release.wait_until_ready("scoring")
+        scores = [release.hackctl("score", "d", f"{DEMO}-new", at=at).stdout for at in ("daemon", "scoring")]
+        assert scores[0] == scores[1] != ""
+
+
+def test_the_reason_for_waiting_shows_and_cancel_reaches_kubernetes(release):
+    with release.kubelet as kubelet:
+        release.install("workers.gpu=true")
+        release.train()
+        wait_until(lambda: kubelet.running("worker"))  # for the features, which need no GPU
+        kubelet.runs_workers = False
+        pod = wait_until(lambda: [pod for pod in release.pods("worker") if "-fit-" in pod["metadata"]["name"]])[0]
+        assert pod["spec"]["containers"][0]["resources"]["limits"]["nvidia.com/gpu"] == "1"
+        cause = {"reason": "Unschedulable", "message": "Insufficient nvidia.com/gpu"}
+        kubelet.report(pod, conditions=[{"type": "PodScheduled", "status": "False", **cause}])
+        wait_until(lambda: cause["message"] in release.hackctl("job", "show", 1).stdout)
+        release.hackctl("job", "cancel", 1)
+        release.wait_until_tidy()
+
+
+def test_a_quota_that_refuses_pods_shows(release):
+    with release.kubelet:
+        release.install()
+        release.wait_until_ready()
+        release.api(f"{release.core}/resourcequotas", {"metadata": {"name": "one"}, "spec": {"hard": {"pods": "1"}}})
+        wait_until(lambda: release.api(f"{release.core}/resourcequotas/one")["status"].get("used"))
+        release.train()
+        wait_until(lambda: "exceeded quota" in (release.job()["progress"]["waiting"] or ""))
+
+
+def test_the_reason_for_failing_shows(release):
+    with release.kubelet as kubelet:
+        kubelet.runs_workers = False
+        release.install()
+        release.train()
+
+        def has_failed():
+            end = {"terminated": {"exitCode": 137, "reason": "OOMKilled"}}
+            for pod in release.pods("worker"):
+                kubelet.report(pod, phase="Failed", containerStatuses=[{"name": "worker", "state": end}])
+            return release.job()["error"]
+
+        assert "OOMKilled; raise hackd --worker-memory" in wait_until(has_failed)
+        release.wait_until_tidy()
