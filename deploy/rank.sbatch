@@ -12,14 +12,15 @@
 #SBATCH --open-mode=append
 set -euo pipefail
 
-source=$(realpath "${1:?usage: sbatch rank.sbatch FOLDER OUT [training options]}")
-out=${2:?usage: sbatch rank.sbatch FOLDER OUT [training options]}
+source=${1:?usage: sbatch rank.sbatch SOURCE OUT [training options]}
+out=${2:?usage: sbatch rank.sbatch SOURCE OUT [training options]}
 mkdir -p "$out"
 
-# A daemon for this job alone, on a socket that only its owner can reach. Its folder then holds the model.
+# A daemon for this job alone, on a socket that only its owner can reach. Its folder holds the model,
+# and a copy of the images.
 private=$(mktemp --directory)
 export HACK_SERVER=unix:$private/socket
-hackd --data-dir "$out/store-$SLURM_JOB_ID" --listen "$HACK_SERVER" --import-root "$source" \
+hackd --data-dir "$out/store-$SLURM_JOB_ID" --listen "$HACK_SERVER" \
   --cores "$SLURM_CPUS_ON_NODE" ${SLURM_MEM_PER_NODE:+--memory "${SLURM_MEM_PER_NODE}MiB"} &
 daemon=$!
 trap 'kill "$daemon"; wait; rm -r "$private"' EXIT
@@ -29,7 +30,7 @@ until hackctl health &>/dev/null; do
 done
 
 if ! hackctl job show 1 &>/dev/null; then
-  hackctl dataset submit "server:$source" --name images
+  hackctl dataset submit "$source" --name images
   hackctl train images --detach "${@:3}"
 fi
 hackctl job watch 1

@@ -127,7 +127,7 @@ class Kubernetes final : public Cluster {
     Json& resources = container["resources"];
     resources["requests"]["cpu"] = std::to_string(batch.cores);
     for (const char* bound : {"requests", "limits"})
-      resources[bound]["memory"] = std::to_string(batch.memory);
+      resources[bound]["memory"] = fmt::format("{}Mi", batch.memory >> 20);
     if (batch.has_gpu) resources["limits"][gpu_] = "1";
     return pod;
   }

@@ -177,7 +177,7 @@ int RunWorker(const WorkerOptions& options) {
   if (!options.index) {
     prctl(PR_SET_NAME, "hackd");  // it was started as /proc/self/exe
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    setpriority(PRIO_PROCESS, 0, 10);  // calls to the daemon come first
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + 10);  // calls to the daemon come first
   }
   HandleDeparture();
   // Each training step frees the buffers that the next one needs. Keeping them saves their page faults.
