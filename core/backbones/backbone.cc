@@ -45,7 +45,10 @@ Features Backbone::Embed(const Features& images, bool padded) const {
   Infer(device_, [&] {
     const at::Tensor on_host = device_.cuda ? InputsOf(images).pin_memory() : InputsOf(images);
     const at::Tensor all = on_host.to(TorchDevice(device_), on_host.scalar_type(), /*non_blocking=*/true);
-    const auto batch_size = static_cast<std::int64_t>(batch_size_);
+    // With AVX2, oneDNN's matrix product sums its last rows in another order, so an image's place matters
+    // too.
+    const bool one_by_one = padded && !device_.cuda && spec_.architecture == Architecture::kDinov2Small;
+    const auto batch_size = static_cast<std::int64_t>(one_by_one ? 1 : batch_size_);
     for (std::int64_t begin = 0; begin < all.size(0); begin += batch_size) {
       at::Tensor batch = Standardised(ValuesOf(all.slice(0, begin, begin + batch_size)));
       const std::int64_t count = batch.size(0);

@@ -82,7 +82,7 @@ TEST_F(Jobs, AWorkerThatDiesIsReplacedButNotForever) {
 
 TEST_F(Jobs, AFailedJobSaysWhy) {
   StartDaemon({"--memory", "200MiB"});
-  EXPECT_THAT(Try({"train", "shapes"}), FailsWith(1, "the daemon is allowed 200 MiB"));
+  EXPECT_THAT(Try({"train", "shapes"}), FailsWith(1, "is allowed 200 MiB"));
   const Json job = Document({"job", "list"}).at(0);
   EXPECT_EQ(job["state"], "failed");
   EXPECT_THAT(job["error"].get<std::string>(), HasSubstr("lower --batch-size"));

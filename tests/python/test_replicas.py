@@ -30,10 +30,14 @@ def test_a_replica_scores_alike_with_the_same_tokens_and_stores_nothing(client, 
 
 def test_a_damaged_or_missing_file_stops_a_replica_from_starting(model_file, tmp_path):
     (tmp_path / "short.hack").write_bytes(model_file.read_bytes()[:-50])
-    for name, cause in [("short.hack", "cut short"), ("absent.hack", "No such file")]:
-        done = run("hackd", "--listen", "127.0.0.1:0", "--serve", model_file, tmp_path / name)
+    for files, cause in [
+        ([tmp_path / "short.hack"], "cut short"),
+        ([tmp_path / "absent.hack"], "No such file"),
+        ([model_file, model_file], "so does an earlier one"),
+    ]:
+        done = run("hackd", "--listen", "127.0.0.1:0", "--serve", *files)
         assert done.returncode == 1
-        assert name in done.stderr and cause in done.stderr
+        assert files[-1].name in done.stderr and cause in done.stderr
 
 
 def test_probes_need_no_tls_and_reach_nothing_else(tmp_path):

@@ -17,7 +17,9 @@ def tree(tmp_path_factory):
 
 def test_a_moved_tree_ranks_with_its_own_libraries(tree, photos, tmp_path):
     for program in ("hackd", "hackctl"):
-        libraries = dict(re.findall(r"(\S+) => (.*)", run("ldd", tree / "bin" / program).stdout))
+        listing = run("ldd", tree / "bin" / program).stdout
+        assert str(ROOT) not in listing
+        libraries = dict(re.findall(r"(\S+) => (.*)", listing))
         outside = {name.partition(".")[0] for name, path in libraries.items() if not path.startswith(str(tree))}
         assert outside <= {"libc", "libdl", "libm", "libmvec", "libpthread", "libresolv", "librt", "libutil"}
         assert ("libtorch_cpu.so" in libraries) == (program == "hackd")
