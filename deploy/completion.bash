@@ -9,7 +9,7 @@ _hack() {
   help=$("${command[@]}" --help 2>/dev/null) || return
   flags=$(_hack_flags "$help")
   for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
-    [[ -n $word ]] && _hack_commands "$help" | grep -qxF -- "$word" || continue
+    _hack_commands "$help" | grep -qxF -- "$word" || continue
     command+=("$word")
     help=$("${command[@]}" --help 2>/dev/null)
     flags+=$'\n'$(_hack_flags "$help")

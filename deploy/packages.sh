@@ -40,9 +40,9 @@ install_packages() {
   say "installing packages into ${prefix#"$ROOT"/}"
   rm -rf "$prefix"
   mapfile -t specs <<<"$pins"
-  # The override lets the CUDA packages install on a machine with no driver.
-  CONDA_OVERRIDE_CUDA=13.0 "$INSTALLER" create --yes --quiet --prefix "$prefix" \
-    --override-channels --channel conda-forge "${specs[@]}" >&2
+  # The override lets the CUDA packages install on a machine with no driver. --quiet would hide errors too.
+  CONDA_OVERRIDE_CUDA=13.0 "$INSTALLER" create --yes --prefix "$prefix" \
+    --override-channels --channel conda-forge "${specs[@]}" >/dev/null || fail "could not install the packages"
   echo "$pins" >"$prefix/.pins"
 }
 

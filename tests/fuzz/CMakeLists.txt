@@ -14,4 +14,6 @@ set_source_files_properties(${parsers} PROPERTIES COMPILE_OPTIONS
 target_compile_options(hack_fuzz PRIVATE -O1 -g1)
 target_link_options(hack_fuzz PRIVATE -fsanitize=address,undefined LINKER:--wrap=__sanitizer_cov_trace_pc)
 target_link_libraries(hack_fuzz PRIVATE ${libraries} ${HACK_LIBFUZZER})
-set_target_properties(hack_fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/tests/bin")
+# Editors and clang-tidy should see each parser once, with its ordinary flags.
+set_target_properties(hack_fuzz PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/tests/bin" EXPORT_COMPILE_COMMANDS OFF)

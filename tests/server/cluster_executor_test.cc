@@ -65,12 +65,12 @@ class ClusterExecutorTest : public testing::Test {
             {.most_workers = 2, .first_poll = std::chrono::milliseconds(1)}};
   }
 
-  void Run() {
+  void RunFit() {
     ClusterExecutor executor = Executor();
-    Run(executor);
+    RunFit(executor);
   }
 
-  void Run(ClusterExecutor& executor) {
+  void RunFit(ClusterExecutor& executor) {
     executor.Run({job, "fit", Tasks({2, 1})}, JobLog(store.jobs(), job), stop.get_token());
   }
 
@@ -90,7 +90,7 @@ class ClusterExecutorTest : public testing::Test {
 
 TEST_F(ClusterExecutorTest, AWorkerThatKeepsDyingFailsTheJobWithTheClustersWords) {
   cluster.poll = [] { return BatchState{.is_over = true, .deaths = {{1, "7_1", "out of memory"}}}; };
-  EXPECT_THAT([&] { Run(); }, ThrowsError("died 3 times in the fit stage: out of memory"));
+  EXPECT_THAT([&] { RunFit(); }, ThrowsError("died 3 times in the fit stage: out of memory"));
   EXPECT_THAT(cluster.submitted, SizeIs(1));
   EXPECT_THAT(cluster.live, IsEmpty());
 }
@@ -100,13 +100,13 @@ TEST_F(ClusterExecutorTest, WhatACancelledBatchLeftGoesIntoAnother) {
     Work(0);
     return BatchState{.is_over = true};
   };
-  Run();
+  RunFit();
   EXPECT_THAT(cluster.submitted,
               ElementsAre(testing::Field(&Batch::count, 2), testing::Field(&Batch::count, 1)));
   EXPECT_THAT(store.jobs().Batches(), IsEmpty());
 
   cluster.poll = [] { return BatchState{.is_over = true}; };
-  EXPECT_THAT([&] { Run(); }, ThrowsError("ended with work left"));
+  EXPECT_THAT([&] { RunFit(); }, ThrowsError("ended with work left"));
 }
 
 TEST_F(ClusterExecutorTest, ASilentClusterIsWaitedForAndShownAsTheReason) {
@@ -116,7 +116,7 @@ TEST_F(ClusterExecutorTest, ASilentClusterIsWaitedForAndShownAsTheReason) {
     Work(1);
     return BatchState{};
   };
-  Run();
+  RunFit();
   EXPECT_THAT(cluster.submitted, SizeIs(1));
 }
 
@@ -125,7 +125,7 @@ TEST_F(ClusterExecutorTest, CancellingEndsTheBatchAndItsToken) {
     stop.request_stop();
     return BatchState{.running = 2};
   };
-  EXPECT_THAT([&] { Run(); }, ThrowsError("stopped"));
+  EXPECT_THAT([&] { RunFit(); }, ThrowsError("stopped"));
   EXPECT_THAT(cluster.live, IsEmpty());
   EXPECT_THAT([&] { Work(0); }, ThrowsError("no longer running"));
 }
@@ -137,7 +137,7 @@ TEST_F(ClusterExecutorTest, TheNextDaemonGoesOnWithTheSameBatch) {
     stop.request_stop();
     return BatchState{.running = 2};
   };
-  EXPECT_THAT([&] { Run(first); }, ThrowsError("stopped"));
+  EXPECT_THAT([&] { RunFit(first); }, ThrowsError("stopped"));
   EXPECT_THAT(cluster.live, SizeIs(1));
 
   stop = {};
@@ -146,7 +146,7 @@ TEST_F(ClusterExecutorTest, TheNextDaemonGoesOnWithTheSameBatch) {
     Work(1);
     return BatchState{};
   };
-  Run();
+  RunFit();
   EXPECT_THAT(cluster.submitted, SizeIs(1));
   EXPECT_THAT(cluster.live, IsEmpty());
 }
