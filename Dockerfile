@@ -11,7 +11,7 @@ ARG AUTHORITIES=/etc/ssl/certs/ca-certificates.crt
 RUN apt-get update && apt-get install --yes --no-install-recommends ca-certificates curl
 WORKDIR ${SOURCE}
 COPY . .
-RUN CONDA_SSL_VERIFY=${AUTHORITIES} CURL_CA_BUNDLE=${AUTHORITIES} ./run install /opt/hack ${VARIANT}
+RUN MAMBA_SSL_VERIFY=${AUTHORITIES} CURL_CA_BUNDLE=${AUTHORITIES} ./run install /opt/hack ${VARIANT}
 
 FROM ${BASE}
 LABEL org.opencontainers.image.title=HACK org.opencontainers.image.licenses=MIT
