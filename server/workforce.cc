@@ -39,6 +39,10 @@ Workforce::Workforce(const DaemonOptions& options, Capacity own, TaskBoard& boar
   const ExecutorOptions& wanted = options.executor;
   const std::string log_format = "--log-format=" + options.log_format;
   if (wanted.kind == "local" || !options.served_files.empty()) {
+    if (wanted.has_gpu || !wanted.slurm.partition.empty() || !wanted.slurm.more.empty() ||
+        !wanted.kubernetes.api.empty())
+      spdlog::warn(
+          "the flags for a cluster have no effect without --executor slurm or kubernetes, or with --serve");
     if (options.served_files.empty()) door_.address = "unix-abstract:hackd-" + RandomToken();
     executor_ = std::make_unique<LocalExecutor>(board, capacity_,
                                                 std::vector{"--daemon=" + door_.address, log_format});

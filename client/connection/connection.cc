@@ -66,6 +66,8 @@ std::string WhyUnreachable(const Route& route, const grpc::Status& status) {
   const auto says = [&](const char* words) {
     return status.error_message().find(words) != std::string::npos;
   };
+  if (status.error_code() == grpc::UNIMPLEMENTED)
+    return "that port serves something else, such as health alone";
   if (says("CERTIFICATE_VERIFY_FAILED") || says("certificate verify failed"))
     return "its certificate is not trusted, or has expired. Give the daemon's cert.pem as --tls-ca";
   if (says("not in peer certificate") || says("Hostname Verification"))

@@ -1,7 +1,7 @@
 # No image is published: build the Dockerfile, and push it where your cluster can pull it.
 image: ""
 imagePullPolicy: IfNotPresent
-imagePullSecrets: []
+imagePullSecrets: [] # such as [{name: registry}]
 
 # Secrets that you make, from the files of `hackd init`.
 tlsSecret: hack-tls # tls.crt and tls.key
@@ -9,9 +9,7 @@ tokensSecret: hack-tokens # tokens.jsonl
 
 gpuResource: nvidia.com/gpu
 
-# For all pods.
-nodeSelector: {}
-tolerations: []
+podAnnotations: {}
 
 # A volume claim that is mounted read-only at /shared, in the daemon and the scoring replicas.
 sharedClaim: ""
@@ -23,6 +21,7 @@ env: {}
 service:
   type: ClusterIP
   port: 50051
+  annotations: {}
 
 # They show the names of projects and models to whatever can reach a pod.
 metrics:
@@ -34,8 +33,10 @@ daemon:
   resources:
     requests: { cpu: 4, memory: 16Gi }
     limits: { memory: 16Gi }
-  # More flags, such as --max-project-size=200GiB.
+  # Flags that the chart does not set, such as --max-project-size=200GiB.
   args: []
+  nodeSelector: {}
+  tolerations: []
 
 storage:
   size: 100Gi
@@ -51,6 +52,8 @@ workers:
   cores: 4
   memory: 8GiB
   priorityClassName: ""
+  nodeSelector: {}
+  tolerations: []
 
 # Replicas that only score, behind a Service of their own.
 scoring:
@@ -63,3 +66,5 @@ scoring:
     requests: { cpu: 2, memory: 4Gi }
     limits: { memory: 4Gi }
   args: []
+  nodeSelector: {}
+  tolerations: []

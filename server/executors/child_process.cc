@@ -116,7 +116,7 @@ std::string CauseOfDeath(int status) {
     case kWorkerWasToldToLeave:
       return "told to leave by SIGTERM";
     case kWorkerLostDaemon:
-      return "it could not reach the daemon";
+      return "it could not reach the daemon; see hackd --worker-address";
     default:
       return fmt::format("exit status {}", WEXITSTATUS(status));
   }

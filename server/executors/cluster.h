@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "core/errors/error.h"
+
 namespace hack {
 
 // Numbered workers for one stage: a Slurm array, or a Kubernetes Indexed Job.
@@ -34,6 +36,12 @@ struct BatchState {
   std::string waiting;  // why some worker does not run yet, in the cluster's words
   std::vector<Death> deaths;
   std::string failure;  // why the cluster has given the batch up
+};
+
+// The cluster cannot be reached, or asks for patience.
+class ClusterBusy : public Error {
+ public:
+  explicit ClusterBusy(const std::string& message) : Error(ErrorKind::kConflict, message) {}
 };
 
 // A scheduler that places, pre-empts and retries workers. Each call throws, in its words, if it refuses or

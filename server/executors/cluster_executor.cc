@@ -47,7 +47,7 @@ void ClusterExecutor::Run(Stage stage, const JobLog& log, const std::stop_token&
   for (int fruitless = 0;; batch.reset()) {
     CheckNotStopped(stop);
     const std::size_t left = board().Unfinished().size();
-    if (!batch) batch = Submit(stage, log);
+    while (!batch) batch = Submit(stage, log, stop);
     try {
       Follow(stage, *batch, log, stop);
     } catch (const std::exception&) {
@@ -79,7 +79,8 @@ std::optional<BatchRecord> ClusterExecutor::Adopt(const Stage& stage, const JobL
   return adopted;
 }
 
-BatchRecord ClusterExecutor::Submit(const Stage& stage, const JobLog& log) {
+std::optional<BatchRecord> ClusterExecutor::Submit(const Stage& stage, const JobLog& log,
+                                                   const std::stop_token& stop) {
   const std::vector<Task> tasks = board().Unfinished();
   const auto count = static_cast<int>(tasks.size());
   const int side_by_side = std::min(stage.side_by_side, count);
@@ -98,7 +99,16 @@ BatchRecord ClusterExecutor::Submit(const Stage& stage, const JobLog& log) {
   jobs_.SaveBatch(record);
   record.token_hash = Sha256(batch.token);
   board().Assign(*record.token_hash, record.shares);
-  cluster_->Submit(batch);  // if this throws, Tidy() removes whatever it made
+  try {
+    cluster_->Submit(batch);  // after any other error, Tidy() removes whatever it made
+  } catch (const ClusterBusy& busy) {
+    board().NoteWaiting(Wire(busy.what()));
+    Remove(batch.name);
+    for (const auto end = Clock::now() + kLongWait * fleet_.first_poll; Clock::now() < end;
+         std::this_thread::sleep_for(kTick))
+      CheckNotStopped(stop);
+    return std::nullopt;
+  }
   jobs_.SaveBatch(record);
   log.Write(Severity::kDetail, fmt::format("{}: {} {}; tasks: {}; workers: {}", stage.name, cluster_->Title(),
                                            batch.name, count, batch.count));

@@ -41,7 +41,8 @@ class ClusterExecutor final : public Executor {
 
  private:
   std::optional<BatchRecord> Adopt(const Stage& stage, const JobLog& log);
-  BatchRecord Submit(const Stage& stage, const JobLog& log);
+  // Returns nothing, after a pause, if the cluster is busy.
+  std::optional<BatchRecord> Submit(const Stage& stage, const JobLog& log, const std::stop_token& stop);
   // Returns when the stage is done or the batch is over.
   void Follow(const Stage& stage, const BatchRecord& batch, const JobLog& log, const std::stop_token& stop);
   BatchState Look(const Stage& stage, const BatchRecord& batch, const JobLog& log);

@@ -9,6 +9,7 @@
 
 #include "core/errors/error.h"
 #include "server/access/secret_file.h"
+#include "server/executors/cluster.h"
 
 namespace hack {
 namespace {
@@ -17,6 +18,7 @@ using Json = nlohmann::json;
 
 constexpr long kPatienceSeconds = 30;
 constexpr long kNotFound = 404;
+constexpr long kTooManyRequests = 429;
 
 std::size_t Append(char* bytes, std::size_t /*one*/, std::size_t count, void* body) {
   static_cast<std::string*>(body)->append(bytes, count);
@@ -77,16 +79,17 @@ Json KubernetesApi::Call(const std::string& method, const std::string& collectio
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, Append);
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, &answer);
   if (curl_easy_perform(curl) != CURLE_OK)
-    throw Error(ErrorKind::kConflict, fmt::format("cannot reach Kubernetes at {}: {}", url_, cause.data()));
+    throw ClusterBusy(fmt::format("cannot reach Kubernetes at {}: {}", url_, cause.data()));
 
   long status = 0;
   curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
   if (status == kNotFound && rest.starts_with('/')) return {};
   Json parsed = Json::parse(answer, nullptr, /*allow_exceptions=*/false);
   if (status / 100 == 2 && parsed.is_object()) return parsed;
-  throw Error(ErrorKind::kConflict,
-              fmt::format("Kubernetes answered {}: {}", status,
-                          parsed.is_object() ? parsed.value("message", "") : "not JSON"));
+  const std::string refusal = fmt::format("Kubernetes answered {}: {}", status,
+                                          parsed.is_object() ? parsed.value("message", "") : "not JSON");
+  if (status == kTooManyRequests || status / 100 == 5) throw ClusterBusy(refusal);
+  throw Error(ErrorKind::kConflict, refusal);
 }
 
 }  // namespace hack

@@ -18,7 +18,11 @@ namespace {
 // A task that was cancelled is not among them: Slurm cannot requeue one that never started.
 constexpr std::array<std::string_view, 7> kDeadStates{"FAILED",    "TIMEOUT",   "OUT_OF_MEMORY", "NODE_FAIL",
                                                       "BOOT_FAIL", "PREEMPTED", "DEADLINE"};
+// sbatch has one exit status for these and for a request that can never be met.
+constexpr std::array kPassingFaults{"did not end", "timed out", "Unable to contact", "emporarily",
+                                    "MaxSubmitJob"};
 constexpr int kNoSuchCommand = 127;
+constexpr int kCannotLaunch = 53;  // the signal that Slurm reports for it
 
 std::string Quoted(const std::string& word) {
   return "'" + absl::StrReplaceAll(word, {{"'", "'\\''"}}) + "'";
@@ -29,6 +33,7 @@ std::vector<std::string> Environment() {
   std::vector<std::string> environment = OwnEnvironment();
   std::erase_if(environment, [](const std::string& variable) {
     return (variable.starts_with("SLURM_") && !variable.starts_with("SLURM_CONF")) ||
+           variable.starts_with("SBATCH_WAIT=") || variable.starts_with("SBATCH_CLUSTERS=") ||
            variable.starts_with("SQUEUE_") || variable.starts_with("SCANCEL_") ||
            variable.starts_with("CUDA_VISIBLE_DEVICES=") || variable.starts_with("HACK_");
   });
@@ -54,6 +59,10 @@ struct ArrayTask {
     if (status == 0) return cause + ": " + reason;
     if (status == W_EXITCODE(kNoSuchCommand, 0))
       return cause + ": its node has no hackd at that path; see hackd --slurm-command";
+    if (status == kCannotLaunch)
+      return cause + ": it could not be launched; can its node write the file of --output?";
+    if (WIFEXITED(status) && WEXITSTATUS(status) < kWorkerLostDaemon)
+      return cause + ": " + CauseOfDeath(status) + "; --slurm-option=--output=FILE keeps the workers' logs";
     return cause + ": " + CauseOfDeath(status);
   }
 
@@ -89,7 +98,15 @@ class Slurm final : public Cluster {
     std::vector<std::string> environment = Environment();
     environment.push_back(fmt::format("{}={}", kWorkerTokenVariable, batch.token));
     environment.push_back(fmt::format("{}={}", kWorkerCertificateVariable, batch.certificate));
-    OutputOf(command, environment);
+    try {
+      OutputOf(command, environment);
+    } catch (const Error& error) {
+      const std::string_view words = error.what();
+      if (std::ranges::any_of(kPassingFaults,
+                              [&](const char* fault) { return words.find(fault) != std::string_view::npos; }))
+        throw ClusterBusy(error.what());
+      throw;
+    }
   }
 
   BatchState Poll(const std::string& name) override {

@@ -90,6 +90,13 @@ def test_the_defaults_ask_for_a_gpu_and_no_permission(release):
     assert not pod["spec"]["automountServiceAccountToken"]
 
 
+@pytest.mark.parametrize("setting", ["daemon.gpu=0", "executor=slurm", "weightsDir=/shared/w", "scoring.replicas=1"])
+def test_a_wrong_value_is_refused(setting):
+    rendered = run("helm", "template", ROOT / "deploy/chart", "--set=image=hack", f"--set={setting}")
+    assert rendered.returncode == 1
+    assert setting.partition("=")[0].partition(".")[0] in rendered.stderr
+
+
 def test_the_daemons_account_can_read_no_secret_and_nothing_elsewhere(api, release):
     release.install()
     token = api(f"{release.core}/serviceaccounts/hack/token", {"spec": {}})["status"]["token"]

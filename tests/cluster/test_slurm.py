@@ -140,6 +140,7 @@ def test_the_reason_for_waiting_shows_and_cancel_reaches_slurm(tmp_path):
         (["--slurm-partition", "absent"], "invalid partition"),
         (["--worker-gpu", "--slurm-gres", "gpu:a100:1"], "Invalid generic resource"),
         (["--slurm-command", "/absent/hackd"], "no hackd at that path"),
+        (["--slurm-option=--output=/absent/log"], "write the file of --output"),
     ],
 )
 def test_the_reason_for_failing_shows(tmp_path, flags, cause):

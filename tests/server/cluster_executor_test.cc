@@ -29,6 +29,7 @@ TEST(ShareOut, BalancesByWeightAndSpreadsTheHeaviestOverWorkers) {
 struct Ledger {
   std::vector<Batch> submitted;
   std::set<std::string> live;
+  int busy_submissions = 0;
   std::function<BatchState()> poll;
 };
 
@@ -38,6 +39,7 @@ class FakeCluster final : public Cluster {
   std::string Title() const override { return "batch"; }
   void Submit(const Batch& batch) override {
     ledger_.live.insert(ledger_.submitted.emplace_back(batch).name);
+    if (ledger_.busy_submissions-- > 0) throw ClusterBusy("timed out");
   }
   BatchState Poll(const std::string& /*name*/) override { return ledger_.poll(); }
   void Remove(const std::string& name) override { ledger_.live.erase(name); }
@@ -118,6 +120,18 @@ TEST_F(ClusterExecutorTest, ASilentClusterIsWaitedForAndShownAsTheReason) {
   };
   RunFit();
   EXPECT_THAT(cluster.submitted, SizeIs(1));
+}
+
+TEST_F(ClusterExecutorTest, ASubmissionThatTimesOutIsWithdrawnAndMadeAgain) {
+  cluster.busy_submissions = 4;
+  cluster.poll = [&] {
+    EXPECT_THAT(cluster.live, ElementsAre(cluster.submitted.back().name));
+    Work(0);
+    Work(1);
+    return BatchState{};
+  };
+  RunFit();
+  EXPECT_THAT(cluster.submitted, SizeIs(5));
 }
 
 TEST_F(ClusterExecutorTest, CancellingEndsTheBatchAndItsToken) {

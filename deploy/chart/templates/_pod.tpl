@@ -8,12 +8,13 @@ app.kubernetes.io/component: {{ last . }}
 
 {{- define "hack.placement" -}}
 {{- $values := (first .).Values -}}
+{{- $own := get $values (last . | replace "worker" "workers") -}}
 # A Service's variables could be taken for the daemon's own.
 enableServiceLinks: false
-terminationGracePeriodSeconds: 30
+terminationGracePeriodSeconds: 35
 imagePullSecrets: {{ toJson $values.imagePullSecrets }}
-nodeSelector: {{ toJson $values.nodeSelector }}
-tolerations: {{ toJson $values.tolerations }}
+nodeSelector: {{ toJson $own.nodeSelector }}
+tolerations: {{ toJson $own.tolerations }}
 securityContext:
   runAsNonRoot: true
   runAsUser: 10001
@@ -45,6 +46,9 @@ securityContext:
 metadata:
   labels: {{- include "hack.selector" $who | nindent 4 }}
   annotations:
+    {{- range $name, $value := $values.podAnnotations }}
+    {{ quote $name }}: {{ quote $value }}
+    {{- end }}
     {{- if $values.metrics.enabled }}
     prometheus.io/scrape: "true"
     prometheus.io/port: {{ $values.metrics.port | quote }}
@@ -91,6 +95,10 @@ spec:
       startupProbe: { grpc: { port: 50053 }, periodSeconds: 2, timeoutSeconds: 5, failureThreshold: 300 }
       readinessProbe: { grpc: { port: 50053 }, periodSeconds: 5, timeoutSeconds: 5 }
       livenessProbe: { grpc: { port: 50053 }, periodSeconds: 20, timeoutSeconds: 10, failureThreshold: 6 }
+      {{- if eq .component "scoring" }}
+      # Until the Service has stopped sending calls here. Draining then takes 25 s at most.
+      lifecycle: { preStop: { exec: { command: [sleep, "5"] } } }
+      {{- end }}
       resources: {{ toJson $resources }}
       volumeMounts:
         - { name: data, mountPath: /data }
@@ -118,6 +126,7 @@ spec:
 {{- define "hack.workerPod" -}}
 {{- $who := list . "worker" -}}
 metadata:
+  annotations: {{ toJson .Values.podAnnotations }}
   labels: {{- include "hack.selector" $who | nindent 4 }}
 spec:
   {{- include "hack.placement" $who | nindent 2 }}

@@ -14,8 +14,9 @@
   (print "--worker-memory=" .memory)
   (print "--worker-gpu=" .gpu)) }}
 {{- end }}
-{{- else if ne .Values.executor "local" }}
-{{- fail "executor is local or kubernetes" }}
+{{- end }}
+{{- if and (hasPrefix "/shared" .Values.weightsDir) (not .Values.sharedClaim) }}
+{{- fail "a weightsDir under /shared needs sharedClaim" }}
 {{- end }}
 {{- $data := dict "persistentVolumeClaim" (dict "claimName" (.Values.storage.existingClaim | default $name)) }}
 apiVersion: apps/v1
@@ -36,6 +37,7 @@ kind: Service
 metadata:
   name: {{ $name }}
   labels: {{- $selector | nindent 4 }}
+  annotations: {{ toJson .Values.service.annotations }}
 spec:
   type: {{ .Values.service.type }}
   selector: {{- $selector | nindent 4 }}

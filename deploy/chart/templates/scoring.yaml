@@ -21,6 +21,7 @@ kind: Service
 metadata:
   name: {{ .Release.Name }}-scoring
   labels: {{- $selector | nindent 4 }}
+  annotations: {{ toJson .Values.service.annotations }}
 spec:
   type: {{ .Values.service.type }}
   selector: {{- $selector | nindent 4 }}
