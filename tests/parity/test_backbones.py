@@ -1,6 +1,7 @@
 """The features that the daemon makes of a file, against the publishers' own implementations."""
 
 import unittest
+from pathlib import Path
 
 import numpy as np
 import timm
@@ -31,7 +32,7 @@ def published_resnet18(images):
 
 
 class Backbones(unittest.TestCase):
-    def check(self, encoder, side, published):
+    def check(self, encoder, side, published, precision="float32", tolerance=1e-4):
         images = pictures(side)
         with service.running("cpu") as daemon:
             paths = [daemon.scratch / "set" / f"{index}.png" for index in range(len(images))]
@@ -39,12 +40,13 @@ class Backbones(unittest.TestCase):
             for image, path in zip(images, paths, strict=True):
                 image.save(path)
             daemon.run("dataset", "submit", paths[0].parent)
-            daemon.run("train", "set", "--encoder", encoder, "--size", side, "--recipe", "paper", "--epochs", 1)
+            flags = ["--encoder", encoder, "--size", side, "--precision", precision]
+            daemon.run("train", "set", *flags, "--recipe", "paper", "--epochs", 1)
             ours = daemon.features("set", paths)
         with torch.inference_mode():
             theirs = torch.nn.functional.normalize(published(images)).numpy()
         cosines = ours @ theirs.T
-        np.testing.assert_allclose(cosines.diagonal(), 1, atol=1e-4)
+        np.testing.assert_allclose(cosines.diagonal(), 1, atol=tolerance)
         self.assertLess(cosines[~np.eye(len(images), dtype=bool)].max(), 0.99)
 
     def test_dinov2_small(self):
@@ -55,3 +57,8 @@ class Backbones(unittest.TestCase):
 
     def test_resnet18(self):
         self.check("resnet18", 128, published_resnet18)
+
+    @unittest.skipUnless("avx512_bf16" in Path("/proc/cpuinfo").read_text(), "this CPU has no bfloat16")
+    def test_bfloat16(self):
+        self.check("dinov2-small", 112, published_dinov2, "bfloat16", 1e-2)
+        self.check("resnet18", 128, published_resnet18, "bfloat16", 1e-2)
