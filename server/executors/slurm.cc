@@ -59,7 +59,7 @@ struct ArrayTask {
     if (status == 0) return cause + ": " + reason;
     if (status == W_EXITCODE(kNoSuchCommand, 0))
       return cause + ": its node has no hackd at that path; see hackd --slurm-command";
-    if (status == kCannotLaunch)
+    if (WIFSIGNALED(status) && WTERMSIG(status) == kCannotLaunch)
       return cause + ": it could not be launched; can its node write the file of --output?";
     if (WIFEXITED(status) && WEXITSTATUS(status) < kWorkerLostDaemon)
       return cause + ": " + CauseOfDeath(status) + "; --slurm-option=--output=FILE keeps the workers' logs";

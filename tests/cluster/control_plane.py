@@ -26,9 +26,9 @@ class Api:
         with self._opener.open(urllib.request.Request(self.url + path, data, headers, method=method)) as answer:
             return json.load(answer)
 
-    def is_ready(self):
+    def has(self, path):
         with suppress(urllib.error.URLError):
-            return self("/api/v1/namespaces/default/serviceaccounts/default")
+            return self(path)
 
     def write_kubeconfig(self, path):
         cluster = {"server": self.url, "certificate-authority": str(self.authority)}
@@ -86,5 +86,7 @@ def control_plane(folder):
         for program, flags in programs.items():
             arguments = [f"--{name}={value}" for name, value in flags.items()]
             stack.enter_context(running(folder / f"{program}.log", program, *arguments))
-        wait_until(api.is_ready)
+            if program == "kube-apiserver":  # the controllers give up on it after ten seconds
+                wait_until(lambda: api.has("/api/v1/namespaces/default"))
+        wait_until(lambda: api.has("/api/v1/namespaces/default/serviceaccounts/default"))
         yield api

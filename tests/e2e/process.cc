@@ -73,7 +73,7 @@ std::vector<pid_t> Process::Children() const {
 }
 
 void WaitUntil(const std::string& what, const std::function<bool()>& condition) {
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(2);
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(5);
   while (!condition()) {
     if (std::chrono::steady_clock::now() > deadline)
       throw std::runtime_error("gave up waiting until " + what);

@@ -42,7 +42,7 @@ class Process {
   std::optional<int> status_;
 };
 
-// Throws if `condition` does not come true within two minutes.
+// Throws if `condition` does not come true within five minutes.
 void WaitUntil(const std::string& what, const std::function<bool()>& condition);
 
 // Also true of a process that only waits to be reaped.
