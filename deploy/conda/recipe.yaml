@@ -13,7 +13,7 @@ outputs:
     build:
       script: bash deploy/conda/build.sh -DHACK_BUILD_DAEMON=OFF
     requirements:
-      build: &tools
+      build:
         - cmake 4.*
         - gxx_linux-64 14.*
         - ninja
@@ -41,7 +41,11 @@ outputs:
     build:
       script: bash deploy/conda/build.sh -DHACK_BUILD_CLIENT=OFF
     requirements:
-      build: *tools
+      build:
+        - cmake 4.*
+        - gxx_linux-64 14.*
+        - ninja
+        - sysroot_linux-64 2.28.*
       host:
         - cli11 2.7.*
         - fmt 12.1.*
