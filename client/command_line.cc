@@ -77,6 +77,10 @@ void AddTrainingFlags(CLI::App& command, TrainingFlags& flags) {
   OneOf(add("--duplicates", flags.duplicates, "",
             "Which copies train as one image; the others are only reported [exact]"),
         {"exact", "near"});
+  command
+      .add_flag("--unlabelled", flags.unlabelled,
+                "Ignore the classes: one disk, with a sector for each kind of image")
+      ->group("Training");
   command.add_flag("--strict", flags.strict, "Fail if any file would be skipped")->group("Training");
 }
 

@@ -34,6 +34,7 @@ struct TrainingFlags {
   std::string precision;
   std::string duplicates;
   std::vector<std::string> classes;
+  bool unlabelled = false;
   bool strict = false;
 };
 

@@ -34,6 +34,7 @@ v1::TrainingOptions OptionsMessage(const TrainingFlags& flags) {
   options.set_precision(flags.precision);
   options.set_duplicates(flags.duplicates);
   for (const std::string& name : flags.classes) options.add_classes(ToWire(name));
+  options.set_unlabelled(flags.unlabelled);
   options.set_strict(flags.strict);
   return options;
 }

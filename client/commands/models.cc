@@ -29,14 +29,17 @@ Json ClassesOf(const Connection& daemon, const std::string& model) {
 
 std::string Summary(const v1::Model& model) {
   const bool flags_outliers = model.options().recipe() != "paper";
-  return fmt::format(
-      "{}: {} in {}; {}{}, {} skipped", ShortName(model.name()),
-      Counted(model.image_count(), "image", "images"), Counted(model.class_count(), "class", "classes"),
-      flags_outliers ? Counted(model.outlier_count(), "outlier, ", "outliers, ") +
-                           Counted(model.suggestion_count(), "suggested relabel, ", "suggested relabels, ")
-                     : "",
-      Counted(model.duplicate_count(), "duplicate", "duplicates"),
-      Counted(model.skipped_count(), "file", "files"));
+  const bool unlabelled = model.options().unlabelled();
+  return fmt::format("{}: {} in {}; {}{}{}, {} skipped", ShortName(model.name()),
+                     Counted(model.image_count(), "image", "images"),
+                     unlabelled ? Counted(model.kind_count(), "kind", "kinds")
+                                : Counted(model.class_count(), "class", "classes"),
+                     flags_outliers ? Counted(model.outlier_count(), "outlier, ", "outliers, ") : "",
+                     flags_outliers && !unlabelled
+                         ? Counted(model.suggestion_count(), "suggested relabel, ", "suggested relabels, ")
+                         : "",
+                     Counted(model.duplicate_count(), "duplicate", "duplicates"),
+                     Counted(model.skipped_count(), "file", "files"));
 }
 
 std::int64_t WriteRanking(const Connection& daemon, const std::string& model, v1::ListRankingRequest request,

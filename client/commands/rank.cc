@@ -46,8 +46,10 @@ void PrintSummary(const Context& context, const v1::Model& model, const fs::path
   std::cout << "\nLeast typical:\n";
   v1::ListRankingRequest worst;
   worst.set_worst_first(true);
-  const auto table =
-      MakeRowWriter(Format::kTable, {"path", "class", "norm", "outlier", "suggested_class"}, std::cout);
+  const auto table = MakeRowWriter(
+      Format::kTable,
+      {"path", model.options().unlabelled() ? "kind" : "class", "norm", "outlier", "suggested_class"},
+      std::cout);
   WriteRanking(context.daemon, model.name(), worst, kWorstShown, *table);
   std::cout << "\nWrote report.html, ranking.csv and skipped.csv to " << Printable(ToWire(folder.string()))
             << '\n';

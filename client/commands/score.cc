@@ -22,12 +22,13 @@ constexpr int kInputsAtOnce = 256;
 // The class that each image is judged against: --class, else its source's, else the one that fits best.
 class ClassChooser {
  public:
-  ClassChooser(const Connection& daemon, const std::string& model, const ScoreFlags& flags)
-      : forced_(ToWire(flags.rows.class_name)), best_(flags.best_class) {
-    for (const Json& listed : ClassesOf(daemon, model)) known_.insert(listed["class"].get<std::string>());
+  ClassChooser(const Connection& daemon, const v1::Model& model, const ScoreFlags& flags)
+      : forced_(ToWire(flags.rows.class_name)), best_(flags.best_class || model.options().unlabelled()) {
+    for (const Json& listed : ClassesOf(daemon, model.name()))
+      known_.insert(listed["class"].get<std::string>());
     if (forced_.empty() || known_.contains(forced_)) return;
     throw Failure(fmt::format("model '{0}' has no class '{1}'; `hackctl model show {0}` lists its classes",
-                              ShortName(model), forced_));
+                              ShortName(model.name()), forced_));
   }
 
   // A folder of images has one class, its own name.
@@ -109,10 +110,10 @@ class ScoreStream {
 
 void Score(const Context& context, const ScoreFlags& flags) {
   const Connection& daemon = context.daemon;
-  const std::string model = GetModel(daemon, daemon.NameIn(kModels, flags.model)).name();
+  const v1::Model model = GetModel(daemon, daemon.NameIn(kModels, flags.model));
   ClassChooser chooser(daemon, model, flags);
   const auto writer = MakeRowWriter(FormatOf(context, flags.rows), ScoreColumns(), std::cout);
-  ScoreStream stream(daemon, model, flags.rows.threshold, *writer);
+  ScoreStream stream(daemon, model.name(), flags.rows.threshold, *writer);
   const bool is_open_ended = std::ranges::count(flags.sources, "-") > 0;
   ProgressMeter meter;
   double fraction = 0;

@@ -45,6 +45,7 @@ Json OptionsJson(const v1::TrainingOptions& options) {
           {"seed", options.seed()},
           {"classes", std::vector<std::string>(options.classes().begin(), options.classes().end())},
           {"duplicates", options.duplicates()},
+          {"unlabelled", options.unlabelled()},
           {"strict", options.strict()}};
 }
 
@@ -113,6 +114,7 @@ Json ToJson(const v1::Model& model) {
           {"threads_per_class", model.threads_per_class()},
           {"images", model.image_count()},
           {"class_count", model.class_count()},
+          {"kinds", If(model.kind_count() > 0, model.kind_count())},
           {"outliers", If(model.options().recipe() != "paper", model.outlier_count())},
           {"suggestions", If(model.options().recipe() != "paper", model.suggestion_count())},
           {"duplicates", model.duplicate_count()},
@@ -143,6 +145,7 @@ Json ToJson(const v1::ScoredImage& image) {
           {"suggestion_margin", Rounded(image.has_suggestion_margin(), image.suggestion_margin())},
           {"duplicate_of", Text(image.duplicate_of())},
           {"duplicate_kind", If(duplicate, LastWord(v1::DuplicateKind_Name(image.duplicate_kind())))},
+          {"kind", If(image.has_kind(), image.kind())},
           {"error", Text(image.error())}};
 }
 
@@ -160,7 +163,8 @@ std::vector<std::string> RankingColumns() {
           "suggested_class",
           "suggestion_margin",
           "duplicate_of",
-          "duplicate_kind"};
+          "duplicate_kind",
+          "kind"};
 }
 
 std::vector<std::string> ScoreColumns() {

@@ -27,6 +27,7 @@ std::vector<Placement> ClassEncoder::Place(const Features& images, std::span<con
         placements.push_back(ExpMap(tangent));
     }
   });
+  for (std::size_t i = 0; i < anchors.size(); ++i) placements[i].kind = anchors[i].bearing.kind;
   return placements;
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "core/errors/error.h"
+#include "core/neighbours/anchors.h"
 
 namespace hack {
 namespace {
@@ -69,7 +70,11 @@ FeatureShape EncoderSpec::RowShape() const {
   return {.width = architecture == Architecture::kDinov2Small ? 384 : 512};
 }
 
+std::size_t EncoderSpec::BankSize() const { return unlabelled ? kUnlabelledBankSize : kBankSize; }
+
 EncoderSpec Completed(EncoderSpec chosen) {
+  if (chosen.unlabelled && chosen.recipe == Recipe::kPaper)
+    throw Error(ErrorKind::kInvalid, "--unlabelled needs the anchored recipe; leave --recipe out");
   const std::string name(NameOf(chosen.architecture));
   if (chosen.precision != Precision::kFloat32 && !IsBackbone(chosen.architecture)) {
     throw Error(ErrorKind::kInvalid,

@@ -28,13 +28,15 @@ struct EncoderSpec {
   Architecture architecture = Architecture::kLeNet;
   int size = 0;                               // pixels a side; for kMlp, the width of the embeddings
   Precision precision = Precision::kFloat32;  // the backbone's
+  bool unlabelled = false;  // the one class is a whole data set, with a sector for each kind of image
 
   FeatureShape InputShape() const;  // what a file is turned into
   FeatureShape RowShape() const;    // what a class's encoder is fed: that, or the backbone's features of it
+  std::size_t BankSize() const;     // the most rows that a class's bank has
 };
 
-// `chosen`, with the architecture's usual size in place of 0. Throws Error for a size or a precision that
-// the architecture cannot take.
+// `chosen`, with the architecture's usual size in place of 0. Throws Error for choices that do not go
+// together.
 EncoderSpec Completed(EncoderSpec chosen);
 
 }  // namespace hack

@@ -75,7 +75,10 @@ std::vector<Point> Network::Tangents(const at::Tensor& inputs, std::span<const A
     const Polar<double> head =
         ReadHead(outputs.const_data_ptr<float>() + i * outputs.size(1),
                  anchor_mean_.defined() ? pairs.const_data_ptr<double>() + 2 * i : nullptr);
-    tangents.push_back({head.length * head.x, head.length * head.y});
+    const Bearing bearing = anchors.empty() ? Bearing() : anchors[i].bearing;
+    const Point direction =
+        bearing.kind == 0 ? Point{head.x, head.y} : Point{std::cos(bearing.angle), std::sin(bearing.angle)};
+    tangents.push_back({head.length * direction.x, head.length * direction.y});
   }
   return tangents;
 }

@@ -34,7 +34,8 @@ class Network {
   at::Tensor Outputs(const at::Tensor& inputs, Mode mode) const;
 
   // Tangent vectors at the origin. The head works in float64 here, or a far image's length would lose the
-  // digits that scores are compared to. `anchors` is empty for the paper recipe.
+  // digits that scores are compared to. `anchors` is empty for the paper recipe. A bearing takes the place of
+  // the head's direction.
   std::vector<Point> Tangents(const at::Tensor& inputs, std::span<const Anchors> anchors) const;
 
  private:

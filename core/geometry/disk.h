@@ -17,6 +17,7 @@ struct Point {
 struct Placement {
   Point point;
   double norm = 0;  // hyperbolic distance from the origin
+  int kind = 0;     // in an unlabelled model, whose sector it lies in: from 1
 
   bool operator==(const Placement&) const = default;
 };

@@ -4,6 +4,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
 namespace hack {
@@ -29,6 +30,23 @@ void DrawTile(const Tile& tile, cv::Mat place) {
   if (tile.flagged) cv::rectangle(place, cv::Rect({}, place.size()), FlagColour(), 3);
 }
 
+// Its first edge, in two colours so that it shows on any tile, and its label at the rim.
+void DrawWedge(const MosaicFrame& frame, const Wedge& wedge, cv::Mat& canvas) {
+  const cv::Point centre = canvas.size() / 2;
+  const auto at = [&](double angle, double radius) {
+    return centre + cv::Point(cvRound(radius * std::cos(angle)), cvRound(-radius * std::sin(angle)));
+  };
+  cv::line(canvas, centre, at(wedge.begin, frame.disk_radius), DiskColour(255), 4, cv::LINE_AA);
+  cv::line(canvas, centre, at(wedge.begin, frame.disk_radius), DotColour(), 1, cv::LINE_AA);
+  const int height = std::max(7, frame.side / 80);
+  const double scale = cv::getFontScaleFromHeight(cv::FONT_HERSHEY_SIMPLEX, height);
+  const cv::Size text = cv::getTextSize(wedge.label, cv::FONT_HERSHEY_SIMPLEX, scale, 1, nullptr);
+  const cv::Point middle = at((wedge.begin + wedge.end) / 2, frame.side / 2.0 - height - 2);
+  cv::circle(canvas, middle, height, DiskColour(255), cv::FILLED, cv::LINE_AA);
+  cv::putText(canvas, wedge.label, middle + cv::Point(-text.width / 2, text.height / 2),
+              cv::FONT_HERSHEY_SIMPLEX, scale, DotColour(), 1 + height / 16, cv::LINE_AA);
+}
+
 }  // namespace
 
 std::string DrawMosaic(const MosaicFrame& frame, std::span<const Tile> tiles) {
@@ -42,6 +60,7 @@ std::string DrawMosaic(const MosaicFrame& frame, std::span<const Tile> tiles) {
   }
   for (const Tile& tile : tiles)
     DrawTile(tile, canvas({tile.left, tile.top, frame.tile_side - 1, frame.tile_side - 1}));
+  for (const Wedge& wedge : frame.wedges) DrawWedge(frame, wedge, canvas);
   std::vector<std::uint8_t> file;
   cv::imencode(".png", canvas, file, {cv::IMWRITE_PNG_COMPRESSION, 6});
   return {file.begin(), file.end()};

@@ -9,17 +9,21 @@
 
 namespace hack {
 
-void Neighbourhood::Offer(double distance) {
+void Neighbourhood::Offer(double distance, std::size_t row) {
   if (!Admits(distance)) return;
   count_ = std::min(count_ + 1, kNeighbours);
   std::size_t place = count_ - 1;
-  for (; place > 0 && nearest_[place - 1] > distance; --place) nearest_[place] = nearest_[place - 1];
+  for (; place > 0 && nearest_[place - 1] > distance; --place) {
+    nearest_[place] = nearest_[place - 1];
+    rows_[place] = rows_[place - 1];
+  }
   nearest_[place] = distance;
+  rows_[place] = row;
 }
 
 void Neighbourhood::Merge(const Neighbourhood& other) {
   searched_ += other.searched_;
-  for (const double distance : other.distances()) Offer(distance);
+  for (std::size_t i = 0; i < other.count_; ++i) Offer(other.nearest_[i], other.rows_[i]);
 }
 
 double Neighbourhood::MeanDistance() const {
@@ -42,10 +46,11 @@ std::vector<Neighbourhood> FindNeighbours(const Features& queries, const Feature
     }
     Neighbourhood nearest;  // by their squares
     for (std::size_t row = 0; row < bank.size(); ++row) {
-      if (nearest.Admits(squares[row]) && bank.hash(row) != queries.hash(query)) nearest.Offer(squares[row]);
+      if (nearest.Admits(squares[row]) && bank.hash(row) != queries.hash(query))
+        nearest.Offer(squares[row], row);
     }
-    for (const double square : nearest.distances())
-      found[query].Offer(std::sqrt(square) / (vectors ? 1 : 255));
+    for (std::size_t i = 0; i < nearest.rows().size(); ++i)
+      found[query].Offer(std::sqrt(nearest.distances()[i]) / (vectors ? 1 : 255), nearest.rows()[i]);
   }
   return found;
 }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -19,7 +20,7 @@ class Neighbourhood {
   explicit Neighbourhood(std::size_t searched) : searched_(searched) {}
 
   bool Admits(double distance) const { return count_ < kNeighbours || distance < nearest_.back(); }
-  void Offer(double distance);
+  void Offer(double distance, std::size_t row = 0);
   void Merge(const Neighbourhood& other);
 
   // Over min(10, rows - 1) neighbours, but at least one: the same number for an image that is in the bank
@@ -27,9 +28,11 @@ class Neighbourhood {
   double MeanDistance() const;
 
   std::span<const double> distances() const { return std::span(nearest_).first(count_); }  // ascending
+  std::span<const std::uint32_t> rows() const { return std::span(rows_).first(count_); }   // each in its bank
 
  private:
   std::array<double, kNeighbours> nearest_{};
+  std::array<std::uint32_t, kNeighbours> rows_{};
   std::size_t count_ = 0;
   std::size_t searched_ = 0;
 };

@@ -26,6 +26,7 @@ void Scorer::Add(SavedClass saved) {
   if (!saved.bank.empty()) loaded.bank = LoadBank(saved.bank, spec_.RowShape());
   if (!saved.weights.empty()) {
     loaded.encoder = std::make_unique<ClassEncoder>(spec_, saved.weights, device_);
+    if (spec_.unlabelled) loaded.kinds = std::make_unique<KindMap>(saved.weights, loaded.bank);
     trained_.push_back(classes_.size());
     trained_means_.Add(saved.mean);
   }
@@ -61,10 +62,12 @@ std::map<std::size_t, std::vector<Anchors>> Scorer::AnchorsFor(const Features& i
   };
   std::map<std::size_t, std::vector<Anchors>> anchors;
   for (const auto& [index, rows] : trials) {
+    const LoadedClass& judge = classes_[index];
     for (const std::size_t row : rows) {
+      const Neighbourhood& own = around(row, index);
       Neighbourhood rivals;
-      for (const std::size_t rival : classes_[index].rivals) rivals.Merge(around(row, rival));
-      anchors[index].push_back(AnchorsFrom(around(row, index), rivals));
+      for (const std::size_t rival : judge.rivals) rivals.Merge(around(row, rival));
+      anchors[index].push_back(judge.kinds ? judge.kinds->AnchorsOf({&own, 1})[0] : AnchorsFrom(own, rivals));
     }
   }
   return anchors;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/encoders/class_encoder.h"
+#include "core/kinds/kind_map.h"
 #include "core/neighbours/class_means.h"
 
 namespace hack {
@@ -56,6 +57,7 @@ class Scorer {
     std::unique_ptr<const ClassEncoder> encoder;
     Features bank;
     std::vector<std::size_t> rivals;
+    std::unique_ptr<const KindMap> kinds;  // in an unlabelled model
   };
 
   std::vector<Verdict> Place(const Features& images,

@@ -21,7 +21,8 @@ struct Targets {
   at::Tensor starting_norms;
   at::Tensor points;  // as each image's latest step placed it
   at::Tensor anchors;
-  float loyalty;  // see Deal
+  at::Tensor directions;  // if defined, these take the place of the head's; a row for each row of anchors
+  float loyalty;          // see Deal
 };
 
 // One step's rows of the class's tables: `members` images of the class, then negatives.

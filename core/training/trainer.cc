@@ -1,10 +1,12 @@
 #include "core/training/trainer.h"
 
+#include <ATen/ops/cat.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/tensor.h>
 
 #include <algorithm>
 
+#include "core/encoders/polar_head.h"
 #include "core/gpu/gpu.h"
 
 namespace hack {
@@ -66,7 +68,9 @@ std::int64_t Trainer::NegativesFor(std::int64_t members) const {
 }
 
 void Trainer::Step(const at::Tensor& rows, std::int64_t members, bool deals) {
-  const at::Tensor outputs = training_.network.Outputs(inputs_.index_select(0, rows), Mode::kTraining);
+  at::Tensor outputs = training_.network.Outputs(inputs_.index_select(0, rows), Mode::kTraining);
+  if (targets_.directions.defined())
+    outputs = at::cat({targets_.directions.index_select(0, rows), outputs.slice(1, kLift)}, 1);
   const StepRows step{outputs.detach().contiguous(), rows, members};
   objective_.Place(step, targets_);
   if (deals) objective_.Reassign(rows.slice(0, 0, members), static_cast<int>(members), targets_);

@@ -12,10 +12,15 @@
 namespace hack {
 namespace {
 
-constexpr std::size_t kRingSize = 64;
 constexpr std::int64_t kSampleRows = 4096;
 
-std::vector<Point> Headings(const at::Tensor& members, Generator& generator) {
+double Cosine(Point u, Point v) {
+  return (u.x * v.x + u.y * v.y) / std::sqrt(u.SquaredLength() * v.SquaredLength() + 1e-24);
+}
+
+}  // namespace
+
+std::vector<Point> PrincipalHeadings(const at::Tensor& members, Generator& generator) {
   const auto slice = [&](std::int64_t begin) {
     return ValuesOf(members.slice(0, begin, begin + kSampleRows)).flatten(1);
   };
@@ -28,15 +33,8 @@ std::vector<Point> Headings(const at::Tensor& members, Generator& generator) {
   return headings;
 }
 
-double Cosine(Point u, Point v) {
-  return (u.x * v.x + u.y * v.y) / std::sqrt(u.SquaredLength() * v.SquaredLength() + 1e-24);
-}
-
-}  // namespace
-
-std::vector<Point> WarmStart(const at::Tensor& members, std::span<const double> sparseness,
-                             const Packing& particles, Generator& generator) {
-  const std::vector<Point> headings = Headings(members, generator);
+std::vector<Point> WarmStart(std::span<const Point> headings, std::span<const double> sparseness,
+                             const Packing& particles) {
   const std::vector<std::size_t> ranks = Ranks(sparseness);
   std::vector<std::size_t> outward(ranks.size());
   for (std::size_t member = 0; member < ranks.size(); ++member) outward[ranks[member] - 1] = member;

@@ -10,9 +10,14 @@
 
 namespace hack {
 
-// The first particle of each member: its radius by the rank of `sparseness`, and its angle by the two
-// leading principal components, matched within rings of 64.
-std::vector<Point> WarmStart(const at::Tensor& members, std::span<const double> sparseness,
-                             const Packing& particles, Generator& generator);
+inline constexpr std::size_t kRingSize = 64;
+
+// Each member's two leading principal components.
+std::vector<Point> PrincipalHeadings(const at::Tensor& members, Generator& generator);
+
+// The first particle of each member: its radius by the rank of `sparseness`, and its angle by its heading,
+// matched within rings of kRingSize.
+std::vector<Point> WarmStart(std::span<const Point> headings, std::span<const double> sparseness,
+                             const Packing& particles);
 
 }  // namespace hack

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <set>
 
-#include "core/neighbours/anchors.h"
 #include "core/neighbours/class_means.h"
 #include "core/scoring/bank.h"
 #include "server/jobs/executor.h"
+#include "server/jobs/settings.h"
 
 namespace hack {
 namespace {
@@ -51,14 +51,15 @@ void PlanClasses(Store& store, const Draft& draft, const JobLog& log, const std:
 
   FindNearCopies(store.reviews(), draft, stop);
 
-  const bool anchored = settings.training.encoder.recipe == Recipe::kAnchored;
+  const EncoderSpec& encoder = settings.training.encoder;
+  const bool anchored = encoder.recipe == Recipe::kAnchored;
   const std::set<std::string> chosen(settings.classes.begin(), settings.classes.end());
   ClassMeans means;
   std::vector<DraftClass> wanted;
   std::vector<std::string> empty;
   std::vector<std::string> small;
   std::size_t number = 0;
-  for (const DatasetClassRecord& listed : store.datasets().Classes(draft.dataset_id, {})) {
+  for (const DatasetClassRecord& listed : ClassesToPlan(store, draft.dataset_id, encoder)) {
     CheckNotStopped(stop);
     const bool is_wanted = chosen.empty() || chosen.contains(listed.name);
     const DraftClass planned{number, listed.name, store.drafts().CollectInputs(draft, number, listed.name)};
@@ -66,7 +67,7 @@ void PlanClasses(Store& store, const Draft& draft, const JobLog& log, const std:
       if (is_wanted) empty.push_back(planned.name);
       continue;
     }
-    const Features bank = store.drafts().ReadInputs(draft, number++, std::nullopt, kBankSize);
+    const Features bank = store.drafts().ReadInputs(draft, number++, std::nullopt, encoder.BankSize());
     const std::vector<float> mean = bank.Mean();
     means.Add(mean);
     store.drafts().AddClass(draft, planned, is_wanted, mean, anchored ? SaveBank(bank) : "");

@@ -49,6 +49,9 @@ void CheckOptions(Store& store, const DatasetRecord& dataset, const JobOptions& 
     throw refuse("--size is for images, and this data set holds embeddings");
   if (embeddings && options.merge_near_copies)
     throw refuse("--duplicates near is for images, and this data set holds embeddings");
+  if (options.unlabelled && !options.classes.empty())
+    throw refuse("--unlabelled ignores the classes, so it cannot go with --class");
+  Completed({.recipe = options.recipe, .unlabelled = options.unlabelled});
   if (options.encoder) Completed({options.recipe, *options.encoder, options.size, options.precision});
   if (options.precision == Precision::kBfloat16 && !HasBfloat16(device)) {
     throw refuse(
@@ -62,6 +65,15 @@ void CheckOptions(Store& store, const DatasetRecord& dataset, const JobOptions& 
   }
 }
 
+std::vector<DatasetClassRecord> ClassesToPlan(Store& store, std::int64_t dataset_id,
+                                              const EncoderSpec& encoder) {
+  std::vector<DatasetClassRecord> classes = store.datasets().Classes(dataset_id, {});
+  if (!encoder.unlabelled) return classes;
+  DatasetClassRecord all{.name = "all"};
+  for (const DatasetClassRecord& listed : classes) all.image_count += listed.image_count;
+  return {all};
+}
+
 ModelSettings ChooseSettings(Store& store, const JobRecord& job, const Capacity& capacity, const JobLog& log,
                              const std::function<double(const SurveyTask&)>& survey) {
   const JobOptions& options = job.options;
@@ -69,13 +81,13 @@ ModelSettings ChooseSettings(Store& store, const JobRecord& job, const Capacity&
   const int size =
       architecture == Architecture::kMlp ? store.features().EmbeddingWidth(job.dataset_id) : options.size;
   const TrainingOptions training{
-      .encoder = Completed({options.recipe, architecture, size, options.precision}),
+      .encoder = Completed({options.recipe, architecture, size, options.precision, options.unlabelled}),
       .schedule = ScheduleFor(options.recipe, options.schedule),
       .seed = options.seed};
   const std::set<std::string> chosen(options.classes.begin(), options.classes.end());
   std::size_t classes = 0;
   std::int64_t largest = 0;
-  for (const DatasetClassRecord& listed : store.datasets().Classes(job.dataset_id, {})) {
+  for (const DatasetClassRecord& listed : ClassesToPlan(store, job.dataset_id, training.encoder)) {
     if (!chosen.empty() && !chosen.contains(listed.name)) continue;
     ++classes;
     largest = std::max(largest, listed.image_count);

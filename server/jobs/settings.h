@@ -15,6 +15,10 @@ namespace hack {
 void CheckOptions(Store& store, const DatasetRecord& dataset, const JobOptions& options,
                   const Device& device);
 
+// The data set's classes, or for an unlabelled job the one class that takes their place.
+std::vector<DatasetClassRecord> ClassesToPlan(Store& store, std::int64_t dataset_id,
+                                              const EncoderSpec& encoder);
+
 // `survey` runs the task and returns the share of its images that are grey.
 ModelSettings ChooseSettings(Store& store, const JobRecord& job, const Capacity& capacity, const JobLog& log,
                              const std::function<double(const SurveyTask&)>& survey);

@@ -1,5 +1,5 @@
 hack_library(report
-  SOURCES disk_picture.cc html_report.cc page.cc sample.cc
+  SOURCES disk_picture.cc html_report.cc page.cc sample.cc sectors.cc
   PUBLIC hack_store
   PRIVATE hack_imaging absl::strings fmt::fmt nlohmann_json::nlohmann_json)
 foreach(file index.html style.css data.js disk.js elements.js gestures.js main.js mosaic.js overview.js review.js ticks.js)

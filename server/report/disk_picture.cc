@@ -6,6 +6,7 @@
 
 #include "core/imaging/mosaic.h"
 #include "server/report/report.h"
+#include "server/report/sectors.h"
 
 namespace hack {
 namespace {
@@ -19,6 +20,8 @@ MosaicFrame FrameFor(std::span<const ImageRecord> images, int side) {
   MosaicFrame frame{.side = side, .tile_side = tile_side, .disk_radius = side / 2.0 - tile_side - 1};
   if (const std::optional<double> threshold = images.front().threshold)
     frame.threshold_radius = frame.disk_radius * std::tanh(*threshold / 2);
+  for (const Sector& sector : SectorsOf(images))
+    frame.wedges.push_back({fmt::to_string(sector.kind), sector.begin, sector.end});
   return frame;
 }
 

@@ -10,6 +10,7 @@
 #include "server/report/page.h"
 #include "server/report/report.h"
 #include "server/report/sample.h"
+#include "server/report/sectors.h"
 
 // Writes the data that page/data.js reads.
 
@@ -44,7 +45,7 @@ Json OptionsOf(const ModelRecord& model) {
   std::vector<std::pair<std::string, std::string>> options{
       {"data set", model.dataset.Short()},
       {model.job_id != 0 ? "trained" : "imported", fmt::format("{:%F %R} UTC", time)},
-      {"recipe", std::string(NameOf(encoder.recipe))},
+      {"recipe", fmt::format("{}{}", NameOf(encoder.recipe), encoder.unlabelled ? ", unlabelled" : "")},
       {"encoder", fmt::format("{}, {}, {}", NameOf(encoder.architecture), size, NameOf(encoder.precision))},
       {"epochs",
        fmt::format("{}{}", schedule.epochs, schedule.least_steps > 0 ? ", and more for a small class" : "")},
@@ -86,6 +87,14 @@ std::vector<int> Histogram(std::span<const ImageRecord> images) {
   return counts;
 }
 
+Json SectorsIn(std::span<const ImageRecord> images) {
+  Json sectors = Json::array();
+  for (const auto& [kind, begin, end, count, outliers] : SectorsOf(images))
+    sectors.push_back(
+        {{"kind", kind}, {"begin", begin}, {"end", end}, {"count", count}, {"outliers", outliers}});
+  return sectors;
+}
+
 std::string RowOf(const ImageRecord& image, std::string_view thumbnail) {
   Json findings;
   if (image.IsOutlier()) findings["outlier"] = true;
@@ -93,7 +102,8 @@ std::string RowOf(const ImageRecord& image, std::string_view thumbnail) {
     findings.update({{"suggested", image.suggested_class}, {"margin", image.suggestion_margin}});
   if (!image.duplicate_of.empty())
     findings.update({{"duplicateOf", image.duplicate_of}, {"near", image.duplicate_is_near}});
-  const auto& [point, norm] = image.placement;
+  const auto& [point, norm, kind] = image.placement;
+  if (kind != 0) findings["kind"] = kind;
   return fmt::format(R"([{},{},{:.3f},{:.3f},{:.4f},{:.4f},"{}"{}])", Inert(image.path),
                      image.rank.value_or(0), image.typicality, norm, point.x, point.y,
                      absl::Base64Escape(thumbnail), findings.empty() ? "" : "," + Inert(findings));
@@ -143,6 +153,8 @@ void WriteHtmlReport(ModelStore& models, const ModelRecord& model, const HtmlOpt
     const ModelClassRecord& listed = classes[index];
     const std::vector<ImageRecord> images = models.WholeClass(model, listed.name);
     promised -= std::min(needs[index], share);
+    const Json sectors = SectorsIn(images);
+    room -= std::ssize(sectors.dump());
     const std::string rows = RowsWithin(models, images, Prioritise(images, originals), room - promised);
     room -= std::ssize(rows);
     const Json summary{{"name", listed.name},
@@ -151,6 +163,7 @@ void WriteHtmlReport(ModelStore& models, const ModelRecord& model, const HtmlOpt
                        {"suggestions", listed.suggestion_count},
                        {"duplicates", listed.duplicate_count},
                        {"threshold", listed.threshold ? Json(*listed.threshold) : Json()},
+                       {"sectors", sectors},
                        {"histogram", Histogram(images)}};
     sink(fmt::format("{}{}{}]}}", index > 0 ? "," : "", Opened(summary, "images"), rows));
   }

@@ -20,8 +20,8 @@ struct Priorities {
   std::size_t extremes = 0;        // this many of the first are always kept
 };
 
-// Takes a class's rows by rank. The extremes are its two ends, its flagged rows, and those among `originals`,
-// which have copies. The middle follows in a random order that is the same each time.
+// Takes a class's rows by rank. The extremes are its two ends, or each kind's, its flagged rows, and those
+// among `originals`, which have copies. The middle follows in a random order that is the same each time.
 Priorities Prioritise(std::span<const ImageRecord> images, const std::set<std::string>& originals);
 
 }  // namespace hack

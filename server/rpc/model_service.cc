@@ -32,7 +32,8 @@ v1::Model ModelMessage(const ModelRecord& model) {
                                                     .precision = encoder.precision,
                                                     .classes = settings.classes,
                                                     .strict = settings.strict,
-                                                    .merge_near_copies = settings.merge_near_copies});
+                                                    .merge_near_copies = settings.merge_near_copies,
+                                                    .unlabelled = encoder.unlabelled});
   message.set_preprocessing(settings.preprocessing);
   message.set_device(settings.device);
   message.set_threads_per_class(settings.threads);
@@ -41,6 +42,7 @@ v1::Model ModelMessage(const ModelRecord& model) {
   message.set_outlier_count(model.outlier_count);
   message.set_duplicate_count(model.duplicate_count);
   message.set_suggestion_count(model.suggestion_count);
+  message.set_kind_count(model.kind_count);
   message.set_skipped_count(model.skipped_count);
   message.set_size_bytes(model.size);
   return message;

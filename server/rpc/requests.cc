@@ -98,7 +98,8 @@ JobOptions FromMessage(const v1::TrainingOptions& message) {
       .precision = message.precision().empty() ? Precision::kFloat32 : ParsePrecision(message.precision()),
       .classes = {message.classes().begin(), message.classes().end()},
       .strict = message.strict(),
-      .merge_near_copies = message.duplicates() == "near"};
+      .merge_near_copies = message.duplicates() == "near",
+      .unlabelled = message.unlabelled()};
 }
 
 double CheckedThreshold(double threshold) {

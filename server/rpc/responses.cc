@@ -22,6 +22,7 @@ v1::TrainingOptions ToMessage(const JobOptions& options) {
   message.mutable_classes()->Assign(options.classes.begin(), options.classes.end());
   message.set_strict(options.strict);
   message.set_duplicates(options.merge_near_copies ? "near" : "exact");
+  message.set_unlabelled(options.unlabelled);
   return message;
 }
 
@@ -41,6 +42,7 @@ v1::ScoredImage ToMessage(const ImageRecord& image, std::optional<double> thresh
   message.set_norm(image.placement.norm);
   message.set_x(image.placement.point.x);
   message.set_y(image.placement.point.y);
+  if (image.placement.kind != 0) message.set_kind(image.placement.kind);
   if (!threshold) threshold = image.threshold;
   if (threshold) message.set_outlier(image.placement.norm > *threshold);
   message.set_duplicate_of(image.duplicate_of);

@@ -11,6 +11,7 @@ api::EncoderSpec SpecMessage(const EncoderSpec& encoder) {
   message.set_architecture(NameOf(encoder.architecture));
   message.set_size(encoder.size);
   message.set_precision(NameOf(encoder.precision));
+  message.set_unlabelled(encoder.unlabelled);
   return message;
 }
 

@@ -196,9 +196,10 @@ class WorkerService final : public api::WorkerService::Service {
       for (api::FinishFitRequest chunk; reader->Read(&chunk);) {
         fitted.weights += chunk.weights();
         if (chunk.has_threshold()) fitted.outlier_threshold = chunk.threshold();
-        for (int i = 0; i + 2 < chunk.placements_size(); i += 3) {
-          fitted.placements.push_back(
-              {{chunk.placements(i), chunk.placements(i + 1)}, chunk.placements(i + 2)});
+        for (int i = 0; i + 3 < chunk.placements_size(); i += 4) {
+          fitted.placements.push_back({{chunk.placements(i), chunk.placements(i + 1)},
+                                       chunk.placements(i + 2),
+                                       static_cast<int>(chunk.placements(i + 3))});
         }
       }
       board_.Held(ClaimOf(context));  // it may have ended during the stream

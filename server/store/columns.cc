@@ -17,7 +17,8 @@ std::string ToJson(const JobOptions& options) {
                         {"precision", NameOf(options.precision)},
                         {"classes", options.classes},
                         {"strict", options.strict},
-                        {"merge_near_copies", options.merge_near_copies}}
+                        {"merge_near_copies", options.merge_near_copies},
+                        {"unlabelled", options.unlabelled}}
       .dump();
 }
 
@@ -32,7 +33,8 @@ JobOptions ReadJobOptions(Row& row) {
           .precision = ParsePrecision(json.at("precision").get<std::string>()),
           .classes = json.at("classes"),
           .strict = json.at("strict"),
-          .merge_near_copies = json.at("merge_near_copies")};
+          .merge_near_copies = json.at("merge_near_copies"),
+          .unlabelled = json.at("unlabelled")};
 }
 
 std::string ToJson(const ModelSettings& settings) {
@@ -41,6 +43,7 @@ std::string ToJson(const ModelSettings& settings) {
                         {"encoder", NameOf(encoder.architecture)},
                         {"size", encoder.size},
                         {"precision", NameOf(encoder.precision)},
+                        {"unlabelled", encoder.unlabelled},
                         {"schedule", settings.training.schedule},
                         {"seed", settings.training.seed},
                         {"classes", settings.classes},
@@ -59,7 +62,8 @@ ModelSettings ParseModelSettings(std::string_view text) {
   const EncoderSpec encoder{.recipe = ParseRecipe(json.at("recipe").get<std::string>()),
                             .architecture = ParseArchitecture(json.at("encoder").get<std::string>()),
                             .size = json.at("size"),
-                            .precision = ParsePrecision(json.at("precision").get<std::string>())};
+                            .precision = ParsePrecision(json.at("precision").get<std::string>()),
+                            .unlabelled = json.at("unlabelled")};
   return {.training = {.encoder = encoder, .schedule = json.at("schedule"), .seed = json.at("seed")},
           .classes = json.at("classes"),
           .strict = json.at("strict"),

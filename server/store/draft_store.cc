@@ -41,7 +41,7 @@ std::vector<ClassImage> ImagesOf(Session& session, const Draft& draft, const std
   };
   std::vector<ClassImage> images =
       session.All(read, "class_images", draft.dataset_id, class_name, draft.settings.preprocessing, draft.id,
-                  draft.settings.merge_near_copies);
+                  draft.settings.merge_near_copies, draft.settings.training.encoder.unlabelled);
   for (std::size_t i = 1; i < images.size(); ++i) {
     images[i].input = images[i - 1].input + (images[i].trained_hash == images[i - 1].trained_hash ? 0 : 1);
   }
@@ -74,8 +74,9 @@ std::int64_t DraftStore::StartPlan(const Draft& draft) {
 
 std::size_t DraftStore::CollectInputs(const Draft& draft, std::size_t number, const std::string& name) {
   Session session(database_);
-  const std::size_t count = session.Run("collect_inputs", draft.id, number, draft.dataset_id, name,
-                                        draft.settings.preprocessing, draft.settings.merge_near_copies);
+  const std::size_t count =
+      session.Run("collect_inputs", draft.id, number, draft.dataset_id, name, draft.settings.preprocessing,
+                  draft.settings.merge_near_copies, draft.settings.training.encoder.unlabelled);
   session.Commit();
   return count;
 }
@@ -160,7 +161,7 @@ void DraftStore::SaveClass(const Draft& draft, const DraftClass& trained, const 
     const Placement& placed = fitted.placements[image.input];
     session.Run("add_ranking_row", draft.id, ++ordinal, image.path, Blob(image.file_hash),
                 Blob(image.input_hash), ranks[image.input], percentiles.Typicality(placed.norm), placed.norm,
-                placed.point.x, placed.point.y, Blob(image.trained_hash), image.thumbnail_id);
+                placed.point.x, placed.point.y, Blob(image.trained_hash), image.thumbnail_id, placed.kind);
   }
   session.Commit();
 }

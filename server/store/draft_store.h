@@ -43,7 +43,8 @@ class DraftStore {
   // Planning, once every file has features. StartPlan forgets an unfinished plan, lists the files that
   // cannot be used, and returns their number.
   std::int64_t StartPlan(const Draft& draft);
-  // Orders a class's distinct inputs for ReadInputs, and returns their number.
+  // Orders a class's distinct inputs for ReadInputs, and returns their number. An unlabelled draft's one
+  // class has all of the data set's.
   std::size_t CollectInputs(const Draft& draft, std::size_t number, const std::string& name);
   void AddClass(const Draft& draft, const DraftClass& added, bool wanted, std::span<const float> mean,
                 std::string_view bank);

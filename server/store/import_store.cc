@@ -33,7 +33,7 @@ void ImportStore::AddImages(std::int64_t id, std::size_t class_number, std::size
     session.Run("import_ranking_row", id, ++ordinal, image.path, image.rank, image.typicality,
                 image.placement.norm, image.placement.point.x, image.placement.point.y, image.duplicate_of,
                 image.duplicate_is_near, image.suggested_class, image.suggestion_margin,
-                AddThumbnail(session, thumbnail));
+                AddThumbnail(session, thumbnail), image.placement.kind);
   }
   session.Commit();
 }

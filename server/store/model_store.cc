@@ -25,7 +25,8 @@ ModelRecord ReadModel(Row& row) {
           .duplicate_count = row.Integer(),
           .suggestion_count = row.Integer(),
           .skipped_count = row.Integer(),
-          .size = row.Integer()};
+          .size = row.Integer(),
+          .kind_count = row.Integer()};
 }
 
 ImageRecord ReadImage(Row& row) {
@@ -34,7 +35,9 @@ ImageRecord ReadImage(Row& row) {
           .class_name = row.Text(),
           .rank = row.Integer(),
           .typicality = row.Real(),
-          .placement = {.point = {row.Real(), row.Real()}, .norm = row.Real()},
+          .placement = {.point = {row.Real(), row.Real()},
+                        .norm = row.Real(),
+                        .kind = static_cast<int>(row.Integer())},
           .threshold = row.MaybeReal(),
           .duplicate_of = row.Text(),
           .duplicate_is_near = row.Integer() != 0,

@@ -61,6 +61,7 @@ struct JobOptions {
   std::vector<std::string> classes;
   bool strict = false;
   bool merge_near_copies = false;
+  bool unlabelled = false;
 };
 
 enum class JobState : std::uint8_t { kQueued, kRunning, kSucceeded, kFailed, kCancelled };
@@ -116,6 +117,7 @@ struct ModelRecord {
   std::int64_t suggestion_count = 0;
   std::int64_t skipped_count = 0;
   std::int64_t size = 0;
+  std::int64_t kind_count = 0;
 };
 
 struct ModelClassRecord {

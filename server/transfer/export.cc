@@ -34,7 +34,7 @@ void WriteImages(ModelStore& models, const ModelRecord& model, const std::string
       rows.push_back({image.path, image.rank.value_or(0), image.typicality, image.placement.norm,
                       image.placement.point.x, image.placement.point.y, image.duplicate_of,
                       image.duplicate_is_near, image.suggested_class, image.suggestion_margin,
-                      absl::Base64Escape(thumbnails[i])});
+                      absl::Base64Escape(thumbnails[i]), image.placement.kind});
     }
     writer.Write({{"kind", "images"}, {"rows", std::move(rows)}});
     page.after = images.back().id;

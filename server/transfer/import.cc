@@ -53,16 +53,22 @@ ModelRecord ModelIn(const Json& record, ResourceName name, const Limits& limits)
   return {.name = std::move(name), .dataset = dataset, .settings = settings};
 }
 
+int KindIn(const Json& number) {
+  Require(number.is_number_unsigned() && number <= kUnlabelledBankSize, "a kind is out of range");
+  return number;
+}
+
 CarriedImage ImageIn(const Json& row, const Limits& limits) {
-  CarriedImage carried{{.path = row.at(0),
-                        .rank = row.at(1).get<std::int64_t>(),
-                        .typicality = row.at(2),
-                        .placement = {.point = {row.at(4), row.at(5)}, .norm = row.at(3)},
-                        .duplicate_of = row.at(6),
-                        .duplicate_is_near = row.at(7),
-                        .suggested_class = row.at(8),
-                        .suggestion_margin = row.at(9)},
-                       BytesIn(row.at(10))};
+  CarriedImage carried{
+      {.path = row.at(0),
+       .rank = row.at(1).get<std::int64_t>(),
+       .typicality = row.at(2),
+       .placement = {.point = {row.at(4), row.at(5)}, .norm = row.at(3), .kind = KindIn(row.at(11))},
+       .duplicate_of = row.at(6),
+       .duplicate_is_near = row.at(7),
+       .suggested_class = row.at(8),
+       .suggestion_margin = row.at(9)},
+      BytesIn(row.at(10))};
   const ImageRecord& image = carried.record;
   limits.CheckPath(image.path);
   limits.CheckPath(image.duplicate_of);

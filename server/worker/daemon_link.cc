@@ -200,7 +200,9 @@ void DaemonLink::Finish(const FittedClass& fitted) {
     chunk.set_weights(fitted.weights);
     if (fitted.outlier_threshold) chunk.set_threshold(*fitted.outlier_threshold);
     for (const Placement& placed : fitted.placements) {
-      for (const double number : {placed.point.x, placed.point.y, placed.norm}) chunk.add_placements(number);
+      for (const double number :
+           {placed.point.x, placed.point.y, placed.norm, static_cast<double>(placed.kind)})
+        chunk.add_placements(number);
       if (chunk.placements_size() >= kNumbersAtOnce) writer->Write(std::exchange(chunk, {}));
     }
     writer->Write(chunk);

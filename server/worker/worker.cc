@@ -27,7 +27,7 @@ namespace api = worker::v1;
 
 EncoderSpec SpecOf(const api::EncoderSpec& message) {
   return {ParseRecipe(message.recipe()), ParseArchitecture(message.architecture()), message.size(),
-          ParsePrecision(message.precision())};
+          ParsePrecision(message.precision()), message.unlabelled()};
 }
 
 void Survey(DaemonLink& daemon) {

@@ -1,7 +1,7 @@
 hack_test(core LABEL core
-  SOURCES analysis_test.cc assignment_test.cc dealing_test.cc disk_test.cc neighbours_test.cc packing_test.cc
-          safetensors_test.cc subsets_test.cc
-  LIBRARIES hack_analysis hack_encoders hack_geometry hack_matching hack_neighbours)
+  SOURCES analysis_test.cc assignment_test.cc dealing_test.cc disk_test.cc kinds_test.cc neighbours_test.cc
+          packing_test.cc safetensors_test.cc subsets_test.cc
+  LIBRARIES hack_analysis hack_encoders hack_geometry hack_kinds hack_matching hack_neighbours)
 hack_test(training LABEL core
   SOURCES kernels_test.cc network_test.cc training_test.cc
   LIBRARIES hack_check hack_convolution hack_dense hack_scoring hack_training hack_vectors torch)

@@ -20,7 +20,7 @@ namespace {
 constexpr EncoderSpec kEncoder{.architecture = Architecture::kMlp, .size = 2};
 constexpr std::string_view kRecords =
     R"({"kind":"class","name":"a","threshold":2,"norms":[0.5],"mean":[1,2],"rivals":[],"weights":"$W","bank":"$B"}
-{"kind":"images","rows":[["a.png",1,0.5,0.5,0.1,0.2,"",false,"",0,""]]}
+{"kind":"images","rows":[["a.png",1,0.5,0.5,0.1,0.2,"",false,"",0,"",0]]}
 {"kind":"skips","rows":[["b.png","empty"]]}
 {"kind":"end"})";
 

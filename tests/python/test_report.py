@@ -184,3 +184,16 @@ def test_embeddings_have_a_report_too(show, client, recipe, tmp_path):
     client.rank(vectors, name="vectors", recipe=recipe, epochs=4, progress=False).report(tmp_path / "report.html")
     expect(show("overview", tmp_path / "report.html").locator(".figures")).to_contain_text("50Embeddings")
     expect(show("disk/0", tmp_path / "report.html").locator("#shown")).to_contain_text("of 50")
+
+
+def test_an_unlabelled_report_shows_each_kind(show, client, photos, tmp_path):
+    model = client.rank(photos, name="kinds", unlabelled=True, progress=False)
+    model.report(tmp_path / "report.html")
+    firsts = {row.kind: row for row in reversed(model.ranking())}
+    page = show("overview", tmp_path / "report.html")
+    expect(page.locator(".class h3")).to_have_text([f"Kind {kind}" for kind in sorted(firsts)])
+    expect(page.locator("#tabs")).not_to_contain_text("relabels", ignore_case=True)
+    page.get_by_role("link", name="Kind 2", exact=True).click()
+    expect(page.locator("#path")).to_have_text(firsts[2].path)
+    titles = page.locator(".strip img").evaluate_all("(all) => all.map((picture) => picture.title)")
+    assert {re.search(r"kind (\d+)", title)[1] for title in titles} == {"2"}

@@ -1,8 +1,10 @@
 #include <gmock/gmock.h>
 
+#include <cmath>
 #include <numeric>
 
 #include "server/report/sample.h"
+#include "server/report/sectors.h"
 
 namespace hack {
 namespace {
@@ -28,6 +30,25 @@ TEST(Prioritise, BothEndsAndAllThatIsFlaggedComeBeforeTheMiddle) {
   EXPECT_EQ(std::set(order.begin(), order.end()).size(), 200);
   const auto next = all.subspan(extremes, 40);
   EXPECT_NEAR(std::reduce(next.begin(), next.end(), 0.0) / 40, 100, 25);
+}
+
+TEST(Prioritise, EachKindKeepsItsOwnEnds) {
+  std::vector<ImageRecord> images(200);
+  for (int i = 0; i < 200; ++i) images[i] = {.rank = i + 1, .placement = {.kind = i == 100 ? 2 : 1}};
+  const auto [order, extremes] = Prioritise(images, {});
+  EXPECT_THAT(std::span(order).first(extremes), testing::AllOf(testing::SizeIs(17), testing::Contains(100)));
+}
+
+TEST(Sectors, MeetMidwayAndCoverTheDisk) {
+  const auto at = [](double angle, int kind) {
+    return ImageRecord{.placement = {{std::cos(angle) / 2, std::sin(angle) / 2}, angle, kind},
+                       .threshold = 4};
+  };
+  const auto near = [](double angle) { return testing::DoubleNear(angle, 1e-5); };
+  EXPECT_THAT(SectorsOf(std::vector{at(5, 2), at(1, 1), at(2, 1), at(3.6, 2)}),
+              testing::ElementsAre(testing::FieldsAre(1, 0, near(2.8), 2, 0),
+                                   testing::FieldsAre(2, near(2.8), near(6.28319), 2, 1)));
+  EXPECT_THAT(SectorsOf(std::vector{at(1, 0)}), testing::IsEmpty());
 }
 
 }  // namespace

@@ -27,6 +27,9 @@ for (const [index, group] of report.classes.entries()) {
 
 export const images = report.classes.flatMap((group) => group.images);
 
+// An unlabelled model has one class, with a sector for each kind of image. Others have none.
+export const { sectors } = report.classes[0];
+
 export const total = (key) => report.classes.reduce((sum, group) => sum + group[key], 0);
 
 export const pictureUrl = ({ picture }) => `data:image/${picture.startsWith("/") ? "jpeg" : "png"};base64,${picture}`;

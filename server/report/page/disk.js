@@ -10,6 +10,7 @@ const stripLength = 16;
 
 function details(image) {
   const pairs = [
+    image.kind && ["kind", number(image.kind)],
     ["rank", number(image.rank)],
     ["norm", [image.norm.toFixed(3), image.outlier && make("span.flag", {}, " outlier")]],
     ["typicality", image.typicality.toFixed(3)],
@@ -20,14 +21,15 @@ function details(image) {
   return [picture(image), make("div", {}, path, facts(pairs.filter(Boolean)))];
 }
 
-// Of the images nearest to the angle, one at each of some even steps from the centre to the rim.
-function alongRay(images, angle) {
+// Of the images nearest to the angle, and in its sector, one at each of some even steps from the centre to the rim.
+function alongRay({ images, sectors }, angle) {
+  const kind = sectors.find((sector) => angle < sector.end)?.kind;
   const aside = (image) => Math.acos(Math.cos(Math.atan2(image.y, image.x) - angle));
   const found = [];
   for (const image of images) {
     const radius = Math.hypot(image.x, image.y);
     const step = Math.min(stripLength - 1, Math.floor(radius * stripLength));
-    const near = aside(image) < Math.PI / 6 || radius < 0.2;
+    const near = image.kind === kind && (aside(image) < Math.PI / 6 || radius < 0.2);
     if (near && !(found[step] && aside(found[step]) <= aside(image))) found[step] = image;
   }
   return found.flat();
@@ -82,8 +84,9 @@ function controls(group, mosaic) {
 }
 
 export function diskPage(group, rank) {
+  const alike = group.sectors.length > 0 ? "each numbered sector is one kind" : "images at one angle look alike";
   const help =
-    "The centre is typical and the rim is odd; images at one angle look alike. Scroll or pinch to zoom, drag to pan, " +
+    `The centre is typical and the rim is odd; ${alike}. Scroll or pinch to zoom, drag to pan, ` +
     "and click to pick an image and an angle. Keys: arrows move, + and − zoom, Enter picks the angle, Space ticks.";
   const canvas = make("canvas", { tabIndex: 0, role: "application", ariaLabel: `The disk. ${help}` });
   const mosaic = new Mosaic(canvas, group);
@@ -106,7 +109,7 @@ export function diskPage(group, rank) {
     mosaic.angle = (degrees * Math.PI) / 180;
     const step = (image) =>
       button([picture(image), make("span.quiet", {}, image.norm.toFixed(1))], () => choose(image));
-    strip.replaceChildren(...alongRay(group.images, mosaic.angle).map(step));
+    strip.replaceChildren(...alongRay(group, mosaic.angle).map(step));
     mosaic.repaint();
   }
 

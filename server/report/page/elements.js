@@ -15,7 +15,8 @@ export const number = (value) => value.toLocaleString("en");
 
 export const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
 
-export const position = (image) => `norm ${image.norm.toFixed(2)}, typicality ${image.typicality.toFixed(3)}`;
+export const position = (image) =>
+  `${image.kind ? `kind ${image.kind}, ` : ""}norm ${image.norm.toFixed(2)}, typicality ${image.typicality.toFixed(3)}`;
 
 export const button = (text, onclick, properties = {}) =>
   make("button", { type: "button", onclick, ...properties }, text);

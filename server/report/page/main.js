@@ -1,6 +1,6 @@
 // Shows the page that the address names: #overview, #disk/CLASS/RANK, #outliers, #relabels or #duplicates.
 
-import { readable, report } from "data";
+import { readable, report, sectors } from "data";
 import { diskPage } from "disk";
 import { make, number } from "elements";
 import { overview } from "overview";
@@ -14,6 +14,7 @@ const pages = new Map([
 ]);
 for (const [name, review] of Object.entries(reviews)) {
   if (!report.flagsOutliers && review !== reviews.duplicates) continue;
+  if (sectors.length > 0 && review === reviews.relabels) continue;
   pages.set(name, { title: `${review.title} (${number(review.members.length)})`, build: () => reviewPage(review) });
 }
 

@@ -131,7 +131,8 @@ export class Mosaic {
     this.#paintDisk(pen, colours);
     const visible = [...this.#tiles.values()].filter((tile) => this.isVisible(tile, this.#side));
     for (const tile of visible) this.#paintTile(pen, colours, tile.image);
-    this.#paintRay(pen, colours);
+    for (const sector of this.group.sectors) this.#paintSector(pen, colours, sector);
+    this.#paintRay(pen, this.angle, colours.accent, 1.5);
     if (this.current) this.#paintTile(pen, colours, this.current, colours.accent);
     this.onpaint(visible.length);
   }
@@ -151,12 +152,23 @@ export class Mosaic {
     if (this.group.threshold !== null) circle(Math.tanh(this.group.threshold / 2), colours.flag, [4, 5]);
   }
 
-  #paintRay(pen, colours) {
+  // Its first edge, in two colours so that it shows on any tile, and its number outside the rim.
+  #paintSector(pen, colours, { kind, begin, end }) {
+    this.#paintRay(pen, begin, colours.disk, 4);
+    this.#paintRay(pen, begin, colours.quiet, 1);
+    const [angle, radius] = [(begin + end) / 2, (1 + margin) / 2];
+    const at = this.toCanvas({ x: radius * Math.cos(angle), y: radius * Math.sin(angle) });
+    Object.assign(pen, { font: "bold 12px system-ui", textAlign: "center", textBaseline: "middle" });
+    pen.fillStyle = colours.quiet;
+    pen.fillText(kind, ...at);
+  }
+
+  #paintRay(pen, angle, colour, width) {
     pen.beginPath();
     pen.moveTo(...this.toCanvas({ x: 0, y: 0 }));
-    pen.lineTo(...this.toCanvas({ x: Math.cos(this.angle), y: Math.sin(this.angle) }));
-    pen.strokeStyle = colours.accent;
-    pen.lineWidth = 1.5;
+    pen.lineTo(...this.toCanvas({ x: Math.cos(angle), y: Math.sin(angle) }));
+    pen.strokeStyle = colour;
+    pen.lineWidth = width;
     pen.stroke();
   }
 

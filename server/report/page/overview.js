@@ -1,9 +1,10 @@
-// The first page: totals, each class's two ends, the skipped files and the options.
+// The first page: totals, each class's or kind's two ends, the skipped files and the options.
 
-import { images, linkTo, readable, report, total } from "data";
+import { images, linkTo, readable, report, sectors, total } from "data";
 import { counted, facts, make, number, paged, picture } from "elements";
 
 const eachEnd = 8;
+const unlabelled = sectors.length > 0;
 
 function figures() {
   const figure = (count, label) =>
@@ -12,8 +13,9 @@ function figures() {
     "div.figures",
     {},
     figure(total("count"), report.embeddings ? "Embeddings" : "Images"),
-    figure(report.classes.length, "Classes"),
-    report.flagsOutliers && [figure(total("outliers"), "Outliers"), figure(total("suggestions"), "Suggested relabels")],
+    unlabelled ? figure(sectors.length, "Kinds") : figure(report.classes.length, "Classes"),
+    report.flagsOutliers && figure(total("outliers"), "Outliers"),
+    report.flagsOutliers && !unlabelled && figure(total("suggestions"), "Suggested relabels"),
     figure(total("duplicates"), "Duplicates"),
     figure(report.skippedCount, "Skipped files"),
   );
@@ -27,7 +29,7 @@ function samplingNote() {
     "p.card",
     { id: "sampled" },
     `To keep this file small, it holds ${number(images.length)} of the ${number(total("count"))} images: every flagged `,
-    "one, both ends of each class, and a random sample of the middle. ",
+    `one, both ends of each ${unlabelled ? "kind" : "class"}, and a random sample of the middle. `,
     bare > 0 && `There was no room for the pictures of ${number(bare)} of those. `,
     "Counts and histograms cover all of them. For more, run hackctl report with --class or --max-size.",
   );
@@ -40,7 +42,7 @@ function end(label, members) {
   return make("div", {}, make("p.quiet", {}, label), make("div.ends", {}, links));
 }
 
-function classCard(group) {
+function classCard(group, href = `#disk/${group.index}`) {
   const flags = [
     group.outliers && counted(group.outliers, "outlier"),
     group.suggestions && counted(group.suggestions, "relabel"),
@@ -53,7 +55,7 @@ function classCard(group) {
     make(
       "div",
       {},
-      make("h3", {}, make("a", { href: `#disk/${group.index}` }, readable(group.name))),
+      make("h3", {}, make("a", { href }, readable(group.name))),
       make("p.quiet", {}, counted(group.count, "image")),
       make("p.quiet.flag", {}, flags.filter(Boolean).join(", ")),
     ),
@@ -66,7 +68,7 @@ function classList() {
   const holder = make("div");
   const show = (text) => {
     const groups = report.classes.filter((group) => group.name.toLowerCase().includes(text.toLowerCase()));
-    holder.replaceChildren(paged(make("div.stack"), groups, 50, classCard));
+    holder.replaceChildren(paged(make("div.stack"), groups, 50, (group) => classCard(group)));
   };
   show("");
   const label = "Find a class";
@@ -74,6 +76,17 @@ function classList() {
   return [
     report.classes.length > 20 && make("input", { type: "search", placeholder: label, ariaLabel: label, oninput }),
     holder,
+  ];
+}
+
+function kindList() {
+  const card = (sector) => {
+    const members = images.filter((image) => image.kind === sector.kind);
+    return classCard({ ...sector, name: `Kind ${sector.kind}`, images: members }, linkTo(members[0]));
+  };
+  return [
+    make("p.quiet", {}, "Found without labels. Each has a sector of the disk, and an image is judged within its own."),
+    paged(make("div.stack"), sectors, 50, card),
   ];
 }
 
@@ -91,8 +104,8 @@ function skippedFiles() {
 export const overview = () => [
   figures(),
   samplingNote(),
-  make("h2", {}, "Classes"),
-  ...classList(),
+  make("h2", {}, unlabelled ? "Kinds" : "Classes"),
+  ...(unlabelled ? kindList() : classList()),
   ...skippedFiles(),
   make("h2", {}, "Options"),
   make("div.card", {}, facts(report.options.map(([name, value]) => [name, readable(value)]))),

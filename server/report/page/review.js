@@ -45,7 +45,7 @@ function card(review, image) {
     make(
       "span.quiet",
       {},
-      `class ${readable(image.group.name)}`,
+      image.kind ? `kind ${image.kind}` : `class ${readable(image.group.name)}`,
       image.suggested && make("strong.flag", {}, ` → ${readable(image.suggested)}`),
     ),
     make("span.quiet", {}, review.note(image)),

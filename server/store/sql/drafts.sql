@@ -25,11 +25,12 @@ FROM items LEFT JOIN features ON features.file_id = items.file_id AND preprocess
 WHERE dataset_id = ?2 AND coalesce(refusal, failure) IS NOT NULL ORDER BY path;
 
 -- name: collect_inputs
+-- With ?7 it takes every class, since a blob sorts after all text. A range keeps the index in use; OR would not.
 INSERT OR IGNORE INTO draft_inputs
 SELECT ?1, ?2, coalesce(leader_hash, features.input_hash), coalesce(leader_feature_id, features.id)
 FROM items CROSS JOIN features ON features.file_id = items.file_id AND preprocessing = ?5
   LEFT JOIN draft_near_copies AS near ON ?6 AND model_id = ?1 AND near.input_hash = features.input_hash
-WHERE dataset_id = ?3 AND class = ?4 AND features.input_hash IS NOT NULL;
+WHERE dataset_id = ?3 AND class BETWEEN iif(?7, '', ?4) AND iif(?7, x'', ?4) AND features.input_hash IS NOT NULL;
 
 -- name: clear_pool
 DELETE FROM draft_inputs WHERE model_id = ?1 AND class_number = -1;
@@ -80,11 +81,12 @@ SELECT number, name, distinct_count, rivals FROM model_classes
 WHERE model_id = ?1 AND wanted AND weights IS NULL ORDER BY distinct_count DESC, number;
 
 -- name: class_images
+-- With ?6 it takes every class, as collect_inputs does.
 SELECT path, hash, features.input_hash, coalesce(leader_hash, features.input_hash) AS trained_hash, thumbnail_id
 FROM items CROSS JOIN features ON features.file_id = items.file_id AND preprocessing = ?3
   JOIN files ON files.id = items.file_id
   LEFT JOIN draft_near_copies AS near ON ?5 AND model_id = ?4 AND near.input_hash = features.input_hash
-WHERE dataset_id = ?1 AND class = ?2 AND features.input_hash IS NOT NULL
+WHERE dataset_id = ?1 AND class BETWEEN iif(?6, '', ?2) AND iif(?6, x'', ?2) AND features.input_hash IS NOT NULL
 ORDER BY trained_hash, leader_hash IS NOT NULL, length(path), path;
 
 -- name: save_checkpoint
@@ -104,12 +106,13 @@ WHERE model_id = ?1 AND number = ?2 AND weights IS NULL;
 
 -- name: add_ranking_row
 INSERT INTO rankings
-  (model_id, ordinal, path, file_hash, input_hash, rank, typicality, norm, x, y, trained_hash, thumbnail_id)
-VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12);
+  (model_id, ordinal, path, file_hash, input_hash, rank, typicality, norm, x, y, trained_hash, thumbnail_id, kind)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13);
 
 -- name: publish_draft
 UPDATE models SET version = ?2, time = ?3,
   skipped_count = (SELECT count(*) FROM model_skips WHERE model_id = ?1),
+  kind_count = (SELECT count(DISTINCT kind) FROM rankings WHERE model_id = ?1 AND kind > 0),
   (class_count, image_count, outlier_count, duplicate_count, suggestion_count, size) = (
     SELECT sum(wanted), sum(image_count), sum(outlier_count), sum(duplicate_count), sum(suggestion_count),
       total(length(weights)) + total(length(bank)) + total(length(norms)) + total(length(mean))

@@ -16,8 +16,8 @@ VALUES (?1, ?2, ?3, ?9 != x'', ?4, 1, ?5, ?6, ?7, nullif(?8, x''), nullif(?9, x'
 
 -- name: import_ranking_row
 INSERT INTO rankings (model_id, ordinal, path, rank, typicality, norm, x, y, duplicate_of, duplicate_is_near,
-  suggested_class, suggestion_margin, thumbnail_id)
-VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, nullif(?9, ''), ?10, nullif(?11, ''), iif(?11 = '', NULL, ?12), ?13);
+  suggested_class, suggestion_margin, thumbnail_id, kind)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, nullif(?9, ''), ?10, nullif(?11, ''), iif(?11 = '', NULL, ?12), ?13, ?14);
 
 -- name: import_skip
 INSERT INTO model_skips (model_id, path, reason) VALUES (?1, ?2, ?3);

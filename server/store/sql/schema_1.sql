@@ -157,6 +157,7 @@ CREATE TABLE models (
   suggestion_count INTEGER NOT NULL DEFAULT 0,
   skipped_count INTEGER NOT NULL DEFAULT 0,
   size INTEGER NOT NULL DEFAULT 0,
+  kind_count INTEGER NOT NULL DEFAULT 0,
   UNIQUE (project, name, version)
 );
 
@@ -224,6 +225,7 @@ CREATE TABLE rankings (
   norm REAL NOT NULL,
   x REAL NOT NULL,
   y REAL NOT NULL,
+  kind INTEGER NOT NULL, -- 0 unless the model is unlabelled
   duplicate_of TEXT,
   duplicate_is_near INTEGER NOT NULL DEFAULT 0,
   suggested_class TEXT,

@@ -30,6 +30,7 @@ class TrainingOptions(TypedDict, total=False):
     seed: int
     classes: Sequence[str | int]
     duplicates: Literal["exact", "near"]
+    unlabelled: bool
     strict: bool
 
 

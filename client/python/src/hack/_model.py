@@ -32,6 +32,7 @@ class Model:
         model = daemon.call(rpc.GetModelRequest(name=resource), rpc.GetModelResponse).model
         self._daemon = daemon
         self._resource = model.name
+        self._unlabelled: bool = model.options.unlabelled
         self.name: str = short_name(model.name)  # NAME@VERSION
         self.encoder: str = model.options.encoder
         self.image_count: int = model.image_count
@@ -122,7 +123,8 @@ class Model:
         is_one = is_file or isinstance(images, bytes | Image.Image)
         source = open_images(self._daemon, [images] if is_one else images, labels, split)
         rows = Rows()
-        for batch in in_batches(self._with_classes(source, forced if forced or best_class else None), INPUTS_AT_ONCE):
+        ignores_labels = forced or best_class or self._unlabelled
+        for batch in in_batches(self._with_classes(source, forced if ignores_labels else None), INPUTS_AT_ONCE):
             request = scoring.BatchScoreRequest(model=self._resource, inputs=batch, threshold=threshold)
             rows += map(row_of, self._daemon.call(request, scoring.BatchScoreResponse).images)
         if rows and all(row.error for row in rows):

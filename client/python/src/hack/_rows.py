@@ -27,6 +27,7 @@ COLUMNS = {
     "suggestion_margin": "float64",
     "duplicate_of": TEXT,
     "duplicate_kind": TEXT,
+    "kind": "Int64",
     "error": TEXT,
 }
 
@@ -47,6 +48,7 @@ class Row:
     suggestion_margin: float | None
     duplicate_of: str | None
     duplicate_kind: Literal["exact", "near"] | None
+    kind: int | None
     error: str | None
 
 
@@ -85,5 +87,6 @@ def row_of(image: images_pb2.ScoredImage) -> Row:
         suggestion_margin=image.suggestion_margin if image.HasField("suggestion_margin") else None,
         duplicate_of=from_wire(image.duplicate_of) or None,
         duplicate_kind=KINDS.get(image.duplicate_kind),
+        kind=image.kind if image.HasField("kind") else None,
         error=from_wire(image.error) or None,
     )

@@ -1,0 +1,124 @@
+#include "core/kinds/kind_map.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <map>
+#include <numbers>
+
+#include "core/encoders/safetensors.h"
+#include "core/errors/error.h"
+#include "core/kinds/graph.h"
+
+namespace hack {
+namespace {
+
+constexpr const char* kKinds = "kinds.of_rows";
+constexpr const char* kAngles = "kinds.angles_of_rows";
+constexpr const char* kMeans = "kinds.means";
+constexpr const char* kDeviations = "kinds.deviations";
+
+Error Misfit() { return {ErrorKind::kCorrupt, "the model's kinds are missing, or do not fit its bank"}; }
+
+// Links weigh by rank, so that dense kinds and sparse ones count alike.
+Graph GraphOf(std::span<const Neighbourhood> rows) {
+  Graph graph(rows.size());
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    double rank = 0;
+    for (const std::size_t other : rows[row].rows()) {
+      graph[other][row] = graph[row][other] += 1 / (1 + ++rank);
+    }
+  }
+  return graph;
+}
+
+std::vector<float> FloatsIn(TensorViews& tensors, const char* name) {
+  const TensorView& tensor = tensors[name];
+  if (tensor.type != "F32" || tensor.bytes.empty()) throw Misfit();
+  std::vector<float> values(tensor.bytes.size() / sizeof(float));
+  std::memcpy(values.data(), tensor.bytes.data(), tensor.bytes.size());
+  if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); })) throw Misfit();
+  return values;
+}
+
+TensorView ViewOf(std::span<const float> values) { return {"F32", {std::ssize(values)}, BytesOf(values)}; }
+
+}  // namespace
+
+KindMap::KindMap(std::span<const Neighbourhood> members, const Features& bank) : angles_(bank.size()) {
+  const Graph graph = GraphOf(members.first(bank.size()));
+  // A group with no more rows than an image has neighbours is strays, and no kind.
+  const std::vector<std::size_t> communities = FindCommunities(graph, kNeighbours + 1);
+  kinds_.assign(communities.begin(), communities.end());
+
+  std::vector<std::vector<Anchors>> by_kind(std::ranges::max(communities) + 1);
+  for (const Neighbourhood& member : members)
+    by_kind[BearingOf(member).kind - 1].push_back(AnchorsFrom(member, {}));
+  // A sector is as wide as its share of the members, and has one share more, so that none is empty.
+  const double share = 2 * std::numbers::pi / static_cast<double>(members.size() + by_kind.size());
+  std::vector<double> edges{0};
+  for (const std::vector<Anchors>& anchors : by_kind) {
+    edges.push_back(edges.back() + share * static_cast<double>(anchors.size() + 1));
+    const AnchorScale scale = ScaleOf(anchors.empty() ? std::vector{AnchorsFrom(members[0], {})} : anchors);
+    means_.push_back(scale.mean.remoteness);
+    deviations_.push_back(scale.deviation.remoteness);
+  }
+  const std::vector<double> places = LineUp(graph, communities);
+  for (std::size_t row = 0; row < bank.size(); ++row)
+    angles_[row] = std::lerp(edges[communities[row]], edges[communities[row] + 1], places[row]);
+}
+
+KindMap::KindMap(std::string_view safetensors, const Features& bank) {
+  TensorViews tensors = ReadSafetensors(safetensors);
+  kinds_ = FloatsIn(tensors, kKinds);
+  angles_ = FloatsIn(tensors, kAngles);
+  means_ = FloatsIn(tensors, kMeans);
+  deviations_ = FloatsIn(tensors, kDeviations);
+  const auto [first, last] = std::ranges::minmax(kinds_);
+  if (kinds_.size() != bank.size() || angles_.size() != bank.size() || deviations_.size() != means_.size() ||
+      first < 0 || last >= static_cast<float>(means_.size()) || std::ranges::min(deviations_) <= 0) {
+    throw Misfit();
+  }
+}
+
+std::string KindMap::AddTo(std::string_view safetensors) const {
+  TensorViews tensors = ReadSafetensors(safetensors);
+  tensors.insert({{kKinds, ViewOf(kinds_)},
+                  {kAngles, ViewOf(angles_)},
+                  {kMeans, ViewOf(means_)},
+                  {kDeviations, ViewOf(deviations_)}});
+  return WriteSafetensors(tensors);
+}
+
+// A neighbour's vote falls to almost nothing at the last one's distance, so the bearing does not jump when
+// two neighbours change places.
+Bearing KindMap::BearingOf(const Neighbourhood& image) const {
+  constexpr double kLeastVote = 1e-9;
+  struct Tally {
+    double votes = 0;
+    double angles = 0;
+  };
+  if (image.rows().empty()) return {static_cast<int>(kinds_[0]) + 1, angles_[0]};
+  std::map<int, Tally> tallies;
+  for (std::size_t i = 0; i < image.rows().size(); ++i) {
+    const double vote = image.distances().back() - image.distances()[i] + kLeastVote;
+    Tally& tally = tallies[static_cast<int>(kinds_[image.rows()[i]])];
+    tally.votes += vote;
+    tally.angles += vote * angles_[image.rows()[i]];
+  }
+  const auto& [kind, tally] =
+      *std::ranges::max_element(tallies, {}, [](auto& each) { return each.second.votes; });
+  return {kind + 1, tally.angles / tally.votes};
+}
+
+std::vector<Anchors> KindMap::AnchorsOf(std::span<const Neighbourhood> images) const {
+  std::vector<Anchors> anchors(images.size());
+  std::ranges::transform(images, anchors.begin(), [&](const Neighbourhood& image) {
+    const Bearing bearing = BearingOf(image);
+    const float remoteness = AnchorsFrom(image, {}).remoteness - means_[bearing.kind - 1];
+    return Anchors{.remoteness = remoteness / deviations_[bearing.kind - 1], .bearing = bearing};
+  });
+  return anchors;
+}
+
+}  // namespace hack
