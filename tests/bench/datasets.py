@@ -3,6 +3,7 @@
 import gzip
 import io
 import tarfile
+import zlib
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -15,6 +16,10 @@ from torch import Tensor
 
 Arrays = tuple[np.ndarray, np.ndarray]  # pixels (n, channels, side, side), and labels
 CIFAR = "cifar10"
+
+
+class BadDataset(Exception):
+    pass
 
 
 @dataclass(frozen=True)
@@ -55,9 +60,14 @@ def read_class_archive(archive: Path, split: str) -> Arrays:
 
 @cache
 def read_split(dataset: Dataset, split: str) -> Arrays:
-    if dataset.name != CIFAR:
-        return read_idx(dataset.path, split)
-    return (read_cifar_batches if dataset.path.is_dir() else read_class_archive)(dataset.path, split)
+    cifar = read_cifar_batches if dataset.path.is_dir() else read_class_archive
+    try:
+        images, labels = (cifar if dataset.name == CIFAR else read_idx)(dataset.path, split)
+        if len(images) != len(labels):
+            raise ValueError(f"it has {len(images)} images and {len(labels)} labels")
+    except (OSError, EOFError, ValueError, tarfile.TarError, zlib.error) as error:
+        raise BadDataset(f"cannot read the {split} split in {dataset.path}: {error}") from error
+    return images, labels
 
 
 def find(folders: list[Path]) -> dict[str, Dataset]:
