@@ -10,7 +10,7 @@ namespace hack {
 // The weight of each node's links. Every link is listed at both of its ends.
 using Graph = std::vector<std::map<std::size_t, double>>;
 
-// The community of each node, by the Louvain method (Blondel and others, 2008). One of under `fewest` nodes
+// The community of each node, by the Louvain method. One of under `fewest` nodes
 // joins the one that it is most linked to. They are numbered from 0 along a chain: the largest, and then
 // each time the one most linked to the last.
 std::vector<std::size_t> FindCommunities(const Graph& graph, std::size_t fewest);

@@ -44,6 +44,11 @@ def test_subset():
     assert [link.resolve().parents[1] for link in Path("subset").glob("*/*")] == [Path.cwd() / "photos"] * 72
 
 
+def test_unlabelled():
+    assert re.search(r"photos/sneaker/1.png +all ", shell(*blocks("unlabelled")))
+    assert Image.open("kinds.png").size == (1600, 1600)
+
+
 @pytest.mark.skipif(not shutil.which("inotifywait") and not os.environ.get("CI"), reason="it needs inotify-tools")
 def test_watch(fashion):
     train, watch, carry = blocks("watch")
