@@ -57,7 +57,7 @@ hack_library(backbones
 hack_library(analysis
   SOURCES analysis/duplicates.cc analysis/ranking.cc analysis/subsets.cc analysis/threshold.cc
   PUBLIC hack_features hack_geometry)
-hack_library(kinds SOURCES kinds/graph.cc kinds/kind_map.cc PUBLIC hack_encoders)
+hack_library(kinds SOURCES kinds/graph.cc kinds/kind_map.cc PUBLIC hack_encoders PRIVATE hack_analysis)
 hack_library(training
   SOURCES training/anchored_recipe.cc training/fit.cc training/fused_objective.cc training/negatives.cc
           training/optimiser.cc training/options.cc training/paper_recipe.cc training/plain_objective.cc
@@ -65,7 +65,7 @@ hack_library(training
   PUBLIC hack_encoders
   PRIVATE hack_analysis hack_gpu hack_kinds hack_matching torch)
 hack_library(check SOURCES check/agreement.cc check/speeds.cc PUBLIC hack_training PRIVATE hack_gpu torch)
-hack_library(scoring SOURCES scoring/bank.cc scoring/scorer.cc PUBLIC hack_encoders hack_kinds)
+hack_library(scoring SOURCES scoring/bank.cc scoring/scorer.cc PUBLIC hack_encoders PRIVATE hack_kinds)
 
 if(NOT HACK_CORE_ALONE)
   find_package(OpenCV CONFIG REQUIRED COMPONENTS core imgcodecs imgproc GLOBAL)

@@ -6,6 +6,7 @@
 #include <map>
 #include <numbers>
 
+#include "core/analysis/ranking.h"
 #include "core/encoders/safetensors.h"
 #include "core/errors/error.h"
 #include "core/kinds/graph.h"
@@ -15,8 +16,9 @@ namespace {
 
 constexpr const char* kKinds = "kinds.of_rows";
 constexpr const char* kAngles = "kinds.angles_of_rows";
-constexpr const char* kMeans = "kinds.means";
-constexpr const char* kDeviations = "kinds.deviations";
+constexpr const char* kMedians = "kinds.medians";
+constexpr const char* kInnerDeviations = "kinds.inner_deviations";
+constexpr const char* kOuterDeviations = "kinds.outer_deviations";
 
 Error Misfit() { return {ErrorKind::kCorrupt, "the model's kinds are missing, or do not fit its bank"}; }
 
@@ -59,24 +61,38 @@ KindMap::KindMap(std::span<const Neighbourhood> members, const Features& bank) :
   std::vector<double> edges{0};
   for (const std::vector<Anchors>& anchors : by_kind) {
     edges.push_back(edges.back() + share * static_cast<double>(anchors.size() + 1));
-    const AnchorScale scale = ScaleOf(anchors.empty() ? std::vector{AnchorsFrom(members[0], {})} : anchors);
-    means_.push_back(scale.mean.remoteness);
-    deviations_.push_back(scale.deviation.remoteness);
+    AddScale(anchors.empty() ? std::vector{AnchorsFrom(members[0], {})} : anchors);
   }
   const std::vector<double> places = LineUp(graph, communities);
   for (std::size_t row = 0; row < bank.size(); ++row)
     angles_[row] = std::lerp(edges[communities[row]], edges[communities[row] + 1], places[row]);
 }
 
+void KindMap::AddScale(std::span<const Anchors> kind) {
+  constexpr double kDeviationsToATenth = 1.28;  // of a normal distribution
+  std::vector<double> values(kind.size());
+  std::ranges::transform(kind, values.begin(), &Anchors::remoteness);
+  const Percentiles remoteness(std::move(values));
+  const double deviation = ScaleOf(kind).deviation.remoteness;
+  const double inner = (remoteness.Quantile(0.5) - remoteness.Quantile(0.1)) / kDeviationsToATenth;
+  medians_.push_back(remoteness.Quantile(0.5));
+  inner_deviations_.push_back(std::max(inner, deviation / 4));
+  outer_deviations_.push_back(deviation);
+}
+
 KindMap::KindMap(std::string_view safetensors, const Features& bank) {
   TensorViews tensors = ReadSafetensors(safetensors);
   kinds_ = FloatsIn(tensors, kKinds);
   angles_ = FloatsIn(tensors, kAngles);
-  means_ = FloatsIn(tensors, kMeans);
-  deviations_ = FloatsIn(tensors, kDeviations);
+  medians_ = FloatsIn(tensors, kMedians);
+  inner_deviations_ = FloatsIn(tensors, kInnerDeviations);
+  outer_deviations_ = FloatsIn(tensors, kOuterDeviations);
+  const auto fits = [&](const std::vector<float>& deviations) {
+    return deviations.size() == medians_.size() && std::ranges::min(deviations) > 0;
+  };
   const auto [first, last] = std::ranges::minmax(kinds_);
-  if (kinds_.size() != bank.size() || angles_.size() != bank.size() || deviations_.size() != means_.size() ||
-      first < 0 || last >= static_cast<float>(means_.size()) || std::ranges::min(deviations_) <= 0) {
+  if (kinds_.size() != bank.size() || angles_.size() != bank.size() || first < 0 ||
+      last >= static_cast<float>(medians_.size()) || !fits(inner_deviations_) || !fits(outer_deviations_)) {
     throw Misfit();
   }
 }
@@ -85,8 +101,9 @@ std::string KindMap::AddTo(std::string_view safetensors) const {
   TensorViews tensors = ReadSafetensors(safetensors);
   tensors.insert({{kKinds, ViewOf(kinds_)},
                   {kAngles, ViewOf(angles_)},
-                  {kMeans, ViewOf(means_)},
-                  {kDeviations, ViewOf(deviations_)}});
+                  {kMedians, ViewOf(medians_)},
+                  {kInnerDeviations, ViewOf(inner_deviations_)},
+                  {kOuterDeviations, ViewOf(outer_deviations_)}});
   return WriteSafetensors(tensors);
 }
 
@@ -115,8 +132,9 @@ std::vector<Anchors> KindMap::AnchorsOf(std::span<const Neighbourhood> images) c
   std::vector<Anchors> anchors(images.size());
   std::ranges::transform(images, anchors.begin(), [&](const Neighbourhood& image) {
     const Bearing bearing = BearingOf(image);
-    const float remoteness = AnchorsFrom(image, {}).remoteness - means_[bearing.kind - 1];
-    return Anchors{.remoteness = remoteness / deviations_[bearing.kind - 1], .bearing = bearing};
+    const float beyond = AnchorsFrom(image, {}).remoteness - medians_[bearing.kind - 1];
+    const float deviation = (beyond < 0 ? inner_deviations_ : outer_deviations_)[bearing.kind - 1];
+    return Anchors{.remoteness = beyond / deviation, .bearing = bearing};
   });
   return anchors;
 }

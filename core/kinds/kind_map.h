@@ -28,13 +28,16 @@ class KindMap {
 
  private:
   Bearing BearingOf(const Neighbourhood& image) const;
+  void AddScale(std::span<const Anchors> kind);
 
   // For each row of the bank.
   std::vector<float> kinds_;  // from 0
   std::vector<float> angles_;
-  // Of the remoteness, for each kind.
-  std::vector<float> means_;
-  std::vector<float> deviations_;
+  // Of the remoteness, for each kind. It is skewed, and more in some kinds than in others. So each side of
+  // the median has a deviation of its own, and the inner one gives all kinds the same share of the centre.
+  std::vector<float> medians_;
+  std::vector<float> inner_deviations_;
+  std::vector<float> outer_deviations_;
 };
 
 }  // namespace hack

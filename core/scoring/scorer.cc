@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/kinds/kind_map.h"
 #include "core/scoring/bank.h"
 
 namespace hack {
@@ -26,7 +27,7 @@ void Scorer::Add(SavedClass saved) {
   if (!saved.bank.empty()) loaded.bank = LoadBank(saved.bank, spec_.RowShape());
   if (!saved.weights.empty()) {
     loaded.encoder = std::make_unique<ClassEncoder>(spec_, saved.weights, device_);
-    if (spec_.unlabelled) loaded.kinds = std::make_unique<KindMap>(saved.weights, loaded.bank);
+    if (spec_.unlabelled) loaded.kinds = std::make_shared<KindMap>(saved.weights, loaded.bank);
     trained_.push_back(classes_.size());
     trained_means_.Add(saved.mean);
   }

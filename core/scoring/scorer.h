@@ -9,10 +9,11 @@
 #include <vector>
 
 #include "core/encoders/class_encoder.h"
-#include "core/kinds/kind_map.h"
 #include "core/neighbours/class_means.h"
 
 namespace hack {
+
+class KindMap;
 
 // One class of a model, as it is kept. Classes are numbered by their place in the model.
 struct SavedClass {
@@ -57,7 +58,7 @@ class Scorer {
     std::unique_ptr<const ClassEncoder> encoder;
     Features bank;
     std::vector<std::size_t> rivals;
-    std::unique_ptr<const KindMap> kinds;  // in an unlabelled model
+    std::shared_ptr<const KindMap> kinds;  // in an unlabelled model
   };
 
   std::vector<Verdict> Place(const Features& images,

@@ -47,8 +47,10 @@ void TrainAnchored(const Training& training, std::span<const Anchors> anchors, c
   Trainer trainer(training, at::cat({members, InputsOf(negatives)}), std::move(targets),
                   Optimiser::Rule::kAdam);
   for (int epoch = 0; epoch < training.Epochs(); ++epoch) {
+    // Dealing among kinds would let one take the others' share of the centre.
+    const bool deals = !unlabelled && epoch >= kFirstDealing && epoch % 2 == 0;
     trainer.RunEpoch(epoch, CosineRate(problem.options.schedule.learning_rate, 0, epoch, training.Epochs()),
-                     epoch >= kFirstDealing && epoch % 2 == 0 ? Dealing::kAfterAllSteps : Dealing::kNever);
+                     deals ? Dealing::kAfterAllSteps : Dealing::kNever);
   }
 }
 

@@ -43,15 +43,15 @@ class Lab:
 
     def each(self, title: str, work: Callable[[Case], Result], cases: Sequence[Case]) -> list[Result]:
         """Side by side. `work` takes one step."""
-        layout = "{desc}: {percentage:3.0f}% of " + str(len(cases)) + " |{bar:20}| {elapsed}, {remaining} left"
         terminal = sys.stderr.isatty()
         with tqdm(
             desc=title,
             total=100 * len(cases),
-            bar_format=layout if terminal else layout.replace("|{bar:20}|", "in") + "\n",
+            bar_format="{desc}: {percentage:3.0f}% {bar:20} {remaining} left" + ("" if terminal else "\n"),
             mininterval=0.5 if terminal else 30,
             delay=0.5 if terminal else 30,
             smoothing=0,
+            maxinterval=30,
         ) as bar:
             self._advance = bar.update
             with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:

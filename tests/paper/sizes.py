@@ -76,7 +76,7 @@ QUICK = Size(
     photo_split="test",
     photos=2500,
     photo_classes=1,
-    backbone_side=112,
+    backbone_side=224,
     spoiled=128,
     unlabelled=5000,
 )
