@@ -69,15 +69,17 @@ KindMap::KindMap(std::span<const Neighbourhood> members, const Features& bank) :
 }
 
 void KindMap::AddScale(std::span<const Anchors> kind) {
-  constexpr double kDeviationsToATenth = 1.28;  // of a normal distribution
+  // Of a normal distribution. A kind's outliers would widen its standard deviation, and hide in it.
+  constexpr double kDeviationsToATenth = 1.28;
+  constexpr double kDeviationsToAQuarter = 0.674;
   std::vector<double> values(kind.size());
   std::ranges::transform(kind, values.begin(), &Anchors::remoteness);
   const Percentiles remoteness(std::move(values));
-  const double deviation = ScaleOf(kind).deviation.remoteness;
-  const double inner = (remoteness.Quantile(0.5) - remoteness.Quantile(0.1)) / kDeviationsToATenth;
-  medians_.push_back(remoteness.Quantile(0.5));
-  inner_deviations_.push_back(std::max(inner, deviation / 4));
-  outer_deviations_.push_back(deviation);
+  const double median = remoteness.Quantile(0.5);
+  const double least = ScaleOf(kind).deviation.remoteness / 4;
+  medians_.push_back(median);
+  inner_deviations_.push_back(std::max((median - remoteness.Quantile(0.1)) / kDeviationsToATenth, least));
+  outer_deviations_.push_back(std::max((remoteness.Quantile(0.75) - median) / kDeviationsToAQuarter, least));
 }
 
 KindMap::KindMap(std::string_view safetensors, const Features& bank) {
@@ -88,7 +90,7 @@ KindMap::KindMap(std::string_view safetensors, const Features& bank) {
   inner_deviations_ = FloatsIn(tensors, kInnerDeviations);
   outer_deviations_ = FloatsIn(tensors, kOuterDeviations);
   const auto fits = [&](const std::vector<float>& deviations) {
-    return deviations.size() == medians_.size() && std::ranges::min(deviations) > 0;
+    return deviations.size() == medians_.size() && std::ranges::min(deviations) > 1e-3;
   };
   const auto [first, last] = std::ranges::minmax(kinds_);
   if (kinds_.size() != bank.size() || angles_.size() != bank.size() || first < 0 ||

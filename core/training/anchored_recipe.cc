@@ -38,9 +38,10 @@ void TrainAnchored(const Training& training, std::span<const Anchors> anchors, c
   all.insert(all.begin(), anchors.begin(), anchors.end());
 
   const at::Tensor members = InputsOf(problem.members);
-  const std::vector<Point> headings =
-      unlabelled ? DirectionsOf(anchors) : PrincipalHeadings(members, training.generator);
-  Targets targets(WarmStart(headings, Sparseness(anchors, scale), problem.particles),
+  const std::vector<double> sparseness = Sparseness(anchors, scale);
+  // An image cannot leave its bearing, so a particle at another angle would only pull it inward.
+  Targets targets(unlabelled ? AlongDirections(DirectionsOf(anchors), sparseness, problem.particles)
+                             : WarmStart(PrincipalHeadings(members, training.generator), sparseness, problem.particles),
                   training.network.Standardised(all), kLoyalty, training.weights.device());
   if (unlabelled) targets.directions = ToTensor(DirectionsOf(all), training.weights.device());
 

@@ -20,4 +20,8 @@ std::vector<Point> PrincipalHeadings(const at::Tensor& members, Generator& gener
 std::vector<Point> WarmStart(std::span<const Point> headings, std::span<const double> sparseness,
                              const Packing& particles);
 
+// The same radii, each in its member's own direction, which is of unit length.
+std::vector<Point> AlongDirections(std::span<const Point> directions, std::span<const double> sparseness,
+                                   const Packing& particles);
+
 }  // namespace hack

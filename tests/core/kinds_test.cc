@@ -85,6 +85,20 @@ TEST(KindMap, GivesEachKindItsOwnAnglesAndJudgesWithinIt) {
   EXPECT_THAT(remoteness, testing::Each(testing::DoubleNear(0, 0.4)));
 }
 
+TEST(KindMap, DoesNotLetASmallKindsOutliersHideEachOther) {
+  const Features bank = Clouds(60, 0);
+  Features members = Clouds(60, 0);
+  for (int i = 0; i < 3; ++i) {  // of the first cloud, and ten times as far out as its other rows
+    std::vector<float> row(12);
+    row[0] = 500;
+    row[4 + i] = 45;
+    members.Append(NumberedHash(100 + i), BytesOf(row));
+  }
+  const std::vector<Neighbourhood> around = FindNeighbours(members, bank);
+  const std::vector<Anchors> anchors = KindMap(around, bank).AnchorsOf(around);
+  EXPECT_THAT(std::span(anchors).last(3), testing::Each(testing::Field(&Anchors::remoteness, testing::Gt(6))));
+}
+
 TEST(KindMap, IsTheSameWhenLoadedAndRefusesAnotherBank) {
   for (const int count : {1, 2, 11, 90}) {
     const Features bank = Clouds(count, 0);
