@@ -64,11 +64,9 @@ def run(options: argparse.Namespace, digits: datasets.Dataset, photos: datasets.
     out = options.out or BUILD / "paper" / options.size.name
     lab = Lab(Path(os.environ["HACK_LAB"]), options.device, out / "steps")
     study = Study(lab, options.size, [options.recipe] if options.recipe else RECIPES, options.label, digits, photos)
+    settings = f"At the {options.size.name} size, on {options.device}, with {digits.name}. {options.size.reductions()}"
     for name in options.experiments or EXPERIMENTS:
-        title = EXPERIMENTS[name].__doc__
-        page = Page(
-            out, name, f"# {title}\n\nAt the {options.size.name} size, on {options.device}, with {digits.name}."
-        )
+        page = Page(out, name, f"# {EXPERIMENTS[name].__doc__}\n\n{settings}")
         if photos is None and EXPERIMENTS[name] in (disks, unlabelled):
             page.say("The photographs are left out, since --data has no CIFAR-10.")
         EXPERIMENTS[name].run(study, page)

@@ -33,6 +33,16 @@ class Size:
     spoiled: int
     unlabelled: int  # test images
 
+    def reductions(self) -> str:
+        """In the training, that is: each table says how many images it had."""
+        changed = [
+            f"{epochs} epochs in batches of {batch_size} for {recipe} with {encoder}"
+            for encoder, schedules in {"lenet": self.lenet, "resnet20": self.resnet20}.items()
+            for recipe, (epochs, batch_size) in schedules.items()
+            if epochs != OWN
+        ]
+        return f"Reduced: {'; '.join(changed)}." if changed else "Each recipe has its own settings."
+
 
 FULL = Size(
     name="full",

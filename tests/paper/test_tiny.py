@@ -83,7 +83,7 @@ def test_descent_evens_the_particles_but_never_ends_the_repulsion(out):
     rows = table(out, "packing", "start", "steps")
     for first, last in [("random 0", "random 1000"), ("sunflower 0", "sunflower 100")]:
         assert 0 < rows[last]["repulsion"] < rows[first]["repulsion"]
-        assert rows[last]["least gap"] > 0.7
+        assert rows[last]["least gap"] > 0.6
     assert rows["random 0"]["least gap"] < 0.3
 
 

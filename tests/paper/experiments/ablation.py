@@ -37,11 +37,15 @@ def run(study: Study, page: Page) -> None:
     }
     page.table(
         f"The planted benchmark. {described(cases)} 'All parts' is the product's recipe as the experiments' trainer "
-        "has it, and each row below leaves one thing out of that. The last two train nothing.",
+        "has it, and each row below leaves one thing out of that. With no anchors or no warm start, nothing holds an "
+        "image to its first radius either. The last two train nothing.",
         list(rows.values()),
     )
     if len(study.recipes) == 2:
-        names = ["the product, paper", "both anchors alone", "the product, anchored"]
-        paper, alone, anchored = (float(rows[name]["mean AUROC"]) for name in names)
-        share = (alone - paper) / (anchored - paper)
-        page.say(f"The anchors alone give {share:.0%} of the anchored recipe's gain in mean AUROC over the paper's.")
+        names = ["the product, paper", "the product, anchored", "both anchors alone", "no anchors"]
+        paper, anchored, *parts = (float(rows[name]["mean AUROC"]) for name in names)
+        alone, without = ((part - paper) / (anchored - paper) for part in parts)
+        page.say(
+            f"Of the anchored recipe's gain in mean AUROC over the paper's, the anchors alone give {alone:.0%}, "
+            f"and the other parts without them {without:.0%}."
+        )

@@ -15,12 +15,13 @@ Case = tuple[str, int, int]  # recipe, images replaced, seed
 
 
 class Runs:
-    """Each run places all of the originals, and then the congealed forms of those that are ever replaced."""
+    """Each run places the originals, the congealed forms of those that are ever replaced, and then test images."""
 
     def __init__(self, study: Study) -> None:
         size, self.count, self.most = study.size, len(study.one_class), max(study.size.replaced)
         aligned = study.congeal(study.one_class)[0][: self.most]
-        queries = np.concatenate([study.one_class, aligned])
+        new, labels = read_split(study.digits, "test")
+        queries = np.concatenate([study.one_class, aligned, new[labels == study.label][: self.most]])
         rivals = rivals_of(*read_split(study.digits, "train"), study.label)
 
         def train(case: Case) -> np.ndarray:
@@ -51,13 +52,15 @@ def tabulate(study: Study, runs: Runs, page: Page) -> None:
         rows.append({"recipe": recipe, **{f"{n} replaced": runs.auroc((recipe, n, 0)) for n in study.size.replaced}})
         rows[-1][f"{most} replaced, {len(seeds)} seeds"] = spread([runs.auroc((recipe, most, s)) for s in seeds], 3)
         rows[-1]["trained on originals only"] = runs.auroc((recipe, 0, 0))
+        unseen = runs.places[recipe, 0, 0][-1, runs.count :, NORM]
+        rows[-1]["the same, against test images"] = auroc(unseen[:most], unseen[most:])
     about = "The chance that a congealed image lies nearer to the centre than an original (AUROC)"
     page.table(f"{about}, among {runs.count:,} of class {study.label}. The paper has pictures, and no figure.", rows)
 
     rows = []
     for recipe in study.recipes:
         before = runs.places[recipe, 0, 0][-1, :most, NORM]
-        after = runs.places[recipe, most, 0][-1, runs.count :, NORM]
+        after = runs.places[recipe, most, 0][-1, runs.count : runs.count + most, NORM]
         norms = {"mean norm before": float(before.mean()), "mean norm after": float(after.mean())}
         rows.append({"recipe": recipe, **norms, "share that moved inward": float((after < before).mean())})
     page.table(f"The same {most} images in a model of originals, and congealed in a second model (figure 7).", rows)

@@ -26,10 +26,10 @@ def run(study: Study, page: Page) -> None:
         f"the mean and deviation of {study.size.classifier_seeds} seeds.",
         list(rows.values()),
     )
-    gaps: list[Row] = [{"ranking": "as published, from 10%", "points": PAPERS_GAP}]
+    gaps: list[Row] = [{"ranking": "as published, from 10%", "points": f"{PAPERS_GAP}"}]
     for recipe in study.recipes:
-        low, high = (np.mean(accuracies[f"{recipe}, {name}", shares[0]]) for name in ("typical", "atypical"))
-        gaps.append({"ranking": f"{recipe}, from {shares[0]}%", "points": float(high - low)})
+        low, high = (accuracies[f"{recipe}, {name}", shares[0]] for name in ("typical", "atypical"))
+        gaps.append({"ranking": f"{recipe}, from {shares[0]}%", "points": spread(np.subtract(high, low).tolist())})
     page.table("How far the atypical subset is above the typical one.", gaps)
 
     figure, [[axes]] = panels(1, 1, 4)

@@ -120,7 +120,7 @@ class Variant {
   void Deal(const at::Tensor& batch) {
     const at::Tensor held = particles_.index_select(0, batch);
     at::Tensor costs = space_.Distances(points_.index_select(0, batch).unsqueeze(1), held);
-    if (Uses("warm start"))
+    if (Uses("warm start") && Uses("own anchor"))  // or else the first radii are random
       costs += kLoyalty * (starting_norms_.index_select(0, batch).unsqueeze(1) - Lengths(held)).square();
     particles_.index_copy_(0, batch, held.index_select(0, Matched(costs)));
   }
