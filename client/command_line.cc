@@ -1,6 +1,7 @@
 #include "client/command_line.h"
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <charconv>
 #include <memory>
 
@@ -80,7 +81,11 @@ void AddTrainingFlags(CLI::App& command, TrainingFlags& flags) {
   command
       .add_flag("--unlabelled", flags.unlabelled,
                 "Ignore the classes: one disk, with a sector for each kind of image")
-      ->group("Training");
+      ->group("Training")
+      ->excludes("--class")
+      ->check([recipe = command.get_option("--recipe")](const std::string& /*given*/) -> std::string {
+        return std::ranges::count(recipe->results(), "paper") > 0 ? "it needs the anchored recipe" : "";
+      });
   command.add_flag("--strict", flags.strict, "Fail if any file would be skipped")->group("Training");
 }
 

@@ -60,7 +60,9 @@ void PrintSummary(const Context& context, const v1::Model& model, const fs::path
 void Rank(const Context& context, const RankFlags& flags) {
   const Connection& daemon = context.daemon;
   PrepareFolder(flags.out);  // before any training, so that none is wasted
-  const v1::Dataset dataset = Upload(daemon, flags.submit);
+  SubmitFlags submit = flags.submit;
+  submit.source_flags.needs_labels = !flags.training.unlabelled;
+  const v1::Dataset dataset = Upload(daemon, submit);
   const v1::Job job = StartJob(daemon, dataset.name(), "", flags.training);
   Note(fmt::format("job {} trains on {} of {}, on device {}", ShortName(job.name()),
                    Counted(dataset.image_count(), "image", "images"), ShortName(dataset.name()),

@@ -40,9 +40,10 @@ void TrainAnchored(const Training& training, std::span<const Anchors> anchors, c
   const at::Tensor members = InputsOf(problem.members);
   const std::vector<double> sparseness = Sparseness(anchors, scale);
   // An image cannot leave its bearing, so a particle at another angle would only pull it inward.
-  Targets targets(unlabelled ? AlongDirections(DirectionsOf(anchors), sparseness, problem.particles)
-                             : WarmStart(PrincipalHeadings(members, training.generator), sparseness, problem.particles),
-                  training.network.Standardised(all), kLoyalty, training.weights.device());
+  Targets targets(
+      unlabelled ? AlongDirections(DirectionsOf(anchors), sparseness, problem.particles)
+                 : WarmStart(PrincipalHeadings(members, training.generator), sparseness, problem.particles),
+      training.network.Standardised(all), kLoyalty, training.weights.device());
   if (unlabelled) targets.directions = ToTensor(DirectionsOf(all), training.weights.device());
 
   Trainer trainer(training, at::cat({members, InputsOf(negatives)}), std::move(targets),

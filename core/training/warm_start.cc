@@ -57,10 +57,11 @@ std::vector<Point> WarmStart(std::span<const Point> headings, std::span<const do
 std::vector<Point> AlongDirections(std::span<const Point> directions, std::span<const double> sparseness,
                                    const Packing& particles) {
   std::vector<Point> targets(directions.size());
-  std::ranges::transform(directions, Ranks(sparseness), targets.begin(), [&](Point direction, std::size_t rank) {
-    const double radius = std::sqrt(particles[rank - 1].SquaredLength());
-    return Point{radius * direction.x, radius * direction.y};
-  });
+  std::ranges::transform(directions, Ranks(sparseness), targets.begin(),
+                         [&](Point direction, std::size_t rank) {
+                           const double radius = std::sqrt(particles[rank - 1].SquaredLength());
+                           return Point{radius * direction.x, radius * direction.y};
+                         });
   return targets;
 }
 

@@ -96,7 +96,8 @@ TEST(KindMap, DoesNotLetASmallKindsOutliersHideEachOther) {
   }
   const std::vector<Neighbourhood> around = FindNeighbours(members, bank);
   const std::vector<Anchors> anchors = KindMap(around, bank).AnchorsOf(around);
-  EXPECT_THAT(std::span(anchors).last(3), testing::Each(testing::Field(&Anchors::remoteness, testing::Gt(6))));
+  EXPECT_THAT(std::span(anchors).last(3),
+              testing::Each(testing::Field(&Anchors::remoteness, testing::Gt(6))));
 }
 
 TEST(KindMap, IsTheSameWhenLoadedAndRefusesAnotherBank) {

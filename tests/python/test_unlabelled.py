@@ -77,6 +77,24 @@ def test_the_command_counts_kinds_and_the_picture_has_their_edges(server, projec
     assert first_edge.std(axis=1).max() < 5
 
 
+def test_a_row_with_a_blank_label_is_ranked_too(client, hackctl, photos, tmp_path):
+    paths = sorted((photos / "trouser").glob("*.png"))[:20]
+    lines = [f"{path},{'a' * (index % 2)}" for index, path in enumerate(paths)]
+    (tmp_path / "part.csv").write_text("\n".join(["path,label", *lines]))
+    hackctl("rank", tmp_path / "part.csv", "--unlabelled", "--out", tmp_path)
+    assert len(client.model("part").ranking()) == 20
+    with warnings.catch_warnings(action="ignore"):
+        model = client.rank(np.eye(4), ["a", "", None, "b"], name="blank", unlabelled=True, progress=False)
+    assert len(model.ranking()) == 4
+
+
+@pytest.mark.parametrize(("flag", "cause"), [("--class=1", "excludes"), ("--recipe=paper", "needs the anchored")])
+def test_the_command_refuses_a_clash_before_it_submits(server, photos, tmp_path, flag, cause):
+    command = ["hackctl", "--server", server, "rank", photos, "--unlabelled", flag, "--out", tmp_path / "out"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (done.returncode, cause in done.stderr, (tmp_path / "out").exists()) == (2, True, False)
+
+
 @pytest.mark.parametrize("count", [1, 2, 12])
 def test_a_few_embeddings_are_one_kind(client, count):
     rows = np.random.default_rng(count).standard_normal((count, 8), np.float32)

@@ -92,6 +92,7 @@ class Client:
     ) -> Model:
         """Submits, and trains a model of the same name."""
         options_message(options)  # a slip should not cost an upload
+        labels = None if options.get("unlabelled") else labels
         dataset = self.submit(images, labels, name=name, split=split, progress=progress)
         return self.train(dataset, progress=progress, **options)
 
