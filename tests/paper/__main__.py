@@ -1,4 +1,5 @@
-"""Runs the paper's experiments, and writes their tables and pictures. A run that is stopped goes on where it was."""
+"""Runs the paper's experiments, and writes their tables and pictures.
+A run that is stopped goes on where it was."""
 
 import argparse
 import os
@@ -30,9 +31,16 @@ BUILD = Path(__file__).resolve().parents[2] / "build"
 
 
 def make_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="./run paper", description=__doc__, allow_abbrev=False)
+    titles = "".join(f"\n  {name:12}{module.__doc__}" for name, module in EXPERIMENTS.items())
+    parser = argparse.ArgumentParser(
+        prog="./run paper",
+        description=f"{__doc__}\nThe size is quick, which takes minutes, unless --full or --tiny is given.",
+        epilog=f"experiments:{titles}\n\ndocs/reproduction.md has the results.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
     add = parser.add_argument
-    add("experiments", nargs="*", metavar="EXPERIMENT", choices=EXPERIMENTS, help="%(choices)s; all by default")
+    add("experiments", nargs="*", metavar="EXPERIMENT", choices=EXPERIMENTS, help="all by default")
     add(
         "--data",
         type=Path,
@@ -42,7 +50,7 @@ def make_parser() -> argparse.ArgumentParser:
     )
     add("--out", type=Path, metavar="DIR", help="build/paper/SIZE by default")
     size = parser.add_mutually_exclusive_group()
-    size.add_argument("--full", dest="size", action="store_const", const=sizes.FULL, help="the paper's settings")
+    size.add_argument("--full", dest="size", action="store_const", const=sizes.FULL, help="the paper's settings: hours")
     size.add_argument("--tiny", dest="size", action="store_const", const=sizes.TINY, help="only enough for the tests")
     add("--recipe", choices=RECIPES, help="only this one")
     add("--class", dest="label", type=int, choices=CLASSES, default=3, metavar="N", help="that is studied alone [3]")
@@ -64,8 +72,12 @@ def run(options: argparse.Namespace, digits: datasets.Dataset, photos: datasets.
     out = options.out or BUILD / "paper" / options.size.name
     lab = Lab(Path(os.environ["HACK_LAB"]), options.device, out / "steps")
     study = Study(lab, options.size, [options.recipe] if options.recipe else RECIPES, options.label, digits, photos)
-    settings = f"At the {options.size.name} size, on {options.device}, with {digits.name}. {options.size.reductions()}"
     for name in options.experiments or EXPERIMENTS:
+        settings = f"At the {options.size.name} size, on {options.device}, with {digits.name}."
+        if options.size is sizes.TINY:
+            settings += " That only exercises the code: the figures say nothing about the paper."
+        elif EXPERIMENTS[name] not in (congealing, packing):
+            settings += f" {options.size.reductions()}"
         page = Page(out, name, f"# {EXPERIMENTS[name].__doc__}\n\n{settings}")
         if photos is None and EXPERIMENTS[name] in (disks, unlabelled):
             page.say("The photographs are left out, since --data has no CIFAR-10.")

@@ -47,7 +47,7 @@ def run(study: Study, page: Page) -> None:
         found_scores["10th neighbour"] = neighbours(case.everything, case.members)[0][:, -1]
 
     page.table(
-        f"The planted benchmark. {described(cases)} The paper has pictures, and no figure.",
+        f"The planted benchmark. {described(cases)} The paper has pictures, and no number.",
         [
             {"method": method, **mean_row([case.grade(of[method]) for case, of in zip(cases, scores, strict=True)])}
             for method in scores[0]

@@ -55,7 +55,7 @@ def tabulate(study: Study, runs: Runs, page: Page) -> None:
         unseen = runs.places[recipe, 0, 0][-1, runs.count :, NORM]
         rows[-1]["the same, against test images"] = auroc(unseen[:most], unseen[most:])
     about = "The chance that a congealed image lies nearer to the centre than an original (AUROC)"
-    page.table(f"{about}, among {runs.count:,} of class {study.label}. The paper has pictures, and no figure.", rows)
+    page.table(f"{about}, among {runs.count:,} of class {study.label}. The paper has pictures, and no number.", rows)
 
     rows = []
     for recipe in study.recipes:

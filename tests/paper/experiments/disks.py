@@ -70,6 +70,6 @@ def photos(study: Study, dataset: Dataset, page: Page) -> list[Row]:
 def run(study: Study, page: Page) -> None:
     page.table(
         "Angle follows likeness: the median angle between an image and its ten nearest of the class, by pixels for "
-        "grey images and by DINOv2's features for photographs. Chance is 90°. The paper has pictures, and no figure.",
+        "grey images and by DINOv2's features for photographs. Chance is 90°. The paper has pictures, and no number.",
         digits(study, page) + (photos(study, study.photos, page) if study.photos else []),
     )

@@ -4,7 +4,7 @@ import numpy as np
 
 from bench.datasets import Dataset
 from paper.lab import Value
-from paper.measures import vote
+from paper.measures import neighbours, vote
 from paper.page import Page, Row
 from paper.pictures import empty_disk, mosaic, panels
 from paper.study import KIND, NORM, Study, X, Y, sample
@@ -32,14 +32,17 @@ def study_one(study: Study, dataset: Dataset, page: Page) -> list[Row]:
     problems |= {f"one class, {recipe}": study.problem(recipe, rows, [], encoder) | spoiled for recipe in study.recipes}
     disks = dict(zip(problems, study.lab.each("training", study.fit, list(problems.values())), strict=True))
 
-    figure, grid = panels(2, len(disks), 4)
-    for above, below, (method, places) in zip(*grid, disks.items(), strict=True):
-        above.scatter(places[:, X], places[:, Y], s=2, linewidths=0, c=labels, cmap="tab10")
+    (coloured, [upper]), (tiled, [lower]) = panels(1, len(disks), 3), panels(1, len(disks), 5)
+    for above, below, (method, places) in zip(upper, lower, disks.items(), strict=True):
+        above.scatter(places[:, X], places[:, Y], s=1, linewidths=0, c=labels, cmap="tab10")
         empty_disk(above, method)
-        mosaic(below, "", places, images)
-    page.picture(dataset.name, f"{dataset.name}, coloured by the labels that the training never saw.", figure)
+        mosaic(below, method, places, images)
+    page.picture(dataset.name, f"{dataset.name}, coloured by the labels that the training never saw.", coloured)
+    page.picture(f"{dataset.name}-images", "The same disks, as images.", tiled)
     data = f"{dataset.name}, {len(labels):,}"
-    return [{"data": data, "method": method, **figures(places, labels)} for method, places in disks.items()]
+    winners = [np.bincount(near).argmax() for near in labels[neighbours(rows, rows)[1]]]
+    ceiling: Row = {"data": data, "method": "no disk: pixels or features", "vote": float(np.mean(winners == labels))}
+    return [*({"data": data, "method": name, **figures(places, labels)} for name, places in disks.items()), ceiling]
 
 
 def run(study: Study, page: Page) -> None:
