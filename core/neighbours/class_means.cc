@@ -15,7 +15,7 @@ void ClassMeans::Add(std::span<const float> mean) {
 
 std::vector<std::size_t> ClassMeans::Nearest(std::span<const float> feature, std::size_t count) const {
   std::vector<double> squares(size_);
-  SquaredDistances(feature, means_, squares);
+  SquaredDistances(feature, means_, feature.size(), squares);
   std::vector<std::size_t> order(size_);
   std::iota(order.begin(), order.end(), 0);
   const auto end = order.begin() + static_cast<std::ptrdiff_t>(std::min(count, size_));

@@ -22,6 +22,9 @@ struct ByteLanes {
   static HWY_INLINE hn::Vec<Values> Load(const Element* from) {
     return hn::PromoteTo(Values(), hn::LoadU(hn::Rebind<Element, Values>(), from));
   }
+  static HWY_INLINE hn::Vec<Values> Load(const Element* from, std::size_t count) {
+    return hn::PromoteTo(Values(), hn::LoadN(hn::Rebind<Element, Values>(), from, count));
+  }
   static HWY_INLINE hn::Vec<Sums> AddSquares(hn::Vec<Sums> sums, hn::Vec<Values> gaps) {
     return hn::Add(sums, hn::WidenMulPairwiseAdd(Sums(), gaps, gaps));
   }
@@ -37,56 +40,72 @@ struct FloatLanes {
   using Sums = Values;
 
   static HWY_INLINE hn::Vec<Values> Load(const Element* from) { return hn::LoadU(Values(), from); }
+  static HWY_INLINE hn::Vec<Values> Load(const Element* from, std::size_t count) {
+    return hn::LoadN(Values(), from, count);
+  }
   static HWY_INLINE hn::Vec<Sums> AddSquares(hn::Vec<Sums> sums, hn::Vec<Values> gaps) {
     return hn::MulAdd(gaps, gaps, sums);
   }
   static HWY_INLINE double Total(hn::Vec<Sums> sums) { return hn::ReduceSum(Sums(), sums); }
 };
 
-// Four rows at a time share each load of the query. The last row stands in for any past the end.
-template <typename Lanes, typename Element = Lanes::Element>
-HWY_INLINE void Measure(std::span<const Element> query, std::span<const Element> rows,
-                        std::span<double> out) {
-  const std::size_t width = query.size();
+// A tile's sums fit in the registers.
+constexpr std::size_t kTileRows = 4;
+constexpr std::size_t kTileQueries = HWY_REGISTERS / 8;
+
+// Every pair sums its values in one order, whatever its tile. The last row stands in for any past the end.
+template <typename Lanes, std::size_t kQueries, typename Element = Lanes::Element>
+HWY_INLINE void MeasureTile(const Element* queries, std::span<const Element> rows, std::size_t width,
+                            std::size_t first_row, std::span<double> out) {
+  const std::size_t count = rows.size() / width;
   const std::size_t lanes = hn::Lanes(typename Lanes::Values());
   const std::size_t whole = width - width % lanes;
-  for (std::size_t first = 0; first < out.size(); first += 4) {
-    const auto index = [&](std::size_t offset) { return std::min(first + offset, out.size() - 1); };
-    const Element* const row0 = &rows[index(0) * width];
-    const Element* const row1 = &rows[index(1) * width];
-    const Element* const row2 = &rows[index(2) * width];
-    const Element* const row3 = &rows[index(3) * width];
-    auto sums0 = hn::Zero(typename Lanes::Sums());
-    auto sums1 = sums0;
-    auto sums2 = sums0;
-    auto sums3 = sums0;
-    for (std::size_t i = 0; i < whole; i += lanes) {
-      const auto values = Lanes::Load(&query[i]);
-      sums0 = Lanes::AddSquares(sums0, hn::Sub(values, Lanes::Load(row0 + i)));
-      sums1 = Lanes::AddSquares(sums1, hn::Sub(values, Lanes::Load(row1 + i)));
-      sums2 = Lanes::AddSquares(sums2, hn::Sub(values, Lanes::Load(row2 + i)));
-      sums3 = Lanes::AddSquares(sums3, hn::Sub(values, Lanes::Load(row3 + i)));
-    }
-    out[index(0)] = Lanes::Total(sums0);
-    out[index(1)] = Lanes::Total(sums1);
-    out[index(2)] = Lanes::Total(sums2);
-    out[index(3)] = Lanes::Total(sums3);
+  const Element* starts[kTileRows];
+  hn::Vec<typename Lanes::Sums> sums[kTileRows][kQueries];
+  for (std::size_t r = 0; r < kTileRows; ++r) {
+    starts[r] = &rows[std::min(first_row + r, count - 1) * width];
+    for (std::size_t q = 0; q < kQueries; ++q) sums[r][q] = hn::Zero(typename Lanes::Sums());
   }
-  for (std::size_t row = 0; row < out.size(); ++row) {
-    for (std::size_t i = whole; i < width; ++i) {
-      const double gap = static_cast<double>(query[i]) - rows[row * width + i];
-      out[row] += gap * gap;
+  const auto add = [&](std::size_t i, auto... fewer) HWY_ATTR {
+    hn::Vec<typename Lanes::Values> values[kQueries];
+    for (std::size_t q = 0; q < kQueries; ++q) values[q] = Lanes::Load(queries + q * width + i, fewer...);
+    for (std::size_t r = 0; r < kTileRows; ++r) {
+      const auto row = Lanes::Load(starts[r] + i, fewer...);
+      for (std::size_t q = 0; q < kQueries; ++q)
+        sums[r][q] = Lanes::AddSquares(sums[r][q], hn::Sub(values[q], row));
     }
+  };
+  for (std::size_t i = 0; i < whole; i += lanes) add(i);
+  if (whole < width) add(whole, width - whole);
+  for (std::size_t r = 0; r < kTileRows; ++r) {
+    for (std::size_t q = 0; q < kQueries; ++q)
+      out[q * count + std::min(first_row + r, count - 1)] = Lanes::Total(sums[r][q]);
   }
 }
 
-void MeasureBytes(std::span<const std::uint8_t> query, std::span<const std::uint8_t> rows,
-                  std::span<double> out) {
-  Measure<ByteLanes>(query, rows, out);
+// All the queries meet a few rows while those are in the cache.
+template <typename Lanes, typename Element = Lanes::Element>
+HWY_INLINE void Measure(std::span<const Element> queries, std::span<const Element> rows, std::size_t width,
+                        std::span<double> out) {
+  const std::size_t count = rows.size() / width;
+  const std::size_t query_count = queries.size() / width;
+  for (std::size_t row = 0; row < count; row += kTileRows) {
+    std::size_t query = 0;
+    for (; query + kTileQueries <= query_count; query += kTileQueries)
+      MeasureTile<Lanes, kTileQueries>(&queries[query * width], rows, width, row, out.subspan(query * count));
+    for (; query < query_count; ++query)
+      MeasureTile<Lanes, 1>(&queries[query * width], rows, width, row, out.subspan(query * count));
+  }
 }
 
-void MeasureFloats(std::span<const float> query, std::span<const float> rows, std::span<double> out) {
-  Measure<FloatLanes>(query, rows, out);
+void MeasureBytes(std::span<const std::uint8_t> queries, std::span<const std::uint8_t> rows,
+                  std::size_t width, std::span<double> out) {
+  Measure<ByteLanes>(queries, rows, width, out);
+}
+
+void MeasureFloats(std::span<const float> queries, std::span<const float> rows, std::size_t width,
+                   std::span<double> out) {
+  Measure<FloatLanes>(queries, rows, width, out);
 }
 
 }  // namespace
@@ -99,13 +118,14 @@ namespace hack {
 HWY_EXPORT(MeasureBytes);
 HWY_EXPORT(MeasureFloats);
 
-void SquaredDistances(std::span<const std::uint8_t> query, std::span<const std::uint8_t> rows,
-                      std::span<double> out) {
-  HWY_DYNAMIC_DISPATCH(MeasureBytes)(query, rows, out);
+void SquaredDistances(std::span<const std::uint8_t> queries, std::span<const std::uint8_t> rows,
+                      std::size_t width, std::span<double> out) {
+  HWY_DYNAMIC_DISPATCH(MeasureBytes)(queries, rows, width, out);
 }
 
-void SquaredDistances(std::span<const float> query, std::span<const float> rows, std::span<double> out) {
-  HWY_DYNAMIC_DISPATCH(MeasureFloats)(query, rows, out);
+void SquaredDistances(std::span<const float> queries, std::span<const float> rows, std::size_t width,
+                      std::span<double> out) {
+  HWY_DYNAMIC_DISPATCH(MeasureFloats)(queries, rows, width, out);
 }
 
 }  // namespace hack

@@ -35,22 +35,29 @@ double Neighbourhood::MeanDistance() const {
 
 std::vector<Neighbourhood> FindNeighbours(const Features& queries, const Features& bank) {
   if (queries.shape() != bank.shape()) throw Error(ErrorKind::kInvalid, "the features differ in shape");
+  constexpr std::size_t kQueriesAtOnce = 16;  // that share one reading of the bank
+  const FeatureShape& shape = bank.shape();
   std::vector<Neighbourhood> found(queries.size(), Neighbourhood(bank.size()));
-  std::vector<double> squares(bank.size());
-  const bool vectors = bank.shape().IsVector();
+  std::vector<double> all_squares(std::min(kQueriesAtOnce, queries.size()) * bank.size());
   for (std::size_t query = 0; query < queries.size(); ++query) {
-    if (vectors) {
-      SquaredDistances(FloatsOf(queries.row(query)), FloatsOf(bank.bytes()), squares);
-    } else {
-      SquaredDistances(queries.row(query), bank.bytes(), squares);
+    if (query % kQueriesAtOnce == 0) {
+      const std::span<const std::uint8_t> next = queries.bytes().subspan(
+          query * shape.RowBytes(), std::min(kQueriesAtOnce, queries.size() - query) * shape.RowBytes());
+      if (shape.IsVector()) {
+        SquaredDistances(FloatsOf(next), FloatsOf(bank.bytes()), shape.Values(), all_squares);
+      } else {
+        SquaredDistances(next, bank.bytes(), shape.Values(), all_squares);
+      }
     }
+    const std::span<const double> squares =
+        std::span(all_squares).subspan(query % kQueriesAtOnce * bank.size());
     Neighbourhood nearest;  // by their squares
     for (std::size_t row = 0; row < bank.size(); ++row) {
       if (nearest.Admits(squares[row]) && bank.hash(row) != queries.hash(query))
         nearest.Offer(squares[row], row);
     }
     for (std::size_t i = 0; i < nearest.rows().size(); ++i)
-      found[query].Offer(std::sqrt(nearest.distances()[i]) / (vectors ? 1 : 255), nearest.rows()[i]);
+      found[query].Offer(std::sqrt(nearest.distances()[i]) / (shape.IsVector() ? 1 : 255), nearest.rows()[i]);
   }
   return found;
 }

@@ -33,7 +33,7 @@ TEST(Distances, TheWidestRowsDoNotOverflow) {
   const std::vector<std::uint8_t> black(131072, 0);
   const std::vector<std::uint8_t> white(131072, 255);
   std::vector<double> out(1);
-  SquaredDistances(black, white, out);
+  SquaredDistances(black, white, black.size(), out);
   EXPECT_EQ(out[0], 131072.0 * 255 * 255);
 }
 
@@ -41,8 +41,28 @@ TEST(Distances, FloatsMatchTheClosedForm) {
   std::vector<float> rows(std::size_t{5} * 37);
   for (std::size_t i = 0; i < rows.size(); ++i) rows[i] = std::floor(static_cast<float>(i) / 37);
   std::vector<double> out(5);
-  SquaredDistances(std::vector<float>(37, 1), rows, out);
+  SquaredDistances(std::vector<float>(37, 1), rows, 37, out);
   EXPECT_THAT(out, testing::ElementsAre(37, 0, 37, 4 * 37, 9 * 37));
+}
+
+TEST(Neighbours, AreTheSameToTheLastBitAloneAndInAnyBatch) {
+  Generator generator(0, "vectors");
+  Features vectors({.width = 75});
+  for (int i = 0; i < 39; ++i) {
+    std::vector<float> row(75);
+    std::ranges::generate(row, [&] { return generator.Normal(); });
+    vectors.Append(NumberedHash(i), BytesOf(row));
+  }
+  for (const Features& rows : {vectors, NoiseRows(kShape, 39, 0)}) {
+    const Features bank = rows.Head(14);
+    const std::vector<Neighbourhood> together = FindNeighbours(rows, bank);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      Features alone(rows.shape());
+      alone.Append(rows, i);
+      EXPECT_THAT(FindNeighbours(alone, bank)[0].distances(),
+                  testing::ElementsAreArray(together[i].distances()));
+    }
+  }
 }
 
 TEST(Anchors, MatchBruteForceAndLeaveOutCopies) {
