@@ -10,8 +10,7 @@
 namespace hack {
 namespace {
 
-// A class is suggested for an image that lies beyond its own class's particles, and this much nearer there.
-constexpr double kSuspectNorm = 2;
+// A class is suggested for a suspect image that lies this much nearer the centre there.
 constexpr double kClearMargin = 1;
 
 Features Pick(const Features& images, std::span<const std::size_t> rows) {
@@ -40,14 +39,25 @@ std::vector<std::size_t> Scorer::Candidates(const Features& image) const {
   return candidates;
 }
 
+std::span<const std::size_t> Scorer::RivalsOf(std::size_t index, Rivals which) const {
+  const std::span<const std::size_t> all = classes_[index].rivals;
+  if (which == Rivals::kAll) return all;
+  // Enough to fill a neighbourhood, though each bank may hold the image itself.
+  std::size_t count = 0;
+  for (std::size_t rows = 0; count < all.size() && rows < kNeighbours + count; ++count)
+    rows += classes_[all[count]].bank.size();
+  return all.first(count);
+}
+
 // Bank by bank, so that each is read from memory once. Candidates are mostly each other's rivals, and share
 // it.
 std::map<std::size_t, std::vector<Anchors>> Scorer::AnchorsFor(const Features& images,
-                                                               const RowsByClass& trials) const {
+                                                               const RowsByClass& trials,
+                                                               Rivals which) const {
   RowsByClass searches;
   for (const auto& [index, rows] : trials) {
     std::ranges::copy(rows, std::back_inserter(searches[index]));
-    for (const std::size_t rival : classes_[index].rivals)
+    for (const std::size_t rival : RivalsOf(index, which))
       std::ranges::copy(rows, std::back_inserter(searches[rival]));
   }
   std::map<std::size_t, std::vector<Neighbourhood>> found;
@@ -67,11 +77,25 @@ std::map<std::size_t, std::vector<Anchors>> Scorer::AnchorsFor(const Features& i
     for (const std::size_t row : rows) {
       const Neighbourhood& own = around(row, index);
       Neighbourhood rivals;
-      for (const std::size_t rival : judge.rivals) rivals.Merge(around(row, rival));
+      for (const std::size_t rival : RivalsOf(index, which)) rivals.Merge(around(row, rival));
       anchors[index].push_back(judge.kinds ? judge.kinds->AnchorsOf({&own, 1})[0] : AnchorsFrom(own, rivals));
     }
   }
   return anchors;
+}
+
+Scorer::RowsByClass Scorer::Hopeful(const Features& images, const RowsByClass& trials,
+                                    std::span<const double> ceilings) const {
+  constexpr double kRounding = 1e-2;  // a network's outputs differ a little from batch to batch
+  RowsByClass hopeful;
+  for (const auto& [index, anchors] : AnchorsFor(images, trials, Rivals::kFew)) {
+    const std::vector<std::size_t>& rows = trials.at(index);
+    const std::vector<Placement> floors = classes_[index].encoder->Place(Pick(images, rows), anchors);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      if (floors[i].norm <= ceilings[rows[i]] + kRounding) hopeful[index].push_back(rows[i]);
+    }
+  }
+  return hopeful;
 }
 
 std::vector<Verdict> Scorer::Judge(const Features& images,
@@ -80,12 +104,15 @@ std::vector<Verdict> Scorer::Judge(const Features& images,
   if (spec_.recipe == Recipe::kPaper || trained_.size() < 2) return verdicts;
   Features suspects(images.shape());
   std::vector<Verdict*> doubted;
+  std::vector<double> ceilings;
   for (std::size_t row = 0; row < images.size(); ++row) {
     if (!wanted[row] || verdicts[row].placement.norm <= kSuspectNorm) continue;
     suspects.Append(images, row);
     doubted.push_back(&verdicts[row]);
+    ceilings.push_back(verdicts[row].placement.norm - kClearMargin);
   }
-  const std::vector<Verdict> best = Place(suspects, std::vector<std::optional<std::size_t>>(suspects.size()));
+  const std::vector<Verdict> best =
+      Place(suspects, std::vector<std::optional<std::size_t>>(suspects.size()), ceilings);
   for (std::size_t i = 0; i < best.size(); ++i) {
     const double margin = doubted[i]->placement.norm - best[i].placement.norm;
     if (margin >= kClearMargin) doubted[i]->suggestion = {best[i].class_index, margin};
@@ -93,8 +120,8 @@ std::vector<Verdict> Scorer::Judge(const Features& images,
   return verdicts;
 }
 
-std::vector<Verdict> Scorer::Place(const Features& images,
-                                   std::span<const std::optional<std::size_t>> wanted) const {
+std::vector<Verdict> Scorer::Place(const Features& images, std::span<const std::optional<std::size_t>> wanted,
+                                   std::span<const double> ceilings) const {
   constexpr std::size_t kRowsAtOnce = 1024;  // bounds the memory of their neighbourhoods
   std::vector<Verdict> verdicts(images.size(), {.placement = {.norm = INFINITY}});
   for (std::size_t begin = 0; begin < images.size(); begin += kRowsAtOnce) {
@@ -104,7 +131,8 @@ std::vector<Verdict> Scorer::Place(const Features& images,
       for (const std::size_t index : named ? std::vector{*named} : Candidates(Pick(images, {&row, 1})))
         trials[index].push_back(row);
     }
-    for (const auto& [index, anchors] : AnchorsFor(images, trials)) {
+    if (!ceilings.empty()) trials = Hopeful(images, trials, ceilings);
+    for (const auto& [index, anchors] : AnchorsFor(images, trials, Rivals::kAll)) {
       const std::vector<std::size_t>& rows = trials[index];
       const std::vector<Placement> placements = classes_[index].encoder->Place(Pick(images, rows), anchors);
       for (std::size_t i = 0; i < rows.size(); ++i) {

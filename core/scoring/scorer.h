@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <optional>
@@ -40,6 +41,8 @@ class Scorer {
  public:
   // "Fits best" is the smallest norm among this many classes, those whose means are nearest to the image.
   static constexpr std::size_t kCandidates = 10;
+  // Another class is looked for only if an image's norm is above this: beyond its own class's particles.
+  static constexpr double kSuspectNorm = 2;
 
   Scorer(const EncoderSpec& spec, const Device& device) : spec_(spec), device_(device) {}
 
@@ -54,6 +57,9 @@ class Scorer {
  private:
   using RowsByClass = std::map<std::size_t, std::vector<std::size_t>>;
 
+  // A few rivals can only seem farther than all of them do, so they give a floor under the norm.
+  enum class Rivals : std::uint8_t { kFew, kAll };
+
   struct LoadedClass {
     std::unique_ptr<const ClassEncoder> encoder;
     Features bank;
@@ -61,11 +67,15 @@ class Scorer {
     std::shared_ptr<const KindMap> kinds;  // in an unlabelled model
   };
 
-  std::vector<Verdict> Place(const Features& images,
-                             std::span<const std::optional<std::size_t>> wanted) const;
+  // With `ceilings`, one for each image, a class that cannot reach an image's is passed over.
+  std::vector<Verdict> Place(const Features& images, std::span<const std::optional<std::size_t>> wanted,
+                             std::span<const double> ceilings = {}) const;
+  RowsByClass Hopeful(const Features& images, const RowsByClass& trials,
+                      std::span<const double> ceilings) const;
+  std::span<const std::size_t> RivalsOf(std::size_t index, Rivals which) const;
   std::vector<std::size_t> Candidates(const Features& image) const;
-  std::map<std::size_t, std::vector<Anchors>> AnchorsFor(const Features& images,
-                                                         const RowsByClass& trials) const;
+  std::map<std::size_t, std::vector<Anchors>> AnchorsFor(const Features& images, const RowsByClass& trials,
+                                                         Rivals which) const;
 
   EncoderSpec spec_;
   Device device_;

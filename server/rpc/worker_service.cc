@@ -92,10 +92,11 @@ class WorkerService final : public api::WorkerService::Service {
       if (request->spoiled())
         return static_cast<void>(writer->Write(RowsMessage(store_.drafts().ReadSpoiled(draft))));
       const std::size_t chunk_rows = 1 + kChunkBytes / draft.settings.training.encoder.RowShape().RowBytes();
+      const auto read = review != nullptr ? &DraftStore::ReadSuspects : &DraftStore::ReadInputs;
       std::optional<InputHash> after;
       for (std::size_t left = request->limit() > 0 ? request->limit() : SIZE_MAX; left > 0;) {
         const Features rows =
-            store_.drafts().ReadInputs(draft, request->class_number(), after, std::min(left, chunk_rows));
+            (store_.drafts().*read)(draft, request->class_number(), after, std::min(left, chunk_rows));
         if (rows.empty() || !writer->Write(RowsMessage(rows))) return;
         after = rows.hashes().back();
         left -= rows.size();

@@ -104,6 +104,12 @@ Features DraftStore::ReadInputs(const Draft& draft, std::size_t number, const st
   return ReadRows(Session(database_), draft, "read_inputs", number, cursor, count);
 }
 
+Features DraftStore::ReadSuspects(const Draft& draft, std::size_t number,
+                                  const std::optional<InputHash>& after, std::size_t count) {
+  const std::optional<Blob> cursor = after ? std::optional(Blob(*after)) : std::nullopt;
+  return ReadRows(Session(database_), draft, "read_suspects", number, cursor, count, Scorer::kSuspectNorm);
+}
+
 std::vector<StoredFile> DraftStore::FilesToSpoil(const Draft& draft) {
   Session session(database_);
   session.Run("clear_pool", draft.id);

@@ -53,6 +53,9 @@ class DraftStore {
   // Up to `count` of a class's inputs, in hash order, after that hash.
   Features ReadInputs(const Draft& draft, std::size_t number, const std::optional<InputHash>& after,
                       std::size_t count);
+  // Likewise, of a trained class, those for which another class is worth looking for.
+  Features ReadSuspects(const Draft& draft, std::size_t number, const std::optional<InputHash>& after,
+                        std::size_t count);
 
   // A backbone's pool of spoiled images. FilesToSpoil chooses the originals, by input hash, and returns those
   // that have no spoiled features yet. CollectSpoiled comes once they have, and before ReadSpoiled.

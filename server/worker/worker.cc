@@ -105,9 +105,9 @@ void Review(DaemonLink& daemon, const api::ReviewTask& task, const Device& devic
     daemon.ForEachClass([&](SavedClass saved) { whole->Add(std::move(saved)); });
     scorer = std::move(whole);
   }
-  const Features members = daemon.ReadFeatures(encoder.RowShape(), task.class_number(), 0);
-  daemon.Finish(members, scorer->Judge(members, std::vector<std::optional<std::size_t>>(
-                                                    members.size(), task.class_number())));
+  const Features suspects = daemon.ReadFeatures(encoder.RowShape(), task.class_number(), 0);
+  daemon.Finish(suspects, scorer->Judge(suspects, std::vector<std::optional<std::size_t>>(
+                                                      suspects.size(), task.class_number())));
 }
 
 // Chosen within a task, so that the job's owner hears of a missing GPU.

@@ -161,6 +161,43 @@ TEST_P(Fitting, TheBestClassIsTheOneThatAnImageBelongsTo) {
   }
 }
 
+TEST_P(Fitting, ASuggestionIsWhatAFullSearchOfEveryCandidateGives) {
+  constexpr std::size_t kClasses = 6;
+  FitProblem problem = Problem(1);
+  std::vector<Features> classes;
+  for (int i = 0; i < static_cast<int>(kClasses); ++i)  // they overlap, and some cannot fill a neighbourhood
+    classes.push_back(Bars(problem.members.shape(), 0.3 * i, i % 2 == 0 ? 40 : 2, 100 * i));
+  Scorer scorer(problem.options.encoder, device());
+  for (std::size_t index = 0; index < kClasses; ++index) {
+    std::vector<std::size_t> rivals;
+    problem.rivals.clear();
+    for (std::size_t step = 1; step < kClasses; ++step) {
+      rivals.push_back((index + step) % kClasses);
+      problem.rivals.push_back(classes[rivals.back()]);
+    }
+    problem.members = classes[index];
+    problem.particles = Pack(problem.members.size());
+    problem.options.schedule = ScheduleFor(Recipe::kAnchored, {.epochs = 10});
+    scorer.Add({Fit(problem).weights, SaveBank(problem.members), problem.members.Mean(), rivals});
+  }
+  Features images(problem.members.shape());
+  for (int i = 0; i < 1500; ++i) images.Append(Bars(images.shape(), i / 1000.0, 1, 1000 + i), 0);
+
+  const std::vector<Verdict> best = Judge(scorer, images);
+  std::array<int, 2> counts{};  // of suspects with no suggestion, and with one
+  for (std::size_t index = 0; index < kClasses; ++index) {
+    const std::vector<Verdict> filed =
+        scorer.Judge(images, std::vector<std::optional<std::size_t>>(images.size(), index));
+    for (std::size_t i = 0; i < images.size(); ++i) {
+      const double margin = filed[i].placement.norm - best[i].placement.norm;
+      if (filed[i].placement.norm <= Scorer::kSuspectNorm || std::abs(margin - 1) < 1e-3) continue;
+      ++counts.at(margin > 1 ? 1 : 0);
+      ASSERT_NEAR(filed[i].suggestion.value_or(Suggestion{}).margin, margin > 1 ? margin : 0, 1e-3);
+    }
+  }
+  EXPECT_THAT(counts, testing::Each(testing::Gt(20)));
+}
+
 TEST_P(Fitting, DivergenceIsAnError) {
   FitProblem problem = Problem(40, Recipe::kPaper);
   problem.options.schedule.learning_rate = 1e30;

@@ -61,6 +61,15 @@ SELECT draft_inputs.input_hash, data FROM draft_inputs JOIN features ON features
 WHERE model_id = ?1 AND class_number = ?2 AND draft_inputs.input_hash > coalesce(?3, x'')
 ORDER BY draft_inputs.input_hash LIMIT ?4;
 
+-- name: read_suspects
+-- The plus keeps it to the class's own rows, and off the index of all the model's norms.
+SELECT draft_inputs.input_hash, data FROM draft_inputs JOIN features ON features.id = feature_id
+WHERE model_id = ?1 AND class_number = ?2 AND draft_inputs.input_hash IN (
+  SELECT trained_hash FROM rankings
+  WHERE model_id = ?1 AND ordinal > ?2 << 32 AND ordinal < (?2 + 1) << 32 AND +norm > ?5
+    AND +trained_hash > coalesce(?3, x''))
+ORDER BY draft_inputs.input_hash LIMIT ?4;
+
 -- name: add_draft_class
 INSERT INTO model_classes (model_id, number, name, wanted, distinct_count, mean, bank, bank_checksum)
 VALUES (?1, ?2, ?3, ?4, ?5, ?6, nullif(?7, x''), checksum(?6, ?7));
