@@ -123,6 +123,7 @@ std::vector<Verdict> Scorer::Judge(const Features& images,
 std::vector<Verdict> Scorer::Place(const Features& images, std::span<const std::optional<std::size_t>> wanted,
                                    std::span<const double> ceilings) const {
   constexpr std::size_t kRowsAtOnce = 1024;  // bounds the memory of their neighbourhoods
+  const bool is_suggesting = !ceilings.empty();
   std::vector<Verdict> verdicts(images.size(), {.placement = {.norm = INFINITY}});
   for (std::size_t begin = 0; begin < images.size(); begin += kRowsAtOnce) {
     RowsByClass trials;
@@ -131,11 +132,14 @@ std::vector<Verdict> Scorer::Place(const Features& images, std::span<const std::
       for (const std::size_t index : named ? std::vector{*named} : Candidates(Pick(images, {&row, 1})))
         trials[index].push_back(row);
     }
-    if (!ceilings.empty()) trials = Hopeful(images, trials, ceilings);
+    if (is_suggesting) trials = Hopeful(images, trials, ceilings);
     for (const auto& [index, anchors] : AnchorsFor(images, trials, Rivals::kAll)) {
       const std::vector<std::size_t>& rows = trials[index];
       const std::vector<Placement> placements = classes_[index].encoder->Place(Pick(images, rows), anchors);
       for (std::size_t i = 0; i < rows.size(); ++i) {
+        // One odd member of a tiny class widens its scale until it accepts anything.
+        const bool is_unsure = classes_[index].bank.size() <= kNeighbours && anchors[i].contrast >= 0;
+        if (is_suggesting && is_unsure) continue;
         Verdict& best = verdicts[rows[i]];
         if (std::isinf(best.placement.norm) || placements[i].norm < best.placement.norm)
           best = {index, placements[i]};

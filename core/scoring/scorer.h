@@ -67,7 +67,7 @@ class Scorer {
     std::shared_ptr<const KindMap> kinds;  // in an unlabelled model
   };
 
-  // With `ceilings`, one for each image, a class that cannot reach an image's is passed over.
+  // With `ceilings`, one for each image, it tries only the classes that could be suggested within them.
   std::vector<Verdict> Place(const Features& images, std::span<const std::optional<std::size_t>> wanted,
                              std::span<const double> ceilings = {}) const;
   RowsByClass Hopeful(const Features& images, const RowsByClass& trials,

@@ -1,4 +1,5 @@
 #include <numbers>
+#include <set>
 
 #include "core/scoring/bank.h"
 #include "core/scoring/scorer.h"
@@ -39,6 +40,24 @@ class Fitting : public OnEachDevice {
     Scorer scorer(problem.options.encoder, device());
     scorer.Add(Saved(problem, fitted, 1));
     scorer.Add({.bank = SaveBank(problem.rivals[0])});
+    return scorer;
+  }
+
+  // Each class has all the others as rivals, the next one first.
+  static Scorer ScorerOf(FitProblem problem, const std::vector<Features>& classes) {
+    Scorer scorer(problem.options.encoder, device());
+    problem.options.schedule = ScheduleFor(Recipe::kAnchored, {.epochs = 10});
+    for (std::size_t index = 0; index < classes.size(); ++index) {
+      std::vector<std::size_t> rivals;
+      problem.rivals.clear();
+      for (std::size_t step = 1; step < classes.size(); ++step) {
+        rivals.push_back((index + step) % classes.size());
+        problem.rivals.push_back(classes[rivals.back()]);
+      }
+      problem.members = classes[index];
+      problem.particles = Pack(problem.members.size());
+      scorer.Add({Fit(problem).weights, SaveBank(problem.members), problem.members.Mean(), rivals});
+    }
     return scorer;
   }
 
@@ -163,23 +182,11 @@ TEST_P(Fitting, TheBestClassIsTheOneThatAnImageBelongsTo) {
 
 TEST_P(Fitting, ASuggestionIsWhatAFullSearchOfEveryCandidateGives) {
   constexpr std::size_t kClasses = 6;
-  FitProblem problem = Problem(1);
+  const FitProblem problem = Problem(1);
   std::vector<Features> classes;
   for (int i = 0; i < static_cast<int>(kClasses); ++i)  // they overlap, and some cannot fill a neighbourhood
     classes.push_back(Bars(problem.members.shape(), 0.3 * i, i % 2 == 0 ? 40 : 2, 100 * i));
-  Scorer scorer(problem.options.encoder, device());
-  for (std::size_t index = 0; index < kClasses; ++index) {
-    std::vector<std::size_t> rivals;
-    problem.rivals.clear();
-    for (std::size_t step = 1; step < kClasses; ++step) {
-      rivals.push_back((index + step) % kClasses);
-      problem.rivals.push_back(classes[rivals.back()]);
-    }
-    problem.members = classes[index];
-    problem.particles = Pack(problem.members.size());
-    problem.options.schedule = ScheduleFor(Recipe::kAnchored, {.epochs = 10});
-    scorer.Add({Fit(problem).weights, SaveBank(problem.members), problem.members.Mean(), rivals});
-  }
+  const Scorer scorer = ScorerOf(problem, classes);
   Features images(problem.members.shape());
   for (int i = 0; i < 1500; ++i) images.Append(Bars(images.shape(), i / 1000.0, 1, 1000 + i), 0);
 
@@ -191,11 +198,40 @@ TEST_P(Fitting, ASuggestionIsWhatAFullSearchOfEveryCandidateGives) {
     for (std::size_t i = 0; i < images.size(); ++i) {
       const double margin = filed[i].placement.norm - best[i].placement.norm;
       if (filed[i].placement.norm <= Scorer::kSuspectNorm || std::abs(margin - 1) < 1e-3) continue;
+      if (classes[best[i].class_index].size() <= kNeighbours) continue;  // those have a rule of their own
       ++counts.at(margin > 1 ? 1 : 0);
       ASSERT_NEAR(filed[i].suggestion.value_or(Suggestion{}).margin, margin > 1 ? margin : 0, 1e-3);
     }
   }
   EXPECT_THAT(counts, testing::Each(testing::Gt(20)));
+}
+
+TEST_P(Fitting, ATinyClassIsSuggestedOnlyForImagesThatAreNearerToItThanToItsRivals) {
+  const EncoderSpec spec{Recipe::kAnchored, Architecture::kMlp, 32};
+  const auto cloud = [&](int axis, int count, int first_number) {
+    Generator generator(first_number, "cloud");
+    Features rows(spec.RowShape());
+    for (int i = 0; i < count; ++i) {
+      std::vector<float> row(spec.size);
+      std::ranges::generate(row, [&] { return generator.Normal(); });
+      row[axis] += 30;
+      rows.Append(NumberedHash(first_number + i), BytesOf(row));
+    }
+    return rows;
+  };
+  std::vector<Features> classes{cloud(0, 60, 0), cloud(1, 60, 100), cloud(2, 2, 200), cloud(3, 5, 300)};
+  classes[2].Append(cloud(1, 1, 400), 0);  // mislabelled
+  const Scorer scorer = ScorerOf({.options = {.encoder = spec}}, classes);
+  const auto suggested = [&](int axis) {
+    std::set<std::size_t> found;
+    for (const Verdict& verdict :
+         scorer.Judge(cloud(axis, 50, 1000), std::vector<std::optional<std::size_t>>(50, 0))) {
+      if (verdict.suggestion) found.insert(verdict.suggestion->class_index);
+    }
+    return found;
+  };
+  EXPECT_THAT(suggested(1), testing::ElementsAre(1));
+  EXPECT_THAT(suggested(3), testing::ElementsAre(3));
 }
 
 TEST_P(Fitting, DivergenceIsAnError) {
