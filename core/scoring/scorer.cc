@@ -4,13 +4,14 @@
 #include <cmath>
 #include <utility>
 
+#include "core/analysis/threshold.h"
 #include "core/kinds/kind_map.h"
 #include "core/scoring/bank.h"
 
 namespace hack {
 namespace {
 
-// A class is suggested for a suspect image that lies this much nearer the centre there.
+// A class is suggested for a suspect image that lies this much nearer the centre there, and within the rim.
 constexpr double kClearMargin = 1;
 
 Features Pick(const Features& images, std::span<const std::size_t> rows) {
@@ -109,13 +110,13 @@ std::vector<Verdict> Scorer::Judge(const Features& images,
     if (!wanted[row] || verdicts[row].placement.norm <= kSuspectNorm) continue;
     suspects.Append(images, row);
     doubted.push_back(&verdicts[row]);
-    ceilings.push_back(verdicts[row].placement.norm - kClearMargin);
+    ceilings.push_back(std::min(verdicts[row].placement.norm - kClearMargin, kRimNorm));
   }
   const std::vector<Verdict> best =
       Place(suspects, std::vector<std::optional<std::size_t>>(suspects.size()), ceilings);
   for (std::size_t i = 0; i < best.size(); ++i) {
     const double margin = doubted[i]->placement.norm - best[i].placement.norm;
-    if (margin >= kClearMargin) doubted[i]->suggestion = {best[i].class_index, margin};
+    if (best[i].placement.norm <= ceilings[i]) doubted[i]->suggestion = {best[i].class_index, margin};
   }
   return verdicts;
 }

@@ -1,6 +1,7 @@
 #include <numbers>
 #include <set>
 
+#include "core/analysis/threshold.h"
 #include "core/scoring/bank.h"
 #include "core/scoring/scorer.h"
 #include "core/training/fit.h"
@@ -13,6 +14,31 @@ namespace {
 
 constexpr double kLevel = 0;
 constexpr double kUpright = std::numbers::pi / 2;
+
+constexpr EncoderSpec kOfClouds{Recipe::kAnchored, Architecture::kMlp, 32};
+
+// Far out along `axis`.
+Features Cloud(int axis, int count, int first_number) {
+  Generator generator(first_number, "cloud");
+  Features rows(kOfClouds.RowShape());
+  for (int i = 0; i < count; ++i) {
+    std::vector<float> row(kOfClouds.size);
+    std::ranges::generate(row, [&] { return generator.Normal(); });
+    row[axis] += 30;
+    rows.Append(NumberedHash(first_number + i), BytesOf(row));
+  }
+  return rows;
+}
+
+// When they are filed under the first class.
+std::set<std::size_t> SuggestedFor(const Scorer& scorer, const Features& images) {
+  std::set<std::size_t> found;
+  for (const Verdict& verdict :
+       scorer.Judge(images, std::vector<std::optional<std::size_t>>(images.size(), 0))) {
+    if (verdict.suggestion) found.insert(verdict.suggestion->class_index);
+  }
+  return found;
+}
 
 class Fitting : public OnEachDevice {
  protected:
@@ -198,6 +224,7 @@ TEST_P(Fitting, ASuggestionIsWhatAFullSearchOfEveryCandidateGives) {
     for (std::size_t i = 0; i < images.size(); ++i) {
       const double margin = filed[i].placement.norm - best[i].placement.norm;
       if (filed[i].placement.norm <= Scorer::kSuspectNorm || std::abs(margin - 1) < 1e-3) continue;
+      if (best[i].placement.norm > kRimNorm - 1e-3) continue;
       if (classes[best[i].class_index].size() <= kNeighbours) continue;  // those have a rule of their own
       ++counts.at(margin > 1 ? 1 : 0);
       ASSERT_NEAR(filed[i].suggestion.value_or(Suggestion{}).margin, margin > 1 ? margin : 0, 1e-3);
@@ -207,31 +234,17 @@ TEST_P(Fitting, ASuggestionIsWhatAFullSearchOfEveryCandidateGives) {
 }
 
 TEST_P(Fitting, ATinyClassIsSuggestedOnlyForImagesThatAreNearerToItThanToItsRivals) {
-  const EncoderSpec spec{Recipe::kAnchored, Architecture::kMlp, 32};
-  const auto cloud = [&](int axis, int count, int first_number) {
-    Generator generator(first_number, "cloud");
-    Features rows(spec.RowShape());
-    for (int i = 0; i < count; ++i) {
-      std::vector<float> row(spec.size);
-      std::ranges::generate(row, [&] { return generator.Normal(); });
-      row[axis] += 30;
-      rows.Append(NumberedHash(first_number + i), BytesOf(row));
-    }
-    return rows;
-  };
-  std::vector<Features> classes{cloud(0, 60, 0), cloud(1, 60, 100), cloud(2, 2, 200), cloud(3, 5, 300)};
-  classes[2].Append(cloud(1, 1, 400), 0);  // mislabelled
-  const Scorer scorer = ScorerOf({.options = {.encoder = spec}}, classes);
-  const auto suggested = [&](int axis) {
-    std::set<std::size_t> found;
-    for (const Verdict& verdict :
-         scorer.Judge(cloud(axis, 50, 1000), std::vector<std::optional<std::size_t>>(50, 0))) {
-      if (verdict.suggestion) found.insert(verdict.suggestion->class_index);
-    }
-    return found;
-  };
-  EXPECT_THAT(suggested(1), testing::ElementsAre(1));
-  EXPECT_THAT(suggested(3), testing::ElementsAre(3));
+  std::vector<Features> classes{Cloud(0, 60, 0), Cloud(1, 60, 100), Cloud(2, 2, 200), Cloud(3, 5, 300)};
+  classes[2].Append(Cloud(1, 1, 400), 0);  // mislabelled
+  const Scorer scorer = ScorerOf({.options = {.encoder = kOfClouds}}, classes);
+  EXPECT_THAT(SuggestedFor(scorer, Cloud(1, 50, 1000)), testing::ElementsAre(1));
+  EXPECT_THAT(SuggestedFor(scorer, Cloud(3, 50, 1000)), testing::ElementsAre(3));
+}
+
+TEST_P(Fitting, NoClassIsSuggestedForAnImageThatFitsNone) {
+  const Scorer scorer = ScorerOf({.options = {.encoder = kOfClouds}},
+                                 {Cloud(0, 60, 0), Cloud(1, 60, 100), Cloud(2, 60, 200), Cloud(3, 60, 300)});
+  EXPECT_THAT(SuggestedFor(scorer, Cloud(5, 50, 1000)), testing::IsEmpty());
 }
 
 TEST_P(Fitting, DivergenceIsAnError) {
