@@ -210,6 +210,7 @@ TEST_P(Fitting, ASuggestionIsWhatAFullSearchOfEveryCandidateGives) {
   constexpr std::size_t kClasses = 6;
   const FitProblem problem = Problem(1);
   std::vector<Features> classes;
+  classes.reserve(kClasses);
   for (int i = 0; i < static_cast<int>(kClasses); ++i)  // they overlap, and some cannot fill a neighbourhood
     classes.push_back(Bars(problem.members.shape(), 0.3 * i, i % 2 == 0 ? 40 : 2, 100 * i));
   const Scorer scorer = ScorerOf(problem, classes);
