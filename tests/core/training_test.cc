@@ -199,11 +199,16 @@ TEST_P(Fitting, TheBestClassIsTheOneThatAnImageBelongsTo) {
   scorer.Add(Saved(level, Fit(level), 1));
   scorer.Add(Saved(upright, Fit(upright), 0));
   const Features images = Bars(level.members.shape(), kUpright, 20, 2000);
-  for (const Verdict& verdict : Judge(scorer, images)) EXPECT_EQ(verdict.class_index, 1);
-  for (const Verdict& verdict : scorer.Judge(images, std::vector<std::optional<std::size_t>>(20, 0))) {
-    EXPECT_EQ(verdict.class_index, 0);
-    EXPECT_EQ(verdict.suggestion.value_or(Suggestion{}).class_index, 1);
+  const std::vector<Verdict> best = Judge(scorer, images);
+  const std::vector<Verdict> misfiled = scorer.Judge(images, std::vector<std::optional<std::size_t>>(20, 0));
+  for (std::size_t i = 0; i < images.size(); ++i) {
+    EXPECT_EQ(best[i].class_index, 1);
+    EXPECT_EQ(misfiled[i].class_index, 0);
+    EXPECT_EQ(misfiled[i].suggestion.value_or(Suggestion{}).class_index == 1,
+              best[i].placement.norm <= kRimNorm);
   }
+  EXPECT_GT(std::ranges::count_if(misfiled, [](const Verdict& each) { return each.suggestion.has_value(); }),
+            15);
 }
 
 TEST_P(Fitting, ASuggestionIsWhatAFullSearchOfEveryCandidateGives) {
