@@ -27,7 +27,7 @@ hack_library(inputs
   PUBLIC hack_encoders hack_imaging
   PRIVATE hack_wire fmt::fmt)
 hack_library(jobs
-  SOURCES jobs/allowance.cc jobs/capacity.cc jobs/job_log.cc jobs/job_queue.cc jobs/job_run.cc
+  SOURCES jobs/resources.cc jobs/capacity.cc jobs/job_log.cc jobs/job_queue.cc jobs/job_run.cc
           jobs/plan.cc jobs/settings.cc jobs/task_board.cc
   PUBLIC hack_store hack_telemetry hack_weights
   PRIVATE hack_inputs hack_scoring absl::strings spdlog::spdlog)
@@ -52,7 +52,7 @@ hack_library(rpc
   PUBLIC hack_access hack_jobs hack_serving
   PRIVATE hack_api hack_report hack_transfer hack_worker_api gRPC::grpc++_reflection spdlog::spdlog)
 hack_library(worker
-  SOURCES worker/daemon_link.cc worker/departure.cc worker/features.cc worker/worker.cc
+  SOURCES worker/daemon_link.cc worker/sigterm.cc worker/features.cc worker/worker.cc
   PRIVATE hack_analysis hack_backbones hack_check hack_gpu hack_inputs hack_scoring hack_telemetry hack_worker_api
           spdlog::spdlog)
 

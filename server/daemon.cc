@@ -24,7 +24,7 @@ void RequireSafeAddresses(const DaemonOptions& options) {
   const AccessOptions& access = options.access;
   if (!IsLocal(options.listen) && (access.certificate.empty() || access.tokens.empty())) {
     if (!access.insecure) {
-      throw Error(ErrorKind::kInvalid,
+      throw Error(ErrorCode::kInvalid,
                   fmt::format("other machines can reach {}, so it needs TLS and tokens; `hackd init DIR` "
                               "sets both up. On a network that you trust, --insecure does without",
                               options.listen));
@@ -34,7 +34,7 @@ void RequireSafeAddresses(const DaemonOptions& options) {
   }
   if (!options.metrics_listen.empty() && !IsLocal(options.metrics_listen) && !access.public_metrics &&
       !access.insecure) {
-    throw Error(ErrorKind::kInvalid,
+    throw Error(ErrorCode::kInvalid,
                 fmt::format("other machines can reach {}, and metrics show the names of projects and models "
                             "to anybody; --public-metrics allows that",
                             options.metrics_listen));
@@ -42,9 +42,9 @@ void RequireSafeAddresses(const DaemonOptions& options) {
 }
 
 Capacity CapacityFor(const DaemonOptions& options) {
-  Capacity capacity{ChooseDevices(options.device), FindAllowance(), options.threads_per_class};
-  if (options.cores > 0) capacity.allowance.cores = std::min(options.cores, capacity.allowance.cores);
-  if (options.memory > 0) capacity.allowance.memory = std::min(options.memory, capacity.allowance.memory);
+  Capacity capacity{ChooseDevices(options.device), UsableResources(), options.threads_per_class};
+  if (options.cores > 0) capacity.resources.cores = std::min(options.cores, capacity.resources.cores);
+  if (options.memory > 0) capacity.resources.memory = std::min(options.memory, capacity.resources.memory);
   if (capacity.device().cuda) {
     const std::uint64_t whole = gpu::TotalMemory(capacity.device().index);
     capacity.gpu_memory = options.gpu_memory > 0 ? std::min(options.gpu_memory, whole) : whole;
@@ -55,7 +55,7 @@ Capacity CapacityFor(const DaemonOptions& options) {
   const bool fell_to_cpu = options.device == "auto" && !capacity.device().cuda;
   spdlog::info("hackd {} uses device {}{}", HACK_VERSION, capacity.device().Name(),
                fell_to_cpu ? ", since " + WhyNoGpu() : "");
-  spdlog::info("cores: {}; memory: {} MiB", capacity.allowance.cores, capacity.allowance.memory >> 20);
+  spdlog::info("cores: {}; memory: {} MiB", capacity.resources.cores, capacity.resources.memory >> 20);
   return capacity;
 }
 
@@ -91,8 +91,8 @@ void Drain(const Backend& backend) {
 
 ServingOptions ServingOptionsFor(const DaemonOptions& options, const Capacity& capacity) {
   constexpr std::uint64_t kLeastForModels = 256 << 20;  // a backbone, and some hundred classes
-  const std::uint64_t half = (capacity.allowance.memory - capacity.WorkerMemory()) / 2;
-  return {options.limits, capacity.device(), capacity.allowance.cores,
+  const std::uint64_t half = (capacity.resources.memory - capacity.WorkerMemory()) / 2;
+  return {options.limits, capacity.device(), capacity.resources.cores,
           options.model_memory > 0 ? options.model_memory : std::max(half, kLeastForModels), half};
 }
 

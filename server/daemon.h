@@ -23,7 +23,7 @@ struct AccessOptions {
 };
 
 struct ExecutorOptions {
-  std::string kind = "local";
+  std::string name = "local";
   // The rest is for a cluster.
   std::string listen = "0.0.0.0:50052";
   std::string address;  // as workers reach that; empty to work it out

@@ -110,7 +110,7 @@ void AddClusterOptions(CLI::App& app, ExecutorOptions& options) {
   };
   const CLI::Validator address = Matching(".+:[1-9][0-9]{0,4}", "HOST:PORT, with a fixed port");
   const CLI::Validator count = CLI::Range(1, 4096).description("");
-  add("--executor", options.kind, "local|slurm|kubernetes", "What runs the workers of a job")
+  add("--executor", options.name, "local|slurm|kubernetes", "What runs the workers of a job")
       ->check(Matching("local|slurm|kubernetes", "local|slurm|kubernetes"));
   add("--worker-listen", options.listen, "HOST:PORT", "Where to serve a cluster's workers")->check(address);
   add("--worker-address", options.address, "HOST:PORT", "How they reach that [by this machine's name]")

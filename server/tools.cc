@@ -59,7 +59,7 @@ void Initialise(const fs::path& folder, std::vector<std::string> hosts) {
   const auto path = [&](const char* name) { return absolute(folder / name).lexically_normal().string(); };
   for (const char* name : {"cert.pem", "key.pem", "tokens.jsonl", "admin.token", "hackd.toml"}) {
     if (fs::exists(path(name)))
-      throw Error(ErrorKind::kConflict, path(name) + " is there already, and is kept; choose another folder");
+      throw Error(ErrorCode::kConflict, path(name) + " is there already, and is kept; choose another folder");
   }
   const std::string own = HostName();
   for (const char* usual : {own.c_str(), "localhost", "127.0.0.1", "::1"}) {

@@ -13,9 +13,9 @@ namespace hack {
 namespace {
 
 std::unique_ptr<Cluster> ClusterFor(const ExecutorOptions& options) {
-  if (options.kind == "slurm") return MakeSlurm(options.slurm);
+  if (options.name == "slurm") return MakeSlurm(options.slurm);
   if (options.kubernetes.api.empty() || options.kubernetes.pod.empty())
-    throw Error(ErrorKind::kInvalid, "--executor kubernetes needs --kubernetes-api and --kubernetes-pod");
+    throw Error(ErrorCode::kInvalid, "--executor kubernetes needs --kubernetes-api and --kubernetes-pod");
   return MakeKubernetes(options.kubernetes);
 }
 
@@ -38,7 +38,7 @@ Workforce::Workforce(const DaemonOptions& options, Capacity own, TaskBoard& boar
     : capacity_(std::move(own)) {
   const ExecutorOptions& wanted = options.executor;
   const std::string log_format = "--log-format=" + options.log_format;
-  if (wanted.kind == "local" || !options.served_files.empty()) {
+  if (wanted.name == "local" || !options.served_files.empty()) {
     if (wanted.has_gpu || !wanted.slurm.partition.empty() || !wanted.slurm.more.empty() ||
         !wanted.kubernetes.api.empty())
       spdlog::warn(
@@ -59,7 +59,7 @@ Workforce::Workforce(const DaemonOptions& options, Capacity own, TaskBoard& boar
                     {log_format, fmt::format("--patience={}", wanted.patience_seconds)},
                     wanted.most_workers};
   executor_ = std::make_unique<ClusterExecutor>(board, jobs, capacity_, ClusterFor(wanted), fleet);
-  spdlog::info("executor: {}; its workers call {}", wanted.kind, fleet.daemon_address);
+  spdlog::info("executor: {}; its workers call {}", wanted.name, fleet.daemon_address);
 }
 
 }  // namespace hack

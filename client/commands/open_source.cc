@@ -1,5 +1,5 @@
 #include "client/commands/steps.h"
-#include "client/sources/kinds.h"
+#include "client/sources/formats.h"
 #include "hack/v1/dataset_service.grpc.pb.h"
 #include "proto/wire/text.h"
 

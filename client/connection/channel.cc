@@ -22,11 +22,12 @@ std::string TextOf(const std::filesystem::path& path) {
   return (std::ostringstream() << file.rdbuf()).str();
 }
 
-std::string PemOf(const std::filesystem::path& path, std::string_view kind) {
+std::string PemOf(const std::filesystem::path& path, std::string_view label) {
   if (path.empty()) return "";
   std::string text = TextOf(path);
-  if (text.find(fmt::format("{}-----", kind)) == std::string::npos)
-    throw Failure(fmt::format("'{}' holds no {} in PEM", ToWire(path.string()), absl::AsciiStrToLower(kind)));
+  if (text.find(fmt::format("{}-----", label)) == std::string::npos)
+    throw Failure(
+        fmt::format("'{}' holds no {} in PEM", ToWire(path.string()), absl::AsciiStrToLower(label)));
   return text;
 }
 

@@ -6,8 +6,8 @@
 #include <clocale>
 #include <map>
 
+#include "client/sources/formats.h"
 #include "client/sources/image_file.h"
-#include "client/sources/kinds.h"
 #include "client/sources/layout.h"
 #include "proto/wire/text.h"
 

@@ -8,8 +8,8 @@
 
 #include "client/output/console.h"
 #include "client/sources/csv_reader.h"
+#include "client/sources/formats.h"
 #include "client/sources/image_file.h"
-#include "client/sources/kinds.h"
 #include "client/sources/npy_file.h"
 #include "proto/wire/text.h"
 

@@ -2,7 +2,7 @@
 #include <map>
 #include <ranges>
 
-#include "client/sources/kinds.h"
+#include "client/sources/formats.h"
 #include "client/sources/layout.h"
 
 namespace hack {

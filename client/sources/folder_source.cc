@@ -2,7 +2,7 @@
 #include <vector>
 
 #include "client/output/console.h"
-#include "client/sources/kinds.h"
+#include "client/sources/formats.h"
 #include "client/sources/layout.h"
 #include "proto/wire/text.h"
 

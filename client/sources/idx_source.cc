@@ -7,8 +7,8 @@
 #include <ranges>
 
 #include "client/output/console.h"
+#include "client/sources/formats.h"
 #include "client/sources/gzip_reader.h"
-#include "client/sources/kinds.h"
 #include "client/sources/layout.h"
 #include "proto/wire/text.h"
 

@@ -7,7 +7,7 @@
 #include "client/output/console.h"
 #include "client/sources/csv_reader.h"
 
-#include "client/sources/kinds.h"
+#include "client/sources/formats.h"
 #include "proto/wire/text.h"
 
 namespace hack {

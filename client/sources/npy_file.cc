@@ -55,14 +55,14 @@ NpyFile::NpyFile(const std::filesystem::path& path) : path_(path), file_(path, s
 void NpyFile::ParseHeader(const std::string& header) {
   const std::string_view type = Field(header, "descr", '\'', '\'');
   if (type.size() > 2 && absl::SimpleAtoi(type.substr(2), &element_bytes_) && element_bytes_ < kLongestHeader)
-    kind_ = type[1];
-  const bool numeric = std::string_view("fiub").find(kind_) != std::string_view::npos &&
+    type_ = type[1];
+  const bool numeric = std::string_view("fiub").find(type_) != std::string_view::npos &&
                        std::has_single_bit(element_bytes_) && element_bytes_ <= 8;
-  if (!numeric && kind_ != 'U' && kind_ != 'S') {
+  if (!numeric && type_ != 'U' && type_ != 'S') {
     throw BrokenSource(
         path_, "holds objects, records or another type that cannot be read; save plain numbers or strings");
   }
-  if (kind_ == 'U') element_bytes_ *= 4;
+  if (type_ == 'U') element_bytes_ *= 4;
   big_endian_ = type.starts_with('>');
   fortran_order_ = header.find("True") != std::string::npos;
   for (const std::string_view extent :
@@ -106,14 +106,14 @@ std::uint64_t NpyFile::Bits(std::string_view bytes) const {
 double NpyFile::Number(std::string_view element) const {
   const std::uint64_t bits = Bits(element);
   const std::size_t unused = 64 - 8 * element.size();
-  if (kind_ == 'i') return static_cast<double>(static_cast<std::int64_t>(bits << unused) >> unused);
-  if (kind_ != 'f') return static_cast<double>(bits);
+  if (type_ == 'i') return static_cast<double>(static_cast<std::int64_t>(bits << unused) >> unused);
+  if (type_ != 'f') return static_cast<double>(bits);
   if (element.size() == 8) return std::bit_cast<double>(bits);
   return element.size() == 4 ? std::bit_cast<float>(static_cast<std::uint32_t>(bits)) : HalfToDouble(bits);
 }
 
 std::vector<double> NpyFile::Numbers(std::size_t first_row, std::size_t count) {
-  if (kind_ == 'U' || kind_ == 'S') throw BrokenSource(path_, "holds strings, not numbers");
+  if (type_ == 'U' || type_ == 'S') throw BrokenSource(path_, "holds strings, not numbers");
   const std::string elements = Elements(first_row, count);
   std::vector<double> numbers(count * row_size_);
   for (std::size_t i = 0; i < numbers.size(); ++i)
@@ -126,9 +126,9 @@ std::vector<std::string> NpyFile::Texts(std::size_t first_row, std::size_t count
   std::vector<std::string> texts(count * row_size_);
   for (std::size_t i = 0; i < texts.size(); ++i) {
     const std::string_view element(&elements[i * element_bytes_], element_bytes_);
-    if (kind_ == 'S') {
+    if (type_ == 'S') {
       texts[i] = element.substr(0, element.find('\0'));
-    } else if (kind_ == 'U') {
+    } else if (type_ == 'U') {
       std::array<char, absl::strings_internal::kMaxEncodedUTF8Size> encoded{};
       for (std::size_t at = 0; at < element.size() && Bits(element.substr(at, 4)) != 0; at += 4) {
         texts[i].append(encoded.data(),

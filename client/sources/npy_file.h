@@ -21,8 +21,8 @@ class NpyFile {
 
   const std::vector<std::size_t>& shape() const { return shape_; }
   std::size_t row_size() const { return row_size_; }  // in elements
-  bool IsByte() const { return kind_ == 'u' && element_bytes_ == 1; }
-  bool IsWord() const { return kind_ == 'u' && element_bytes_ == 2; }
+  bool IsByte() const { return type_ == 'u' && element_bytes_ == 1; }
+  bool IsWord() const { return type_ == 'u' && element_bytes_ == 2; }
 
  private:
   void ParseHeader(const std::string& header);
@@ -34,7 +34,7 @@ class NpyFile {
   std::filesystem::path path_;
   std::ifstream file_;
   std::size_t start_ = 0;
-  char kind_ = 0;  // NumPy's letter for it
+  char type_ = 0;  // NumPy's letter for it
   std::size_t element_bytes_ = 0;
   bool big_endian_ = false;
   bool fortran_order_ = false;

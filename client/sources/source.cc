@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <fstream>
 
+#include "client/sources/formats.h"
 #include "client/sources/image_file.h"
-#include "client/sources/kinds.h"
 #include "proto/wire/resource_name.h"
 #include "proto/wire/text.h"
 

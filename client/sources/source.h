@@ -34,7 +34,7 @@ class Source {
   virtual bool IsOneImage() const { return false; }
 };
 
-// Tells the kind of source from its content. What is of no other kind is taken for one image.
+// Tells the format of a source from its content. What has no other format is taken for one image.
 std::unique_ptr<Source> OpenSource(const std::filesystem::path& path, const SourceOptions& options);
 
 // A valid name for the data set, the model and the images with no class: "photos" for ~/photos/.

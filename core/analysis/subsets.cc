@@ -93,7 +93,7 @@ Strategy ParseStrategy(std::string_view name) {
   if (name == "typical") return Strategy::kTypical;
   if (name == "atypical") return Strategy::kAtypical;
   if (name == "random") return Strategy::kRandom;
-  throw Error(ErrorKind::kInvalid, "there is no strategy '" + std::string(name) +
+  throw Error(ErrorCode::kInvalid, "there is no strategy '" + std::string(name) +
                                        "'; the choices are balanced, typical, atypical and random");
 }
 

@@ -18,7 +18,7 @@ int GpuIndex(std::string_view request) {
     const auto [end, error] = std::from_chars(request.begin() + kPrefix.size(), request.end(), index);
     if (error == std::errc() && end == request.end() && index >= 0) return index;
   }
-  throw Error(ErrorKind::kInvalid,
+  throw Error(ErrorCode::kInvalid,
               "unknown device '" + std::string(request) + "'; use auto, cpu, cuda or cuda:N");
 }
 
@@ -38,10 +38,10 @@ Device ChooseDevice(std::string_view request) {
   const int index = GpuIndex(request);
   const std::string refusal = "cannot use --device " + std::string(request) + ": ";
   if (const std::string cause = WhyNoGpu(); !cause.empty()) {
-    throw Error(ErrorKind::kConflict, refusal + cause + "; --device cpu works anywhere");
+    throw Error(ErrorCode::kConflict, refusal + cause + "; --device cpu works anywhere");
   }
   if (const auto count = static_cast<int>(at::getNumGPUs()); index >= count) {
-    throw Error(ErrorKind::kConflict, refusal + "the visible GPUs are 0 to " + std::to_string(count - 1));
+    throw Error(ErrorCode::kConflict, refusal + "the visible GPUs are 0 to " + std::to_string(count - 1));
   }
   return {.cuda = true, .index = index};
 }

@@ -33,7 +33,7 @@ std::size_t IndexOf(std::string_view name, std::span<const std::string_view> cho
   if (found != choices.end()) return found - choices.begin();
   std::string message = "unknown " + kind + " '" + std::string(name) + "'; choose from:";
   for (const std::string_view choice : choices) message.append(" ").append(choice);
-  throw Error(ErrorKind::kInvalid, message);
+  throw Error(ErrorCode::kInvalid, message);
 }
 
 }  // namespace
@@ -74,17 +74,17 @@ std::size_t EncoderSpec::BankSize() const { return unlabelled ? kUnlabelledBankS
 
 EncoderSpec Completed(EncoderSpec chosen) {
   if (chosen.unlabelled && chosen.recipe == Recipe::kPaper)
-    throw Error(ErrorKind::kInvalid, "--unlabelled needs the anchored recipe; leave --recipe out");
+    throw Error(ErrorCode::kInvalid, "--unlabelled needs the anchored recipe; leave --recipe out");
   const std::string name(NameOf(chosen.architecture));
   if (chosen.precision != Precision::kFloat32 && !IsBackbone(chosen.architecture)) {
-    throw Error(ErrorKind::kInvalid,
+    throw Error(ErrorCode::kInvalid,
                 name + " runs in float32 only; --precision is for the pretrained encoders");
   }
   if (chosen.architecture == Architecture::kMlp) return chosen;
   const Sizes& sizes = kSizes.at(static_cast<std::size_t>(chosen.architecture));
   if (chosen.size == 0) chosen.size = sizes.usual;
   if (chosen.size < sizes.least || chosen.size > sizes.most || chosen.size % sizes.step != 0) {
-    throw Error(ErrorKind::kInvalid,
+    throw Error(ErrorCode::kInvalid,
                 name + " takes a size from " + std::to_string(sizes.least) + " to " +
                     std::to_string(sizes.most) + " pixels" +
                     (sizes.step > 1 ? " in steps of " + std::to_string(sizes.step) : "") + ", not " +

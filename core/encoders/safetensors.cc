@@ -13,7 +13,7 @@ static_assert(std::endian::native == std::endian::little);
 constexpr std::size_t kLengthBytes = sizeof(std::uint64_t);
 
 void Require(bool holds, const std::string& fault) {
-  if (!holds) throw Error(ErrorKind::kCorrupt, "damaged safetensors data: " + fault);
+  if (!holds) throw Error(ErrorCode::kCorrupt, "damaged safetensors data: " + fault);
 }
 
 // The header is JSON of one fixed form: objects, strings, and arrays of whole numbers. It is read here

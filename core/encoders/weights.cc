@@ -17,7 +17,7 @@ at::Device TorchDevice(const Device& device) {
 at::Tensor Weights::Saved(const std::string& name, at::IntArrayRef shape) const {
   const auto saved = saved_.find(name);
   if (saved == saved_.end() || saved->second.type != "F32" || shape != saved->second.shape) {
-    throw Error(ErrorKind::kCorrupt,
+    throw Error(ErrorCode::kCorrupt,
                 "the weights do not fit the network: " + name + " is missing or misshapen");
   }
   const at::Tensor tensor = at::empty(shape, at::kFloat);

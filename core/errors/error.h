@@ -6,7 +6,7 @@
 
 namespace hack {
 
-enum class ErrorKind : std::uint8_t {
+enum class ErrorCode : std::uint8_t {
   kInvalid,    // the request is wrong, whatever the state
   kNotFound,   // it names something that is not there
   kConflict,   // it is sound, but not in the present state
@@ -19,12 +19,12 @@ enum class ErrorKind : std::uint8_t {
 // The one exception that core/ and server/ throw on purpose. Its message is written for users.
 class Error : public std::runtime_error {
  public:
-  Error(ErrorKind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
+  Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
 
-  ErrorKind kind() const { return kind_; }
+  ErrorCode code() const { return code_; }
 
  private:
-  ErrorKind kind_;
+  ErrorCode code_;
 };
 
 }  // namespace hack

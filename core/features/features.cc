@@ -9,7 +9,7 @@ namespace hack {
 
 void Features::Append(const InputHash& hash, std::span<const std::uint8_t> row) {
   if (row.size() != shape_.RowBytes()) {
-    throw Error(ErrorKind::kInvalid, "a row of features has " + std::to_string(row.size()) + " bytes, not " +
+    throw Error(ErrorCode::kInvalid, "a row of features has " + std::to_string(row.size()) + " bytes, not " +
                                          std::to_string(shape_.RowBytes()));
   }
   hashes_.push_back(hash);
@@ -19,7 +19,7 @@ void Features::Append(const InputHash& hash, std::span<const std::uint8_t> row) 
 void Features::AppendPacked(std::span<const std::uint8_t> hashes, std::span<const std::uint8_t> rows) {
   const std::size_t count = hashes.size() / sizeof(InputHash);
   if (rows.size() != count * shape_.RowBytes())
-    throw Error(ErrorKind::kCorrupt, "the features do not fit their shape");
+    throw Error(ErrorCode::kCorrupt, "the features do not fit their shape");
   for (std::size_t i = 0; i < count; ++i) {
     std::ranges::copy(hashes.subspan(i * sizeof(InputHash), sizeof(InputHash)),
                       hashes_.emplace_back().begin());

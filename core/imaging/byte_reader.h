@@ -27,7 +27,7 @@ class ByteReader {
     return value;
   }
 
-  static Error Truncated() { return {ErrorKind::kInvalid, "the file is truncated"}; }
+  static Error Truncated() { return {ErrorCode::kInvalid, "the file is truncated"}; }
 
  private:
   std::string_view bytes_;

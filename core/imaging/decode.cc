@@ -61,7 +61,7 @@ Decoded Decode(std::string_view file, const ImageHeader& header, int side) {
     detail = " (" + error.err + ")";
   }
   if (decoded.image.empty()) {
-    throw Error(ErrorKind::kInvalid,
+    throw Error(ErrorCode::kInvalid,
                 "the " + std::string(header.format) + " data is corrupt or truncated" + detail);
   }
   for (std::size_t i = 0; i < kinds.size(); ++i) {
@@ -88,7 +88,7 @@ void ToEightBits(cv::Mat& image, const ImageHeader& header) {
     case CV_64F:
       return image.convertTo(image, CV_8U, 255);
     default:
-      throw Error(ErrorKind::kInvalid,
+      throw Error(ErrorCode::kInvalid,
                   "the image has signed or 32-bit integer samples; save it with 8 or 16 unsigned bits");
   }
 }

@@ -114,7 +114,7 @@ Format Identify(std::string_view file) {
   const auto has = [file](std::size_t offset, std::string_view magic) {
     return file.size() >= offset && file.substr(offset).starts_with(magic);
   };
-  const auto refuse = [](const std::string& reason) { return Error(ErrorKind::kInvalid, reason); };
+  const auto refuse = [](const std::string& reason) { return Error(ErrorCode::kInvalid, reason); };
   if (file.empty()) throw refuse("the file is empty");
   if (has(0, "\x89PNG\r\n\x1A\n")) return {"PNG", ReadPng};
   if (has(0, "\xFF\xD8\xFF")) return {"JPEG", ReadJpeg};
@@ -152,16 +152,16 @@ ImageHeader ReadImageHeader(std::string_view file, std::uint64_t most_pixels) {
   ImageHeader header = format.read(file);
   header.format = format.name;
   if (header.width == 0 || header.height == 0) {
-    throw Error(ErrorKind::kInvalid, std::format("the {} header is corrupt: it gives no size", format.name));
+    throw Error(ErrorCode::kInvalid, std::format("the {} header is corrupt: it gives no size", format.name));
   }
   if (header.width > most_pixels / header.height) {
     throw Error(
-        ErrorKind::kExhausted,
+        ErrorCode::kExhausted,
         std::format("the image is {} x {} pixels, past the limit of {:g} megapixels (hackd --max-megapixels)",
                     header.width, header.height, static_cast<double>(most_pixels) / 1e6));
   }
   if (std::max(header.width, header.height) > kLongestSide) {
-    throw Error(ErrorKind::kExhausted,
+    throw Error(ErrorCode::kExhausted,
                 std::format("the image is {} x {} pixels, past the decoders' limit of {} a side",
                             header.width, header.height, kLongestSide));
   }

@@ -19,7 +19,7 @@ cv::Mat DecodeGreyAlphaTiff(std::string_view file, const ImageHeader& header) {
   cv::Mat image(static_cast<int>(header.height), static_cast<int>(header.width),
                 bits == 16 ? CV_16UC2 : CV_8UC2);
   if (TIFFIsTiled(tiff.get()) != 0 || TIFFScanlineSize64(tiff.get()) != image.step[0]) {
-    throw Error(ErrorKind::kInvalid,
+    throw Error(ErrorCode::kInvalid,
                 "a grey TIFF with alpha is read only in interleaved strips of 8 or 16 bits; save it as PNG");
   }
   for (int y = 0; y < image.rows; ++y) {

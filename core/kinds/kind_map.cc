@@ -20,7 +20,7 @@ constexpr const char* kMedians = "kinds.medians";
 constexpr const char* kInnerDeviations = "kinds.inner_deviations";
 constexpr const char* kOuterDeviations = "kinds.outer_deviations";
 
-Error Misfit() { return {ErrorKind::kCorrupt, "the model's kinds are missing, or do not fit its bank"}; }
+Error Misfit() { return {ErrorCode::kCorrupt, "the model's kinds are missing, or do not fit its bank"}; }
 
 // Links weigh by rank, so that dense kinds and sparse ones count alike.
 Graph GraphOf(std::span<const Neighbourhood> rows) {

@@ -72,10 +72,10 @@ Assignment SolvePadded(std::span<const std::int32_t> costs, int size) {
 }
 
 Assignment SolveAssignment(std::span<const float> costs, std::size_t size) {
-  if (costs.size() != size * size) throw Error(ErrorKind::kInvalid, "the cost matrix is not square");
-  if (size > kMostAssigned) throw Error(ErrorKind::kInvalid, "the cost matrix has over 8,192 rows");
+  if (costs.size() != size * size) throw Error(ErrorCode::kInvalid, "the cost matrix is not square");
+  if (size > kMostAssigned) throw Error(ErrorCode::kInvalid, "the cost matrix has over 8,192 rows");
   if (!std::ranges::all_of(costs, [](float cost) { return std::isfinite(cost); })) {
-    throw Error(ErrorKind::kInvalid, "an assignment cost is not finite");
+    throw Error(ErrorCode::kInvalid, "an assignment cost is not finite");
   }
   if (size == 0) return {};
   const auto [lowest, highest] = std::ranges::minmax(costs);

@@ -34,7 +34,7 @@ double Neighbourhood::MeanDistance() const {
 }
 
 std::vector<Neighbourhood> FindNeighbours(const Features& queries, const Features& bank) {
-  if (queries.shape() != bank.shape()) throw Error(ErrorKind::kInvalid, "the features differ in shape");
+  if (queries.shape() != bank.shape()) throw Error(ErrorCode::kInvalid, "the features differ in shape");
   constexpr std::size_t kQueriesAtOnce = 16;  // that share one reading of the bank
   const FeatureShape& shape = bank.shape();
   std::vector<Neighbourhood> found(queries.size(), Neighbourhood(bank.size()));

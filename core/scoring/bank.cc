@@ -20,7 +20,7 @@ Features LoadBank(std::string_view safetensors, FeatureShape shape) {
   TensorViews tensors = ReadSafetensors(safetensors);
   Features bank(shape);
   bank.AppendPacked(tensors["hashes"].bytes, tensors["rows"].bytes);
-  if (bank.empty()) throw Error(ErrorKind::kCorrupt, "a class's bank is empty");
+  if (bank.empty()) throw Error(ErrorCode::kCorrupt, "a class's bank is empty");
   return bank;
 }
 

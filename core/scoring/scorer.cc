@@ -85,18 +85,18 @@ std::map<std::size_t, std::vector<Anchors>> Scorer::AnchorsFor(const Features& i
   return anchors;
 }
 
-Scorer::RowsByClass Scorer::Hopeful(const Features& images, const RowsByClass& trials,
-                                    std::span<const double> ceilings) const {
+Scorer::RowsByClass Scorer::PruneTrials(const Features& images, const RowsByClass& trials,
+                                        std::span<const double> ceilings) const {
   constexpr double kRounding = 1e-2;  // a network's outputs differ a little from batch to batch
-  RowsByClass hopeful;
+  RowsByClass kept;
   for (const auto& [index, anchors] : AnchorsFor(images, trials, Rivals::kFew)) {
     const std::vector<std::size_t>& rows = trials.at(index);
     const std::vector<Placement> floors = classes_[index].encoder->Place(Pick(images, rows), anchors);
     for (std::size_t i = 0; i < rows.size(); ++i) {
-      if (floors[i].norm <= ceilings[rows[i]] + kRounding) hopeful[index].push_back(rows[i]);
+      if (floors[i].norm <= ceilings[rows[i]] + kRounding) kept[index].push_back(rows[i]);
     }
   }
-  return hopeful;
+  return kept;
 }
 
 std::vector<Verdict> Scorer::Judge(const Features& images,
@@ -133,7 +133,7 @@ std::vector<Verdict> Scorer::Place(const Features& images, std::span<const std::
       for (const std::size_t index : named ? std::vector{*named} : Candidates(Pick(images, {&row, 1})))
         trials[index].push_back(row);
     }
-    if (is_suggesting) trials = Hopeful(images, trials, ceilings);
+    if (is_suggesting) trials = PruneTrials(images, trials, ceilings);
     for (const auto& [index, anchors] : AnchorsFor(images, trials, Rivals::kAll)) {
       const std::vector<std::size_t>& rows = trials[index];
       const std::vector<Placement> placements = classes_[index].encoder->Place(Pick(images, rows), anchors);

@@ -70,8 +70,8 @@ class Scorer {
   // With `ceilings`, one for each image, it tries only the classes that could be suggested within them.
   std::vector<Verdict> Place(const Features& images, std::span<const std::optional<std::size_t>> wanted,
                              std::span<const double> ceilings = {}) const;
-  RowsByClass Hopeful(const Features& images, const RowsByClass& trials,
-                      std::span<const double> ceilings) const;
+  RowsByClass PruneTrials(const Features& images, const RowsByClass& trials,
+                          std::span<const double> ceilings) const;
   std::span<const std::size_t> RivalsOf(std::size_t index, Rivals which) const;
   std::vector<std::size_t> Candidates(const Features& image) const;
   std::map<std::size_t, std::vector<Anchors>> AnchorsFor(const Features& images, const RowsByClass& trials,

@@ -50,7 +50,7 @@ FittedClass Fit(const FitProblem& problem, const Device& device, const FitProgre
   const EncoderSpec& spec = problem.options.encoder;
   if (problem.members.empty() || problem.members.size() != problem.particles.size() ||
       problem.members.shape() != spec.RowShape()) {
-    throw Error(ErrorKind::kInvalid, "a class needs images of its encoder's shape, and a particle for each");
+    throw Error(ErrorCode::kInvalid, "a class needs images of its encoder's shape, and a particle for each");
   }
   Generator generator(problem.options.seed, problem.class_name);
   Weights weights(generator, device);

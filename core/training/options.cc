@@ -11,7 +11,7 @@ namespace hack {
 namespace {
 
 void Require(bool holds, const char* rule) {
-  if (!holds) throw Error(ErrorKind::kInvalid, rule);
+  if (!holds) throw Error(ErrorCode::kInvalid, rule);
 }
 
 std::size_t DivideUp(std::size_t total, std::size_t parts) { return (total + parts - 1) / parts; }

@@ -55,7 +55,7 @@ void Trainer::Restore(std::string_view checkpoint) {
   for (const auto& [name, tensor] : state) {
     const auto found = saved.find(name);
     if (found == saved.end() || found->second.bytes.size() != tensor.nbytes())
-      throw Error(ErrorKind::kCorrupt, "the checkpoint does not fit the class: " + name + " differs");
+      throw Error(ErrorCode::kCorrupt, "the checkpoint does not fit the class: " + name + " differs");
     const at::Tensor on_host = at::empty(tensor.sizes(), tensor.scalar_type());
     std::ranges::copy(found->second.bytes, static_cast<std::uint8_t*>(on_host.data_ptr()));
     tensor.detach().copy_(on_host);

@@ -66,6 +66,6 @@ class Trainer {
   std::map<std::pair<std::int64_t, bool>, Routine> routines_;
 };
 
-inline Error Diverged() { return {ErrorKind::kInvalid, "the training diverged; try a lower learning rate"}; }
+inline Error Diverged() { return {ErrorCode::kInvalid, "the training diverged; try a lower learning rate"}; }
 
 }  // namespace hack

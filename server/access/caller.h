@@ -32,7 +32,7 @@ struct Caller {
 // The caller is known, and may not do this.
 class Forbidden : public Error {
  public:
-  explicit Forbidden(const std::string& message) : Error(ErrorKind::kDenied, message) {}
+  explicit Forbidden(const std::string& message) : Error(ErrorCode::kDenied, message) {}
 };
 
 }  // namespace hack

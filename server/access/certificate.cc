@@ -21,7 +21,7 @@ auto Owned(Object* object, Result (*release)(Object*)) {
 }
 
 void Require(bool holds, const std::string& fault = "OpenSSL cannot make a certificate") {
-  if (!holds) throw Error(ErrorKind::kInvalid, fault);
+  if (!holds) throw Error(ErrorCode::kInvalid, fault);
 }
 
 std::string AlternativeName(const std::string& host) {
@@ -69,11 +69,12 @@ TlsIdentity MakeIdentity(const std::vector<std::string>& hosts, int days) {
   X509_time_adj_ex(X509_getm_notBefore(certificate), -1, 0, nullptr);  // for clocks that lag
   X509_time_adj_ex(X509_getm_notAfter(certificate), days - 1, 0, nullptr);
   X509_set_pubkey(certificate, key.get());
-  for (const auto& [kind, value] : {std::pair{NID_subject_alt_name, fmt::to_string(fmt::join(names, ","))},
-                                    {NID_basic_constraints, "critical,CA:FALSE"},
-                                    {NID_ext_key_usage, "serverAuth,clientAuth"}}) {
+  for (const auto& [extension_id, value] :
+       {std::pair{NID_subject_alt_name, fmt::to_string(fmt::join(names, ","))},
+        {NID_basic_constraints, "critical,CA:FALSE"},
+        {NID_ext_key_usage, "serverAuth,clientAuth"}}) {
     const auto extension =
-        Owned(X509V3_EXT_conf_nid(nullptr, nullptr, kind, value.c_str()), X509_EXTENSION_free);
+        Owned(X509V3_EXT_conf_nid(nullptr, nullptr, extension_id, value.c_str()), X509_EXTENSION_free);
     Require(extension && X509_add_ext(certificate, extension.get(), -1) == 1);
   }
   Require(X509_sign(certificate, key.get(), EVP_sha256()) > 0);

@@ -25,7 +25,7 @@ using Json = nlohmann::ordered_json;
 using Entry = TokenFile::Entry;
 
 void Require(bool holds, const std::string& rule) {
-  if (!holds) throw Error(ErrorKind::kInvalid, rule);
+  if (!holds) throw Error(ErrorCode::kInvalid, rule);
 }
 
 void Check(const Caller& caller) {
@@ -58,7 +58,7 @@ Entry ParseLine(std::string_view line) {
     std::ranges::copy(hash, entry.hash.begin());
     return entry;
   } catch (const Json::exception&) {
-    throw Error(ErrorKind::kInvalid, "expected a JSON object with name, role, projects and sha256");
+    throw Error(ErrorCode::kInvalid, "expected a JSON object with name, role, projects and sha256");
   }
 }
 
@@ -167,7 +167,7 @@ void TokenFile::Refresh() {
 std::shared_ptr<const Caller> TokenFile::Identify(std::string_view token) {
   static const auto anybody = std::make_shared<const Caller>(Caller{.role = Role::kAdmin});
   if (file_.empty()) return anybody;
-  if (token.empty()) throw Error(ErrorKind::kDenied, "this daemon needs a token; put one in HACK_TOKEN");
+  if (token.empty()) throw Error(ErrorCode::kDenied, "this daemon needs a token; put one in HACK_TOKEN");
   const Digest hash = Sha256(token);
   std::shared_ptr<const Caller> found;
   const std::scoped_lock lock(mutex_);
@@ -175,7 +175,7 @@ std::shared_ptr<const Caller> TokenFile::Identify(std::string_view token) {
   for (const Entry& entry : entries_) {
     if (CRYPTO_memcmp(hash.data(), entry.hash.data(), hash.size()) == 0) found = entry.caller;
   }
-  if (!found) throw Error(ErrorKind::kDenied, "the token is unknown, or has been revoked");
+  if (!found) throw Error(ErrorCode::kDenied, "the token is unknown, or has been revoked");
   return found;
 }
 

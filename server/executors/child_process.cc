@@ -103,7 +103,7 @@ std::string OutputOf(const std::vector<std::string>& command, std::vector<std::s
   while (!(status = child.Poll()) && std::chrono::steady_clock::now() < deadline)
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   if (status == 0) return output.Text();
-  throw Error(ErrorKind::kConflict,
+  throw Error(ErrorCode::kConflict,
               fmt::format("{} {}: {}", command.front(), status ? "failed" : "did not end",
                           absl::StrReplaceAll(errors.Text(), {{"\n", "; "}})));
 }

@@ -41,7 +41,7 @@ struct BatchState {
 // The cluster cannot be reached, or asks for patience.
 class ClusterBusy : public Error {
  public:
-  explicit ClusterBusy(const std::string& message) : Error(ErrorKind::kConflict, message) {}
+  explicit ClusterBusy(const std::string& message) : Error(ErrorCode::kConflict, message) {}
 };
 
 // A scheduler that places, pre-empts and retries workers. Each call throws, in its words, if it refuses or

@@ -88,8 +88,8 @@ std::optional<BatchRecord> ClusterExecutor::Submit(const Stage& stage, const Job
               .count = std::min(fleet_.most_workers, (count + side_by_side - 1) / side_by_side),
               .token = RandomToken(),
               .certificate = fleet_.certificate,
-              .cores = std::min(capacity_.allowance.cores, side_by_side * stage.threads),
-              .memory = capacity_.allowance.memory,
+              .cores = std::min(capacity_.resources.cores, side_by_side * stage.threads),
+              .memory = capacity_.resources.memory,
               .has_gpu = stage.runs_networks && capacity_.device().cuda};
   batch.arguments = {"worker", "--daemon=" + fleet_.daemon_address, fmt::format("--shares={}", side_by_side),
                      batch.has_gpu ? "--device=cuda" : "--device=cpu"};
@@ -128,7 +128,7 @@ void ClusterExecutor::Follow(const Stage& stage, const BatchRecord& batch, const
     BatchState state = Look(stage, batch, log);
     board().RequireNoFailure();
     if (board().IsDone() || state.is_over) return;
-    if (!state.failure.empty()) throw Error(ErrorKind::kConflict, Wire(state.failure));
+    if (!state.failure.empty()) throw Error(ErrorCode::kConflict, Wire(state.failure));
 
     const Clock::time_point now = Clock::now();
     const auto long_wait = kLongWait * fleet_.first_poll;

@@ -19,7 +19,7 @@ struct Fleet {
   std::chrono::milliseconds first_poll{500};  // later ones are further apart
 };
 
-// Deals tasks into shares of about equal weight, heaviest first. Each run of `side_by_side` shares is one
+// Splits tasks into shares of about equal weight, heaviest first. Each run of `side_by_side` shares is one
 // worker's.
 Shares ShareOut(const std::vector<Task>& tasks, int workers, int side_by_side);
 

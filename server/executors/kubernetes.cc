@@ -28,7 +28,7 @@ std::string TextAt(const Json& object, const char* path) {
 Json ReadPod(const std::filesystem::path& file) {
   Json pod = Json::parse(ReadSecret(file), nullptr, /*allow_exceptions=*/false);
   if (pod.is_object() && At(pod, "/spec/containers/0/image").is_string()) return pod;
-  throw Error(ErrorKind::kInvalid, file.string() +
+  throw Error(ErrorCode::kInvalid, file.string() +
                                        R"( is not a pod template in JSON, such as )"
                                        R"({"spec": {"containers": [{"name": "worker", "image": "hack"}]}})");
 }

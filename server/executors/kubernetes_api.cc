@@ -89,7 +89,7 @@ Json KubernetesApi::Call(const std::string& method, const std::string& collectio
   const std::string refusal = fmt::format("Kubernetes answered {}: {}", status,
                                           parsed.is_object() ? parsed.value("message", "") : "not JSON");
   if (status == kTooManyRequests || status / 100 == 5) throw ClusterBusy(refusal);
-  throw Error(ErrorKind::kConflict, refusal);
+  throw Error(ErrorCode::kConflict, refusal);
 }
 
 }  // namespace hack

@@ -45,7 +45,7 @@ struct ArrayTask {
   explicit ArrayTask(std::string_view line) {
     const std::vector<std::string> fields = absl::StrSplit(line, absl::MaxSplits('|', 4));
     if (fields.size() != 5)
-      throw Error(ErrorKind::kConflict, fmt::format("cannot read this from squeue: {}", line));
+      throw Error(ErrorCode::kConflict, fmt::format("cannot read this from squeue: {}", line));
     id = fields[0] + "_" + fields[1];
     state = fields[2];
     reason = absl::StripSuffix(fields[4], "|");

@@ -24,13 +24,13 @@ bool IsEmbedding(std::string_view file) { return file.starts_with(kMark); }
 std::string_view ValuesOfEmbedding(std::string_view file) {
   const std::string_view bytes = file.substr(kMark.size());
   if (bytes.empty() || bytes.size() % sizeof(float) != 0)
-    throw Error(ErrorKind::kInvalid, "the embedding is empty");
+    throw Error(ErrorCode::kInvalid, "the embedding is empty");
   for (std::size_t at = 0; at < bytes.size(); at += sizeof(float)) {
     float value = 0;
     std::memcpy(&value, &bytes[at], sizeof(value));
     if (std::abs(value) <= kLargest) continue;
     const char* const fault = std::isnan(value) ? "NaN" : "infinite or too large";
-    throw Error(ErrorKind::kInvalid,
+    throw Error(ErrorCode::kInvalid,
                 fmt::format("value {} of the embedding is {}", at / sizeof(float), fault));
   }
   return bytes;

@@ -26,11 +26,11 @@ class ImportRoots::Opened {
     if (descriptor_ >= 0) close(descriptor_);
     const bool is_link = descriptor_ < 0 && fs::is_symlink(path, error);
     if (!path.is_absolute() || !roots.Contains(is_link ? fs::path("/") : real_path_)) {
-      throw Error(ErrorKind::kConflict, std::string("it leads to nothing under ") + roots.description_);
+      throw Error(ErrorCode::kConflict, std::string("it leads to nothing under ") + roots.description_);
     }
     if (cause != ENOENT)
-      throw Error(ErrorKind::kInvalid, std::string("the file cannot be read: ") + std::strerror(cause));
-    throw Error(ErrorKind::kNotFound,
+      throw Error(ErrorCode::kInvalid, std::string("the file cannot be read: ") + std::strerror(cause));
+    throw Error(ErrorCode::kNotFound,
                 is_link ? "a dangling link: its target is missing" : "there is no such file");
   }
   Opened(const Opened&) = delete;
@@ -82,12 +82,12 @@ bool ImportRoots::Contains(const fs::path& real_path) const {
 
 std::string ImportRoots::Read(const fs::path& path, const Limits& limits) const {
   const Opened file(*this, path);
-  if (!fs::is_regular_file(file.handle())) throw Error(ErrorKind::kInvalid, "not a regular file");
+  if (!fs::is_regular_file(file.handle())) throw Error(ErrorCode::kInvalid, "not a regular file");
   const auto size = static_cast<std::int64_t>(fs::file_size(file.handle()));
   limits.CheckFileSize(size);
   std::string bytes(size, '\0');
   if (!std::ifstream(file.handle(), std::ios::binary).read(bytes.data(), size)) {
-    throw Error(ErrorKind::kInvalid, std::string("the file cannot be read: ") + std::strerror(errno));
+    throw Error(ErrorCode::kInvalid, std::string("the file cannot be read: ") + std::strerror(errno));
   }
   return bytes;
 }
@@ -102,7 +102,7 @@ FolderListing ImportRoots::List(const fs::path& folder) const {
     const bool is_folder = entry->is_directory(dangling) && Contains(fs::canonical(entry->path(), dangling));
     listing.entries.push_back({entry->path().filename(), is_folder});
   }
-  if (error) throw Error(ErrorKind::kInvalid, error.message());
+  if (error) throw Error(ErrorCode::kInvalid, error.message());
   std::ranges::sort(listing.entries, {}, &FolderListing::Entry::name);
   return listing;
 }

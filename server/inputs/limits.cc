@@ -11,7 +11,7 @@ namespace {
 
 void CheckLength(std::int64_t bytes, std::int64_t limit, std::string_view thing, std::string_view flag) {
   if (bytes <= limit) return;
-  throw Error(ErrorKind::kExhausted,
+  throw Error(ErrorCode::kExhausted,
               fmt::format("the {} has {} bytes, past the limit of {} (hackd {})", thing, bytes, limit, flag));
 }
 
@@ -22,7 +22,7 @@ InputHeader Limits::CheckFile(std::string_view file) const {
   if (!IsEmbedding(file)) return {.image = ReadImageHeader(file, pixels)};
   const auto width = static_cast<std::int64_t>(ValuesOfEmbedding(file).size() / sizeof(float));
   if (width <= embedding_width) return {.embedding_width = width};
-  throw Error(ErrorKind::kExhausted,
+  throw Error(ErrorCode::kExhausted,
               fmt::format("the embedding has {} values, past the limit of {} (hackd --max-embedding-width)",
                           width, embedding_width));
 }

@@ -14,7 +14,7 @@ std::vector<std::uint8_t> RowOf(std::string_view file, FeatureShape shape, std::
   const auto refuse = [&](const std::string& given) {
     const std::string taken =
         shape.IsVector() ? fmt::format("embeddings of {} values", shape.width) : "images";
-    return Error(ErrorKind::kInvalid, fmt::format("the model takes {}, and this is {}", taken, given));
+    return Error(ErrorCode::kInvalid, fmt::format("the model takes {}, and this is {}", taken, given));
   };
   if (!IsEmbedding(file)) {
     if (shape.IsVector()) throw refuse("an image");
@@ -45,11 +45,11 @@ PreparedInput Prepare(std::string_view file, FeatureShape shape, std::string* th
 
 std::string PixelsAsFile(std::int64_t width, std::int64_t height, int channels, std::string_view data) {
   if (channels != 1 && channels != 3) {
-    throw Error(ErrorKind::kInvalid, fmt::format("raw pixels have 1 or 3 channels, not {}", channels));
+    throw Error(ErrorCode::kInvalid, fmt::format("raw pixels have 1 or 3 channels, not {}", channels));
   }
   if (width <= 0 || height <= 0 || std::ssize(data) % channels != 0 ||
       width * height != std::ssize(data) / channels) {
-    throw Error(ErrorKind::kInvalid, fmt::format("{} bytes are not {} x {} pixels of {} channels",
+    throw Error(ErrorCode::kInvalid, fmt::format("{} bytes are not {} x {} pixels of {} channels",
                                                  data.size(), width, height, channels));
   }
   return fmt::format("P{}\n{} {}\n255\n{}", channels == 1 ? 5 : 6, width, height, data);

@@ -13,7 +13,7 @@ constexpr std::uint64_t kCudaBytes = std::uint64_t{1} << 30;  // of the host's m
 int Capacity::Workers(int threads, std::uint64_t bytes) const {
   const std::uint64_t contexts = device().cuda ? std::min(devices.size() * kCudaBytes, WorkerMemory()) : 0;
   std::uint64_t most =
-      std::min<std::uint64_t>((WorkerMemory() - contexts) / bytes, allowance.cores / threads);
+      std::min<std::uint64_t>((WorkerMemory() - contexts) / bytes, resources.cores / threads);
   if (device().cuda) most = std::min(most, devices.size() * tasks_per_worker);
   return std::max(1, static_cast<int>(most));
 }
@@ -34,7 +34,7 @@ std::vector<Seat> Capacity::Seats(int tasks) const {
 int Capacity::ThreadsPerClass(std::size_t classes, std::uint64_t bytes) const {
   if (threads_per_class > 0) return threads_per_class;
   const auto side_by_side = static_cast<int>(std::min<std::size_t>(classes, Workers(1, bytes)));
-  return std::clamp(allowance.cores / side_by_side, 1, kMostUsefulThreads);
+  return std::clamp(resources.cores / side_by_side, 1, kMostUsefulThreads);
 }
 
 }  // namespace hack

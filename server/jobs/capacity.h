@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/device/device.h"
-#include "server/jobs/allowance.h"
+#include "server/jobs/resources.h"
 
 namespace hack {
 
@@ -18,7 +18,7 @@ struct Seat {
 // What jobs may use, and how it is shared among workers.
 struct Capacity {
   std::vector<Device> devices = {Device()};  // the CPU, or some GPUs
-  Allowance allowance;
+  Resources resources;
   int threads_per_class = 0;  // 0 to share the cores among the classes that run side by side
   int tasks_per_worker = 1;
   std::uint64_t gpu_memory = 0;  // on each GPU
@@ -36,7 +36,7 @@ struct Capacity {
   int ThreadsPerClass(std::size_t classes, std::uint64_t bytes) const;
 
   // A quarter of the memory, and of the first GPU's, is left to the daemon, for scoring.
-  std::uint64_t WorkerMemory() const { return allowance.memory / 4 * 3; }
+  std::uint64_t WorkerMemory() const { return resources.memory / 4 * 3; }
   std::uint64_t ScoringGpuMemory() const { return gpu_memory / 4; }
 };
 

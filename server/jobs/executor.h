@@ -11,7 +11,7 @@ namespace hack {
 
 // Throws Error if the job has been cancelled or the daemon is stopping.
 inline void CheckNotStopped(const std::stop_token& stop) {
-  if (stop.stop_requested()) throw Error(ErrorKind::kStopping, "the job was stopped");
+  if (stop.stop_requested()) throw Error(ErrorCode::kStopping, "the job was stopped");
 }
 
 // Gets workers for a stage. All but Drain() is for the thread that runs jobs.
@@ -38,7 +38,7 @@ class Executor {
   static constexpr int kMostDeaths = 3;  // over one task, or before taking any
 
   static Error TooManyDeaths(const std::string& stage, const std::string& cause) {
-    return {ErrorKind::kConflict,
+    return {ErrorCode::kConflict,
             "a worker died " + std::to_string(kMostDeaths) + " times in the " + stage + " stage: " + cause};
   }
 

@@ -19,7 +19,7 @@ void JobQueue::Start() {
 }
 
 void JobQueue::Stop() {
-  means_.executor.Drain();
+  context_.executor.Drain();
   runner_ = {};
 }
 
@@ -30,7 +30,7 @@ void JobQueue::Serve(const std::stop_token& stop) {
       for (const std::int64_t id : store_.jobs().RequeueRunning())
         JobLog(store_.jobs(), id)
             .Write(Severity::kNotice, "the daemon restarted; the job goes on from where it was");
-      means_.executor.Tidy();
+      context_.executor.Tidy();
       store_.upkeep().Sweep();
       if (!stop.stop_requested()) RunNext(stop);
     } catch (const std::exception& error) {
@@ -60,7 +60,7 @@ void JobQueue::RunNext(const std::stop_token& stop) {
     metrics_.CountJob(outcome, static_cast<double>(Now() - start) / 1000);
   };
   try {
-    count(JobRun(means_, *job, stop_job.get_token()).Run() ? "succeeded" : "cancelled");
+    count(JobRun(context_, *job, stop_job.get_token()).Run() ? "succeeded" : "cancelled");
   } catch (const std::exception& error) {
     if (stop.stop_requested()) return;
     const bool failed = store_.jobs().Abort(job->id, JobState::kFailed, ToWire(FromWire(error.what())));
@@ -74,12 +74,12 @@ void JobQueue::RequireRoom(const std::string& project) {
   for (const auto& [owner, count] : store_.jobs().Count(JobState::kQueued)) {
     total += count;
     if (owner != project || count < quotas_.project_queued_jobs) continue;
-    throw Error(ErrorKind::kExhausted, fmt::format("project '{}' has as many queued jobs as it may, {} "
+    throw Error(ErrorCode::kExhausted, fmt::format("project '{}' has as many queued jobs as it may, {} "
                                                    "(hackd --max-project-jobs); wait, or cancel one",
                                                    project, count));
   }
   if (total >= quotas_.queued_jobs) {
-    throw Error(ErrorKind::kExhausted,
+    throw Error(ErrorCode::kExhausted,
                 fmt::format("the queue is at its limit of {} (hackd --max-jobs); try again later",
                             quotas_.queued_jobs));
   }
@@ -92,7 +92,7 @@ JobRecord JobQueue::Submit(const ResourceName& dataset, const std::string& model
   if (std::optional<JobRecord> earlier = store_.jobs().OfRequest({dataset.project, model_name}, request_id))
     return std::move(*earlier);
   const DatasetRecord found = store_.datasets().Get(dataset);
-  CheckOptions(store_, found, options, means_.capacity.device());
+  CheckOptions(store_, found, options, context_.capacity.device());
   RequireRoom(dataset.project);
   JobRecord job = store_.jobs().Create(found, model_name, options, request_id);
   const LogField field("job_id", std::to_string(job.id));
@@ -114,14 +114,14 @@ JobRecord JobQueue::Cancel(const std::string& project, std::int64_t id) {
   }
   JobRecord job = store_.jobs().Get(project, id);
   if (job.state != JobState::kCancelled) {
-    throw Error(ErrorKind::kConflict, fmt::format("job {} has already {}", id,
+    throw Error(ErrorCode::kConflict, fmt::format("job {} has already {}", id,
                                                   job.state == JobState::kFailed ? "failed" : "succeeded"));
   }
   return job;
 }
 
 Progress JobQueue::ProgressOf(const JobRecord& job) const {
-  if (job.state == JobState::kRunning) return means_.executor.board().ProgressOf(job.id);
+  if (job.state == JobState::kRunning) return context_.executor.board().ProgressOf(job.id);
   return {.fraction = job.state == JobState::kSucceeded ? 1.0 : 0.0};
 }
 

@@ -13,8 +13,8 @@ namespace hack {
 // Runs the store's jobs, one at a time, each with all of the capacity. Projects take turns. Thread-safe.
 class JobQueue {
  public:
-  JobQueue(const JobMeans& means, const Quotas& quotas, Metrics& metrics)
-      : means_(means), store_(means.store), quotas_(quotas), metrics_(metrics) {}
+  JobQueue(const JobContext& context, const Quotas& quotas, Metrics& metrics)
+      : context_(context), store_(context.store), quotas_(quotas), metrics_(metrics) {}
 
   // Starts with whatever the last daemon left.
   void Start();
@@ -37,7 +37,7 @@ class JobQueue {
   void RunNext(const std::stop_token& stop);
   void RequireRoom(const std::string& project);
 
-  JobMeans means_;
+  JobContext context_;
   Store& store_;
   const Quotas& quotas_;
   Metrics& metrics_;

@@ -30,9 +30,9 @@ std::string KeyOf(std::span<const StoredFile> files) {
 
 }  // namespace
 
-JobRun::JobRun(const JobMeans& means, JobRecord job, std::stop_token stop)
-    : means_(means),
-      store_(means.store),
+JobRun::JobRun(const JobContext& context, JobRecord job, std::stop_token stop)
+    : context_(context),
+      store_(context.store),
       job_(std::move(job)),
       log_(store_.jobs(), job_.id),
       stop_(std::move(stop)) {}
@@ -40,12 +40,12 @@ JobRun::JobRun(const JobMeans& means, JobRecord job, std::stop_token stop)
 bool JobRun::Run() {
   const auto survey = [this](const SurveyTask& task) {
     RunStage({.name = "survey", .tasks = {{task, 1, "survey"}}});
-    return means_.executor.board().GreyShare();
+    return context_.executor.board().GreyShare();
   };
   const std::optional<Draft> earlier = store_.drafts().Find(job_);
   draft_ = std::make_shared<const Draft>(
       earlier ? *earlier
-              : store_.drafts().Create(job_, ChooseSettings(store_, job_, means_.capacity, log_, survey)));
+              : store_.drafts().Create(job_, ChooseSettings(store_, job_, context_.capacity, log_, survey)));
   if (!draft_->planned) {
     RunFeatures();
     PlanClasses(store_, *draft_, log_, stop_);
@@ -61,15 +61,15 @@ bool JobRun::Run() {
 
 void JobRun::RunStage(Stage stage) {
   stage.job_id = job_.id;
-  if (!stage.tasks.empty()) means_.executor.Run(std::move(stage), log_, stop_);
+  if (!stage.tasks.empty()) context_.executor.Run(std::move(stage), log_, stop_);
 }
 
 std::shared_ptr<const std::string> JobRun::BackboneWeights() {
   const Architecture architecture = draft_->settings.training.encoder.architecture;
   if (weights_ || !IsBackbone(architecture)) return weights_;
   return weights_ =
-             std::make_shared<const std::string>(means_.weights.Load(architecture, [this](double fraction) {
-               means_.executor.board().Announce(job_.id, "download", fraction);
+             std::make_shared<const std::string>(context_.weights.Load(architecture, [this](double fraction) {
+               context_.executor.board().Announce(job_.id, "download", fraction);
                return !stop_.stop_requested();
              }));
 }
@@ -82,7 +82,7 @@ void JobRun::RunFeatures() {
       IsBackbone(encoder.architecture) ? kBackboneTaskFiles : std::min(kTaskFiles, kTaskRowBytes / row_bytes);
   store_.features().ForgetUnusable(job_.dataset_id, settings.preprocessing, draft_->SpoiledPreprocessing());
   Stage stage{.name = "features",
-              .side_by_side = means_.capacity.Workers(1, kFeaturesWorkerBytes),
+              .side_by_side = context_.capacity.Workers(1, kFeaturesWorkerBytes),
               .runs_networks = IsBackbone(encoder.architecture)};
   std::int64_t total = 0;
   for (std::int64_t after = 0;;) {
@@ -111,7 +111,7 @@ void JobRun::RunFeatures() {
 void JobRun::RunNegatives() {
   const std::vector<StoredFile> files = store_.drafts().FilesToSpoil(*draft_);
   Stage stage{.name = "negatives",
-              .side_by_side = means_.capacity.Workers(1, kFeaturesWorkerBytes),
+              .side_by_side = context_.capacity.Workers(1, kFeaturesWorkerBytes),
               .runs_networks = true};
   for (auto begin = files.begin(); begin != files.end();) {
     const std::int64_t count = std::min<std::int64_t>(kBackboneTaskFiles, files.end() - begin);
@@ -129,17 +129,17 @@ void JobRun::RunNegatives() {
 }
 
 void JobRun::RunFit() {
-  const Capacity& capacity = means_.capacity;
+  const Capacity& capacity = context_.capacity;
   const ModelSettings& settings = draft_->settings;
   const std::vector<DraftClass> classes = store_.drafts().Untrained(*draft_);
   if (classes.empty()) return;
   const std::uint64_t bytes = TrainingBytes(settings.training, classes.front().distinct_count);
-  if (!capacity.device().cuda && bytes > capacity.allowance.memory) {
+  if (!capacity.device().cuda && bytes > capacity.resources.memory) {
     throw Error(
-        ErrorKind::kExhausted,
+        ErrorCode::kExhausted,
         fmt::format("class '{}' needs about {} MiB to train, and is allowed {} MiB; "
                     "lower --batch-size or --size, or give hackd more memory (in a cluster, --worker-memory)",
-                    classes.front().name, bytes >> 20, capacity.allowance.memory >> 20));
+                    classes.front().name, bytes >> 20, capacity.resources.memory >> 20));
   }
   Stage stage{.name = "fit",
               .side_by_side = capacity.Workers(settings.threads, bytes),
@@ -147,7 +147,7 @@ void JobRun::RunFit() {
               .runs_networks = true};
   for (const DraftClass& untrained : classes) {
     const auto images = static_cast<double>(untrained.distinct_count);
-    stage.tasks.push_back({FitTask{draft_, untrained, means_.checkpoint_seconds},
+    stage.tasks.push_back({FitTask{draft_, untrained, context_.checkpoint_seconds},
                            images * settings.training.schedule.EpochsFor(untrained.distinct_count),
                            std::to_string(untrained.number)});
   }
@@ -170,7 +170,7 @@ void JobRun::RunReview() {
       kWeightsBytes + std::min(largest, kBankSize) * training.encoder.RowShape().RowBytes();
   Stage stage{
       .name = "review",
-      .side_by_side = means_.capacity.Workers(1, TrainingBytes(training, largest) + classes * class_bytes),
+      .side_by_side = context_.capacity.Workers(1, TrainingBytes(training, largest) + classes * class_bytes),
       .runs_networks = true};
   for (const DraftClass& waiting : unreviewed)
     stage.tasks.push_back({ReviewTask{draft_, waiting}, static_cast<double>(waiting.distinct_count),

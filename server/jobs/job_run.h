@@ -11,7 +11,7 @@
 namespace hack {
 
 // What jobs are run with. It outlives them.
-struct JobMeans {
+struct JobContext {
   Store& store;
   Executor& executor;
   const Capacity& capacity;  // of this machine, or of one of a cluster's workers
@@ -23,7 +23,7 @@ struct JobMeans {
 // short goes on from its last finished task.
 class JobRun {
  public:
-  JobRun(const JobMeans& means, JobRecord job, std::stop_token stop);
+  JobRun(const JobContext& context, JobRecord job, std::stop_token stop);
 
   // Publishes the model, or throws with the reason why the job failed or stopped. Returns false if the job
   // was cancelled at the last moment.
@@ -37,7 +37,7 @@ class JobRun {
   void RunStage(Stage stage);
   std::shared_ptr<const std::string> BackboneWeights();  // null for an encoder with no backbone
 
-  JobMeans means_;
+  JobContext context_;
   Store& store_;
   JobRecord job_;
   JobLog log_;

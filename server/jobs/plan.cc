@@ -44,7 +44,7 @@ void FindNearCopies(ReviewStore& reviews, const Draft& draft, const std::stop_to
 void PlanClasses(Store& store, const Draft& draft, const JobLog& log, const std::stop_token& stop) {
   const ModelSettings& settings = draft.settings;
   if (const std::int64_t skipped = store.drafts().StartPlan(draft); skipped > 0 && settings.strict) {
-    throw Error(ErrorKind::kConflict,
+    throw Error(ErrorCode::kConflict,
                 fmt::format("--strict allows no skipped files, and there are {}, such as {}", skipped,
                             FirstSkip(store, draft)));
   }
@@ -76,7 +76,7 @@ void PlanClasses(Store& store, const Draft& draft, const JobLog& log, const std:
   }
 
   if (wanted.empty())
-    throw Error(ErrorKind::kConflict,
+    throw Error(ErrorCode::kConflict,
                 "every image to train on was skipped, such as " + FirstSkip(store, draft));
   if (!empty.empty()) log.Write(Severity::kWarning, "left out, with no usable image: " + Listed(empty));
   if (!small.empty()) {

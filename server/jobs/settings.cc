@@ -37,7 +37,7 @@ Architecture ChooseEncoder(Store& store, const JobRecord& job, const JobLog& log
 
 void CheckOptions(Store& store, const DatasetRecord& dataset, const JobOptions& options,
                   const Device& device) {
-  const auto refuse = [](const std::string& reason) { return Error(ErrorKind::kInvalid, reason); };
+  const auto refuse = [](const std::string& reason) { return Error(ErrorCode::kInvalid, reason); };
   ScheduleFor(options.recipe, options.schedule);
   const bool embeddings = store.features().EmbeddingWidth(dataset.id) > 0;
   if (options.encoder && embeddings != (options.encoder == Architecture::kMlp)) {
@@ -59,7 +59,7 @@ void CheckOptions(Store& store, const DatasetRecord& dataset, const JobOptions& 
   }
   for (const std::string& name : options.classes) {
     if (store.datasets().HasClass(dataset.id, name)) continue;
-    throw Error(ErrorKind::kNotFound,
+    throw Error(ErrorCode::kNotFound,
                 fmt::format("data set '{0}' has no class '{1}'; `hackctl dataset show {0}` lists its classes",
                             dataset.name.Short(), name));
   }

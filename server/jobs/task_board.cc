@@ -16,7 +16,7 @@ TaskBoard::Worker& TaskBoard::State::WorkerOf(const std::string& token) {
   std::size_t share = 0;
   if (Sha256(token.substr(0, slash)) != secret_hash || !absl::SimpleAtoi(token.substr(slash + 1), &share) ||
       share >= shares.size())
-    throw Error(ErrorKind::kDenied, "this worker's job is no longer running");
+    throw Error(ErrorCode::kDenied, "this worker's job is no longer running");
   has_been_called = true;
   return shares[share];
 }
@@ -24,7 +24,7 @@ TaskBoard::Worker& TaskBoard::State::WorkerOf(const std::string& token) {
 std::size_t TaskBoard::State::TaskOf(const Claim& claim) {
   const std::deque<std::size_t>& own = WorkerOf(claim.token).tasks;
   if (own.empty() || stage.tasks[own.front()].key != claim.task)
-    throw Error(ErrorKind::kNotFound, "this worker does not hold that task");
+    throw Error(ErrorCode::kNotFound, "this worker does not hold that task");
   return own.front();
 }
 
@@ -60,7 +60,7 @@ void TaskBoard::DismissAll() {
 
 void TaskBoard::RequireNoFailure() const {
   const std::scoped_lock lock(mutex_);
-  if (state_.failure) throw Error(ErrorKind::kConflict, *state_.failure);
+  if (state_.failure) throw Error(ErrorCode::kConflict, *state_.failure);
 }
 
 double TaskBoard::GreyShare() const {

@@ -30,7 +30,7 @@ MosaicFrame FrameFor(std::span<const ImageRecord> images, int side) {
 // As in page/mosaic.js, a tile shows an outlier if it has one, and otherwise the image nearest to its centre.
 std::string DrawDisk(ModelStore& models, const ModelRecord& model, std::string class_name, int side) {
   if (class_name.empty() && model.class_count > 1) {
-    throw Error(ErrorKind::kInvalid,
+    throw Error(ErrorCode::kInvalid,
                 fmt::format("a picture shows one class, and model '{}' has {}; name one with --class",
                             model.name.Short(), model.class_count));
   }

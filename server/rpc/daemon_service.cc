@@ -38,8 +38,8 @@ class DaemonService final : public v1::DaemonService::Service {
       response->set_version(HACK_VERSION);
       *response->mutable_start_time() = TimestampOf(started_);
       response->set_device(backend_.capacity.device().Name());
-      response->set_cores(backend_.capacity.allowance.cores);
-      response->set_memory_bytes(static_cast<std::int64_t>(backend_.capacity.allowance.memory));
+      response->set_cores(backend_.capacity.resources.cores);
+      response->set_memory_bytes(static_cast<std::int64_t>(backend_.capacity.resources.memory));
       response->set_queued_jobs(CountJobs(call.caller(), JobState::kQueued));
       response->set_running_jobs(CountJobs(call.caller(), JobState::kRunning));
       *response->mutable_limits() = LimitsMessage(backend_.limits);

@@ -33,12 +33,12 @@ v1::DatasetClass ClassMessage(const DatasetClassRecord& listed) {
 // A bad file becomes a refusal. Only an input that the caller built wrongly throws.
 NewItem ItemOf(const v1::Input& input, const ImportRoots& roots, const Limits& limits) {
   NewItem item{.path = input.id(), .class_name = input.class_name()};
-  if (item.path.empty()) throw Error(ErrorKind::kInvalid, "an input has no id");
+  if (item.path.empty()) throw Error(ErrorCode::kInvalid, "an input has no id");
   if (input.has_file_hash() && input.file_hash().size() != item.hash.size()) {
-    throw Error(ErrorKind::kInvalid, fmt::format("the file hash of '{}' is not 32 bytes", item.path));
+    throw Error(ErrorCode::kInvalid, fmt::format("the file hash of '{}' is not 32 bytes", item.path));
   }
   if (item.class_name.empty() && !input.has_unreadable()) {
-    throw Error(ErrorKind::kInvalid, fmt::format("'{}' has no class", item.path));
+    throw Error(ErrorCode::kInvalid, fmt::format("'{}' has no class", item.path));
   }
   try {
     limits.CheckPath(item.path);

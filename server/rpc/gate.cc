@@ -44,10 +44,10 @@ std::string_view Metadata(const grpc::ServerContext& context, const char* key) {
 
 Call::Call(Gate& gate, const grpc::ServerContext& context, std::shared_ptr<const Caller> caller, Role least)
     : gate_(gate), context_(context), least_(least), caller_(std::move(caller)) {
-  if (gate_.activity_.stopping()) throw Error(ErrorKind::kStopping, "the daemon is stopping");
+  if (gate_.activity_.stopping()) throw Error(ErrorCode::kStopping, "the daemon is stopping");
   RequireAllowed();
   if (gate_.only_scores_ && least_ != Role::kScore)
-    throw Error(ErrorKind::kConflict, "this hackd only scores (--serve); ask the daemon that has the store");
+    throw Error(ErrorCode::kConflict, "this hackd only scores (--serve); ask the daemon that has the store");
   const std::scoped_lock lock(gate_.mutex_);
   if (gate_.calls_ >= gate_.quotas_.calls)
     throw Busy(
@@ -70,7 +70,7 @@ void Call::Check() {
 }
 
 void Call::RequireAllowed() const {
-  if (!IsWanted()) throw Error(ErrorKind::kStopping, "the call was cancelled");
+  if (!IsWanted()) throw Error(ErrorCode::kStopping, "the call was cancelled");
   if (caller_->role < least_) {
     throw Forbidden(fmt::format("token '{}' has the role {}, and this needs {}", caller_->name,
                                 NameOf(caller_->role), NameOf(least_)));

@@ -29,7 +29,7 @@ class JobService final : public v1::JobService::Service {
     return gate_.Serve(context, request, Role::kUser, [&](Call&) {
       const ResourceName dataset = NameIn(kDatasets, request->dataset());
       if (dataset.project != ProjectOf(request->parent(), backend_.limits)) {
-        throw Error(ErrorKind::kInvalid, "a job and its data set belong to one project");
+        throw Error(ErrorCode::kInvalid, "a job and its data set belong to one project");
       }
       *response->mutable_job() = JobMessage(
           backend_.queue.Submit(dataset, NewName(request->model_id(), backend_.limits),
@@ -71,7 +71,7 @@ class JobService final : public v1::JobService::Service {
         if (update.entries_size() == kEntriesAtOnce) continue;
         if (job.ended()) return;
         if (!backend_.activity.Pause(kWatchInterval))
-          throw Error(ErrorKind::kStopping, "the daemon is stopping");
+          throw Error(ErrorCode::kStopping, "the daemon is stopping");
       }
     });
   }

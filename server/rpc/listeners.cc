@@ -75,7 +75,7 @@ std::unique_ptr<grpc::Server> Start(grpc::ServerBuilder& builder, Door& door, co
   const bool taken = address.starts_with(kUnix) && IsServed(address.substr(kUnix.size()));
   std::unique_ptr<grpc::Server> server = taken ? nullptr : builder.BuildAndStart();
   if (!server) {
-    throw Error(ErrorKind::kConflict, "cannot listen on " + address +
+    throw Error(ErrorCode::kConflict, "cannot listen on " + address +
                                           ": it is in use, or not an address of this machine; "
                                           "choose another with " +
                                           flag);

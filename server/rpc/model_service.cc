@@ -60,7 +60,7 @@ v1::ModelClass ClassMessage(const ModelClassRecord& listed) {
 }
 
 void Require(bool holds, const char* rule) {
-  if (!holds) throw Error(ErrorKind::kInvalid, rule);
+  if (!holds) throw Error(ErrorCode::kInvalid, rule);
 }
 
 Candidate CandidateOf(const ImageRecord& image) {

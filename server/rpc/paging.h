@@ -17,7 +17,7 @@ std::string FillPage(const auto& request, std::int64_t scope, auto* out, const a
   constexpr std::int64_t kUsualSize = 1000;
   constexpr std::int64_t kLargestSize = 10'000;
   constexpr std::size_t kMostBytes = 2 << 20;  // well inside what a gRPC client accepts by default
-  if (request.page_size() < 0) throw Error(ErrorKind::kInvalid, "the page size is negative");
+  if (request.page_size() < 0) throw Error(ErrorCode::kInvalid, "the page size is negative");
   const std::int64_t size =
       request.page_size() == 0 ? kUsualSize : std::min<std::int64_t>(request.page_size(), kLargestSize);
   const std::string prefix = std::to_string(scope) + "-";
@@ -25,7 +25,7 @@ std::string FillPage(const auto& request, std::int64_t scope, auto* out, const a
   const std::int64_t after =
       token.starts_with(prefix) ? ParsePositive(token.substr(prefix.size())).value_or(0) : 0;
   if (!token.empty() && after == 0) {
-    throw Error(ErrorKind::kInvalid,
+    throw Error(ErrorCode::kInvalid,
                 "the page token is from another listing, or another version; list NAME@VERSION");
   }
 

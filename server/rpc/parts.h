@@ -12,7 +12,7 @@ namespace hack {
 // Throws if the caller has gone, which ends the work for it.
 template <typename Response>
 void Send(grpc::ServerWriter<Response>& writer, const Response& response) {
-  if (!writer.Write(response)) throw Error(ErrorKind::kStopping, "the call was cancelled");
+  if (!writer.Write(response)) throw Error(ErrorCode::kStopping, "the call was cancelled");
 }
 
 // A sink that sends a file's bytes as the `part` of as many responses as it takes.

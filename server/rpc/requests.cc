@@ -16,7 +16,7 @@ constexpr int kMostInputs = 10'000;
 constexpr std::size_t kLongestRequestId = 128;
 
 Error Malformed(const std::string& name, std::string_view form) {
-  return {ErrorKind::kInvalid, fmt::format("'{}' is not of the form {}; {}", name, form, kNameRule)};
+  return {ErrorCode::kInvalid, fmt::format("'{}' is not of the form {}; {}", name, form, kNameRule)};
 }
 
 }  // namespace
@@ -38,7 +38,7 @@ Numbered NumberedIn(std::string_view collection, const std::string& name) {
   const std::optional<ResourceName> parsed = ParseResourceName(name, collection);
   const std::optional<std::int64_t> id = parsed ? ParsePositive(parsed->Short()) : std::nullopt;
   if (!parsed || !id) {
-    throw Error(ErrorKind::kInvalid,
+    throw Error(ErrorCode::kInvalid,
                 fmt::format("'{}' is not of the form projects/PROJECT/{}/NUMBER", name, collection));
   }
   return {parsed->project, *id};
@@ -47,18 +47,18 @@ Numbered NumberedIn(std::string_view collection, const std::string& name) {
 std::string NewName(const std::string& name, const Limits& limits) {
   limits.CheckName(name);
   if (!IsValidName(name))
-    throw Error(ErrorKind::kInvalid, fmt::format("'{}' cannot be a name: {}", name, kNameRule));
+    throw Error(ErrorCode::kInvalid, fmt::format("'{}' cannot be a name: {}", name, kNameRule));
   return name;
 }
 
 std::string RequestId(const std::string& id) {
   if (id.size() <= kLongestRequestId) return id;
-  throw Error(ErrorKind::kInvalid, fmt::format("a request id has at most {} bytes", kLongestRequestId));
+  throw Error(ErrorCode::kInvalid, fmt::format("a request id has at most {} bytes", kLongestRequestId));
 }
 
 void CheckInputCount(int count) {
   if (count <= kMostInputs) return;
-  throw Error(ErrorKind::kInvalid,
+  throw Error(ErrorCode::kInvalid,
               fmt::format("a request holds at most {} inputs, not {}", kMostInputs, count));
 }
 
@@ -74,16 +74,16 @@ std::string FileOf(const v1::Input& input, const ImportRoots& roots, const Limit
     case v1::Input::kServerPath:
       return roots.Read(FromWire(input.server_path()), limits);
     case v1::Input::kUnreadable:
-      throw Error(ErrorKind::kInvalid,
+      throw Error(ErrorCode::kInvalid,
                   input.unreadable().empty() ? "it could not be read" : input.unreadable());
     default:
-      throw Error(ErrorKind::kInvalid, "the input has no file, pixels or embedding");
+      throw Error(ErrorCode::kInvalid, "the input has no file, pixels or embedding");
   }
 }
 
 JobOptions FromMessage(const v1::TrainingOptions& message) {
   if (!message.duplicates().empty() && message.duplicates() != "exact" && message.duplicates() != "near") {
-    throw Error(ErrorKind::kInvalid,
+    throw Error(ErrorCode::kInvalid,
                 fmt::format("duplicates are 'exact' or 'near', not '{}'", message.duplicates()));
   }
   const bool automatic = message.encoder().empty() || message.encoder() == "auto";
@@ -104,7 +104,7 @@ JobOptions FromMessage(const v1::TrainingOptions& message) {
 
 double CheckedThreshold(double threshold) {
   if (!std::isfinite(threshold) || threshold < 0)
-    throw Error(ErrorKind::kInvalid, "a threshold is a norm: a number from 0 up");
+    throw Error(ErrorCode::kInvalid, "a threshold is a norm: a number from 0 up");
   return threshold;
 }
 

@@ -59,7 +59,7 @@ class ScoringService final : public v1::ScoringService::Service {
       std::optional<double> threshold;
       v1::StreamScoreRequest request;
       while (activity_.Resting([&] { return call.Read(*stream, request); })) {
-        if (activity_.stopping()) throw Error(ErrorKind::kStopping, "the daemon is stopping");
+        if (activity_.stopping()) throw Error(ErrorCode::kStopping, "the daemon is stopping");
         if (!model) {
           threshold = ThresholdOf(request);
           model = serving_.Open(NameIn(kModels, request.model()));

@@ -9,21 +9,21 @@
 namespace hack {
 namespace {
 
-grpc::StatusCode CodeOf(ErrorKind kind) {
-  switch (kind) {
-    case ErrorKind::kInvalid:
+grpc::StatusCode CodeOf(ErrorCode code) {
+  switch (code) {
+    case ErrorCode::kInvalid:
       return grpc::INVALID_ARGUMENT;
-    case ErrorKind::kNotFound:
+    case ErrorCode::kNotFound:
       return grpc::NOT_FOUND;
-    case ErrorKind::kConflict:
+    case ErrorCode::kConflict:
       return grpc::FAILED_PRECONDITION;
-    case ErrorKind::kExhausted:
+    case ErrorCode::kExhausted:
       return grpc::RESOURCE_EXHAUSTED;
-    case ErrorKind::kDenied:
+    case ErrorCode::kDenied:
       return grpc::UNAUTHENTICATED;
-    case ErrorKind::kCorrupt:
+    case ErrorCode::kCorrupt:
       return grpc::DATA_LOSS;
-    case ErrorKind::kStopping:
+    case ErrorCode::kStopping:
       return grpc::UNAVAILABLE;
   }
   return grpc::INTERNAL;
@@ -45,8 +45,8 @@ grpc::Status Handle(const std::function<void()>& body) {
   } catch (const Forbidden& error) {
     return {grpc::PERMISSION_DENIED, Shortened(error.what())};
   } catch (const Error& error) {
-    if (error.kind() == ErrorKind::kCorrupt) spdlog::error("{}", Printable(error.what()));
-    return {CodeOf(error.kind()), Shortened(error.what())};
+    if (error.code() == ErrorCode::kCorrupt) spdlog::error("{}", Printable(error.what()));
+    return {CodeOf(error.code()), Shortened(error.what())};
   } catch (const std::exception& error) {
     spdlog::error("a call failed: {}", Printable(error.what()));
     return {grpc::INTERNAL, Shortened(error.what())};

@@ -24,7 +24,7 @@ Claim ClaimOf(const grpc::ServerContext* context) {
 template <typename Work>
 const Work& WorkOf(const Lease& lease) {
   const auto* const work = std::get_if<Work>(&lease.task.work);
-  if (work == nullptr) throw Error(ErrorKind::kConflict, "this worker holds another kind of task");
+  if (work == nullptr) throw Error(ErrorCode::kConflict, "this worker holds another kind of task");
   return *work;
 }
 
@@ -152,7 +152,7 @@ class WorkerService final : public api::WorkerService::Service {
       board_.Held(ClaimOf(context));
       std::string checkpoint;
       for (api::SaveCheckpointRequest chunk; !chunk.is_last(); checkpoint += chunk.part()) {
-        if (!reader->Read(&chunk)) throw Error(ErrorKind::kInvalid, "the checkpoint is cut short");
+        if (!reader->Read(&chunk)) throw Error(ErrorCode::kInvalid, "the checkpoint is cut short");
       }
       const Lease lease = board_.Held(ClaimOf(context));
       const auto& task = WorkOf<FitTask>(lease);
@@ -220,7 +220,7 @@ class WorkerService final : public api::WorkerService::Service {
       const auto& task = WorkOf<ReviewTask>(lease);
       api::FinishReviewRequest whole;
       for (api::FinishReviewRequest chunk; reader->Read(&chunk);) whole.MergeFrom(chunk);
-      if (!whole.is_last()) throw Error(ErrorKind::kInvalid, "the review is cut short");
+      if (!whole.is_last()) throw Error(ErrorCode::kInvalid, "the review is cut short");
       std::vector<NewSuggestion> suggestions;
       for (const auto& sent : whole.suggestions())
         suggestions.push_back({sent.input_hash(), sent.class_number(), sent.margin()});
@@ -235,7 +235,7 @@ class WorkerService final : public api::WorkerService::Service {
   void ReadInPlace(const StoredFile& stored, api::ReadFilesResponse::File& file) {
     const std::vector<Sighting> sightings = store_.features().Sightings(stored);
     if (sightings.empty())
-      throw Error(ErrorKind::kCorrupt,
+      throw Error(ErrorCode::kCorrupt,
                   "a file was lost with a damaged pack; submit the data set again, which mends it");
     for (const Sighting& sighting : sightings) {
       try {

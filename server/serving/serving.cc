@@ -60,7 +60,7 @@ std::shared_ptr<const ServedModel> Serving::Open(const ResourceName& name) {
                   IsBackbone(encoder.architecture) ? kBackboneBytes : 0};
   if (const std::uint64_t bytes = cost.bytes + cost.shared_bytes; bytes > cache_.budget()) {
     throw Error(
-        ErrorKind::kExhausted,
+        ErrorCode::kExhausted,
         fmt::format("model '{}' needs {} MiB, and the daemon has {} MiB for models (hackd --model-memory)",
                     record.name.Short(), 1 + (bytes >> 20), cache_.budget() >> 20));
   }
@@ -127,7 +127,7 @@ void Serving::Answer(const ServedModel& model, std::span<const OrError<Query>> q
       answers[position] = error;
     }
   }
-  if (!is_wanted()) throw Error(ErrorKind::kStopping, "the call was cancelled");
+  if (!is_wanted()) throw Error(ErrorCode::kStopping, "the call was cancelled");
   if (queries.size() == 1 && !fresh.rows.empty()) {
     answers.front() = model.JudgeOne(fresh.rows, fresh.wanted.front());
     return;

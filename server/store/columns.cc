@@ -90,21 +90,21 @@ std::optional<std::int64_t> AddThumbnail(Session& session, std::string_view thum
   return thumbnail.empty() ? std::nullopt : session.Find(&Row::Integer, "add_thumbnail", Blob(thumbnail));
 }
 
-Error Unknown(std::string_view kind, std::string_view command, const ResourceName& name) {
-  return {ErrorKind::kNotFound,
-          fmt::format("project '{}' has no {} '{}'; `hackctl {} list` shows what it has", name.project, kind,
+Error Unknown(std::string_view noun, std::string_view command, const ResourceName& name) {
+  return {ErrorCode::kNotFound,
+          fmt::format("project '{}' has no {} '{}'; `hackctl {} list` shows what it has", name.project, noun,
                       name.Short(), command)};
 }
 
 void RequireSameRequest(const std::string& earlier_name, const std::string& name) {
   if (earlier_name == name) return;
-  throw Error(ErrorKind::kInvalid,
+  throw Error(ErrorCode::kInvalid,
               fmt::format("this request id was used for '{}', not '{}'", earlier_name, name));
 }
 
 void RequireOneVersion(std::size_t versions, const ResourceName& name) {
   if (versions <= 1) return;
-  throw Error(ErrorKind::kConflict,
+  throw Error(ErrorCode::kConflict,
               fmt::format("'{0}' has {1} versions; name one as {0}@N, or delete them all with --all", name.id,
                           versions));
 }

@@ -25,8 +25,8 @@ DraftClass ReadDraftClass(Row& row);
 // Returns its id, or nothing for an empty one.
 std::optional<std::int64_t> AddThumbnail(Session& session, std::string_view thumbnail);
 
-// `kind` is "data set" or "model", and `command` the hackctl command for it.
-Error Unknown(std::string_view kind, std::string_view command, const ResourceName& name);
+// `noun` is "data set" or "model", and `command` the hackctl command for it.
+Error Unknown(std::string_view noun, std::string_view command, const ResourceName& name);
 
 // A request id must not come back with another request.
 void RequireSameRequest(const std::string& earlier_name, const std::string& name);

@@ -75,7 +75,7 @@ SQLite::Database Open(const std::filesystem::path& file) {
 std::array<std::uint8_t, 32> Row::Hash() {
   const std::vector<std::uint8_t> bytes = Array<std::uint8_t>();
   std::array<std::uint8_t, 32> hash{};
-  if (bytes.size() != hash.size()) throw Error(ErrorKind::kCorrupt, "the store holds a damaged hash");
+  if (bytes.size() != hash.size()) throw Error(ErrorCode::kCorrupt, "the store holds a damaged hash");
   std::ranges::copy(bytes, hash.begin());
   return hash;
 }
@@ -101,7 +101,7 @@ void Database::Migrate(const std::filesystem::path& file, bool had_log) {
   if (format > kFormat) {
     sqlite3_db_config(connection_.getHandle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, static_cast<int>(had_log),
                       nullptr);
-    throw Error(ErrorKind::kConflict,
+    throw Error(ErrorCode::kConflict,
                 fmt::format("{} was written by a newer hackd (format {}; this one reads up to {}); "
                             "upgrade hackd, or use another folder",
                             file.parent_path().string(), format, kFormat));
@@ -135,7 +135,7 @@ void Database::Throw(const SQLite::Exception& error) const {
   const int cause = error.getErrorCode() == SQLITE_IOERR ? sqlite3_system_errno(connection_.getHandle()) : 0;
   if (error.getErrorCode() == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT) throw DiskFull();
   if (error.getErrorCode() == SQLITE_CORRUPT)
-    throw Error(ErrorKind::kCorrupt, "the daemon's hack.db is damaged; restore a backup");
+    throw Error(ErrorCode::kCorrupt, "the daemon's hack.db is damaged; restore a backup");
   throw error;
 }
 
@@ -175,7 +175,7 @@ void Database::SpendReserve() {
   }
 }
 
-void Database::Urgently(const std::function<void(Session&)>& change) {
+void Database::CommitUsingReserve(const std::function<void(Session&)>& change) {
   InBatches([&](Session& session, std::int64_t /*rows*/) {
     change(session);
     return false;

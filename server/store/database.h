@@ -64,7 +64,7 @@ class Session;
 // The data folder's one SQLite connection, with the named statements of sql/ prepared.
 //
 // Deleting writes to the log before it frees anything. So a file named `reserve` holds some room back, which
-// only changes made through Urgently() and InBatches() may use.
+// only changes made through CommitUsingReserve() and InBatches() may use.
 class Database {
  public:
   static constexpr int kFormat = 1;
@@ -74,7 +74,7 @@ class Database {
   explicit Database(const std::filesystem::path& file);
 
   // Commits a small change, on a full disk too. It may call `change` several times.
-  void Urgently(const std::function<void(Session&)>& change);
+  void CommitUsingReserve(const std::function<void(Session&)>& change);
 
   // The same for a large one, in transactions that hold nobody up for long. `step` changes about that many
   // rows, and returns whether there may be more. The number falls when the last step was rolled back, and

@@ -25,14 +25,14 @@ DatasetRecord ReadDataset(Row& row) {
 
 DatasetRecord GetUpload(Session& session, const std::string& project, std::int64_t id) {
   std::optional<DatasetRecord> upload = session.Find(ReadDataset, "dataset_by_id", project, id);
-  if (!upload) throw Error(ErrorKind::kNotFound, fmt::format("project '{}' has no upload {}", project, id));
+  if (!upload) throw Error(ErrorCode::kNotFound, fmt::format("project '{}' has no upload {}", project, id));
   return std::move(*upload);
 }
 
 DatasetRecord GetOpenUpload(Session& session, const std::string& project, std::int64_t id) {
   DatasetRecord upload = GetUpload(session, project, id);
   if (upload.name.version)
-    throw Error(ErrorKind::kConflict, fmt::format("upload {} is already finished", id));
+    throw Error(ErrorCode::kConflict, fmt::format("upload {} is already finished", id));
   return upload;
 }
 
@@ -80,17 +80,17 @@ bool AddItem(Session& session, std::int64_t upload_id, const NewItem& item,
     session.Run("add_item", upload_id, item.class_name, item.path, file_id, item.refusal,
                 Blob(item.location));
   if (earlier && *earlier != file_id.value_or(0)) {
-    throw Error(ErrorKind::kInvalid, fmt::format("'{}' was sent twice, with different content", item.path));
+    throw Error(ErrorCode::kInvalid, fmt::format("'{}' was sent twice, with different content", item.path));
   }
   return !earlier;
 }
 
 // The first input decides.
-void RequireOneKind(DatasetRecord& upload, const NewItem& item, std::int64_t width) {
+void RequireOneWidth(DatasetRecord& upload, const NewItem& item, std::int64_t width) {
   if (upload.image_count == 0) upload.embedding_width = width;
   if (upload.embedding_width == width) return;
   throw Error(
-      ErrorKind::kInvalid,
+      ErrorCode::kInvalid,
       fmt::format(
           "'{}' differs from the inputs before it: a data set holds images, or embeddings of one width",
           item.path));
@@ -98,7 +98,7 @@ void RequireOneKind(DatasetRecord& upload, const NewItem& item, std::int64_t wid
 
 void RequireWithin(std::int64_t count, std::int64_t limit, std::string_view things) {
   if (count <= limit) return;
-  throw Error(ErrorKind::kExhausted,
+  throw Error(ErrorCode::kExhausted,
               fmt::format("the data set is past the limit of {0} {1} (hackd --max-{1})", limit, things));
 }
 
@@ -108,7 +108,7 @@ void RequireProjectRoom(Session& session, const std::string& project, std::int64
   const std::vector<std::string> unfinished =
       session.All(&Row::Text, "unfinished_uploads", project, upload_id);
   throw Error(
-      ErrorKind::kExhausted,
+      ErrorCode::kExhausted,
       fmt::format(
           "project '{}' has no room for this within its {:.4g} MiB (hackd --max-project-size); delete data "
           "sets or models{}",
@@ -156,7 +156,7 @@ std::vector<int> DatasetStore::Append(const std::string& project, std::int64_t u
     } else if (const std::optional<KnownFile> file = FileOf(session, pack, project, item); !file) {
       missing.push_back(position);
     } else if (AddItem(session, upload_id, item, file->id)) {
-      RequireOneKind(upload, item, file->embedding_width);
+      RequireOneWidth(upload, item, file->embedding_width);
       ++added[item.class_name];
       ++upload.image_count;
       upload.size += file->size;
@@ -185,7 +185,7 @@ DatasetRecord DatasetStore::FinishUpload(const std::string& project, std::int64_
       message +=
           fmt::format(" ({} skipped, such as '{}': {})", upload.skipped_count, skip->path, skip->reason);
     }
-    throw Error(ErrorKind::kConflict, message);
+    throw Error(ErrorCode::kConflict, message);
   }
   upload.name.version = session.One(&Row::Integer, "next_version", project, kDatasets, upload.name.id);
   upload.time = Now();
@@ -195,16 +195,17 @@ DatasetRecord DatasetStore::FinishUpload(const std::string& project, std::int64_
 }
 
 void DatasetStore::DeleteUpload(const std::string& project, std::int64_t upload_id) {
-  database_.Urgently(
+  database_.CommitUsingReserve(
       [&](Session& session) { session.Run("hide_dataset", GetOpenUpload(session, project, upload_id).id); });
   upkeep_.Sweep();
 }
 
 std::int64_t DatasetStore::DeleteUploads(const ResourceName& name) {
   std::int64_t count = 0;
-  database_.Urgently([&](Session& session) { count = session.Run("hide_uploads", name.project, name.id); });
+  database_.CommitUsingReserve(
+      [&](Session& session) { count = session.Run("hide_uploads", name.project, name.id); });
   if (count == 0) {
-    throw Error(ErrorKind::kNotFound,
+    throw Error(ErrorCode::kNotFound,
                 fmt::format("project '{}' has no unfinished upload of '{}'", name.project, name.id));
   }
   upkeep_.Sweep();
@@ -235,7 +236,7 @@ std::vector<SkipRecord> DatasetStore::Skips(std::int64_t dataset_id, Page page) 
 
 std::vector<std::int64_t> DatasetStore::Delete(const ResourceName& name, bool all_versions) {
   std::vector<std::int64_t> deleted;
-  database_.Urgently([&](Session& session) {
+  database_.CommitUsingReserve([&](Session& session) {
     deleted.clear();
     const std::vector<DatasetRecord> versions = GetVersions(session, name);
     if (!all_versions) RequireOneVersion(versions.size(), name);

@@ -8,7 +8,7 @@ namespace hack {
 class DiskFull : public Error {
  public:
   DiskFull()
-      : Error(ErrorKind::kExhausted,
+      : Error(ErrorCode::kExhausted,
               "the daemon's disk is full; delete data sets or models, or make room for its data folder") {}
 };
 

@@ -57,7 +57,7 @@ std::optional<Draft> DraftStore::Find(const JobRecord& job) {
 Draft DraftStore::Create(const JobRecord& job, const ModelSettings& settings) {
   Session session(database_);
   std::optional<Draft> draft = session.Find(DraftReader(job), "create_draft", job.id, ToJson(settings));
-  if (!draft) throw Error(ErrorKind::kConflict, "the job has ended");
+  if (!draft) throw Error(ErrorCode::kConflict, "the job has ended");
   session.Commit();
   return std::move(*draft);
 }
@@ -144,7 +144,7 @@ std::string DraftStore::ReadCheckpoint(const Draft& draft, const DraftClass& tra
 
 void DraftStore::SaveClass(const Draft& draft, const DraftClass& trained, const FittedClass& fitted) {
   if (fitted.placements.size() != trained.distinct_count) {
-    throw Error(ErrorKind::kInvalid, "a trained class needs one placement for each of its inputs");
+    throw Error(ErrorCode::kInvalid, "a trained class needs one placement for each of its inputs");
   }
   std::vector<double> norms(fitted.placements.size());
   std::ranges::transform(fitted.placements, norms.begin(), &Placement::norm);

@@ -41,12 +41,12 @@ std::optional<std::string> FeatureStore::Read(const StoredFile& file) {
   }
   if (std::optional<std::string> content = ReadChecked(pack.get(), *packed)) return content;
 
-  database_.Urgently([&](Session& session) {
+  database_.CommitUsingReserve([&](Session& session) {
     for (const PackedFile& other : session.All(ReadPackedFile, "files_in_pack", packed->pack_id)) {
       if (!ReadChecked(pack.get(), other)) session.Run("unpack_file", other.id);
     }
   });
-  throw Error(ErrorKind::kCorrupt,
+  throw Error(ErrorCode::kCorrupt,
               fmt::format("the daemon's packs/{} is damaged; submit the data set again, which mends it",
                           packed->pack_id));
 }

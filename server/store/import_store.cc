@@ -6,7 +6,7 @@
 namespace hack {
 
 ImportStore::ImportStore(Database& database, Upkeep& upkeep) : database_(database), upkeep_(upkeep) {
-  database_.Urgently([](Session& session) { session.Run("hide_imports"); });
+  database_.CommitUsingReserve([](Session& session) { session.Run("hide_imports"); });
 }
 
 std::int64_t ImportStore::Begin(const ModelRecord& model) {
@@ -56,7 +56,7 @@ std::int64_t ImportStore::Publish(std::int64_t id, const ResourceName& name) {
 }
 
 void ImportStore::Abandon(std::int64_t id) {
-  database_.Urgently([&](Session& session) { session.Run("hide_model", id); });
+  database_.CommitUsingReserve([&](Session& session) { session.Run("hide_model", id); });
   upkeep_.Sweep();
 }
 

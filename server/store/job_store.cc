@@ -79,7 +79,7 @@ std::map<std::string, std::int64_t> JobStore::Count(JobState state) {
 
 std::optional<JobRecord> JobStore::StartNext() {
   std::optional<JobRecord> job;
-  database_.Urgently([&](Session& session) {
+  database_.CommitUsingReserve([&](Session& session) {
     const auto started = session.Find(ReadProjectAndNumber, "start_next_job", Now());
     job = started ? std::optional(GetJob(session, started->first, started->second)) : std::nullopt;
   });
@@ -88,14 +88,15 @@ std::optional<JobRecord> JobStore::StartNext() {
 
 std::vector<std::int64_t> JobStore::RequeueRunning() {
   std::vector<std::int64_t> ids;
-  database_.Urgently([&](Session& session) { ids = session.All(&Row::Integer, "requeue_running_jobs"); });
+  database_.CommitUsingReserve(
+      [&](Session& session) { ids = session.All(&Row::Integer, "requeue_running_jobs"); });
   return ids;
 }
 
 bool JobStore::Abort(std::int64_t id, JobState state, const std::string& error) {
   const bool failed = state == JobState::kFailed;
   bool ended = false;
-  database_.Urgently([&](Session& session) {
+  database_.CommitUsingReserve([&](Session& session) {
     ended = session.Run("end_job", id, NameOf(state), error, Now(), std::optional<std::int64_t>()) > 0;
     if (!ended) return;
     session.Run("add_log", id, Now(), static_cast<int>(failed ? Severity::kError : Severity::kDetail),
@@ -106,7 +107,7 @@ bool JobStore::Abort(std::int64_t id, JobState state, const std::string& error) 
 }
 
 void JobStore::Log(std::int64_t id, Severity severity, const std::string& message) {
-  database_.Urgently(
+  database_.CommitUsingReserve(
       [&](Session& session) { session.Run("add_log", id, Now(), static_cast<int>(severity), message); });
 }
 
@@ -118,7 +119,7 @@ std::vector<LogRecord> JobStore::Logs(std::int64_t id, Page page) {
 }
 
 void JobStore::SaveBatch(const BatchRecord& batch) {
-  database_.Urgently([&](Session& session) {
+  database_.CommitUsingReserve([&](Session& session) {
     session.Run("save_batch", batch.name, batch.job_id, batch.purpose, batch.side_by_side,
                 nlohmann::json(batch.shares).dump(),
                 batch.token_hash ? std::optional(Blob(*batch.token_hash)) : std::nullopt);
@@ -139,7 +140,7 @@ std::vector<BatchRecord> JobStore::Batches() {
 }
 
 void JobStore::DeleteBatch(const std::string& name) {
-  database_.Urgently([&](Session& session) { session.Run("delete_batch", name); });
+  database_.CommitUsingReserve([&](Session& session) { session.Run("delete_batch", name); });
 }
 
 }  // namespace hack

@@ -49,7 +49,7 @@ ImageRecord ReadImage(Row& row) {
 // A deleted model's rows go bit by bit, and nobody may take some of them for all.
 void RequireStanding(Session& session, std::int64_t model_id) {
   if (!session.Find(&Row::Integer, "model_stands", model_id))
-    throw Error(ErrorKind::kNotFound, "the model has just been deleted");
+    throw Error(ErrorCode::kNotFound, "the model has just been deleted");
 }
 
 std::vector<ModelRecord> NewestVersions(Session& session, const ResourceName& name, std::int64_t count) {
@@ -62,7 +62,7 @@ std::vector<ModelRecord> NewestVersions(Session& session, const ResourceName& na
 }  // namespace
 
 Error UnknownClass(const ResourceName& model, std::string_view class_name) {
-  return {ErrorKind::kNotFound,
+  return {ErrorCode::kNotFound,
           fmt::format("model '{0}' has no class '{1}'; `hackctl model show {0}` lists its classes",
                       model.Short(), class_name)};
 }
@@ -147,7 +147,7 @@ std::int64_t ModelStore::ThumbnailBytes(std::int64_t model_id, const ModelClassR
 void ModelStore::ForEachClass(std::int64_t model_id, const std::function<void(StoredClass)>& visit) {
   const auto read = [](Row& row) {
     if (row.Integer() == 0) {
-      throw Error(ErrorKind::kCorrupt, fmt::format("the stored weights of class '{}' are damaged; train or "
+      throw Error(ErrorCode::kCorrupt, fmt::format("the stored weights of class '{}' are damaged; train or "
                                                    "import the model again, or restore a backup",
                                                    row.Text()));
     }
@@ -168,7 +168,7 @@ void ModelStore::ForEachClass(std::int64_t model_id, const std::function<void(St
 
 std::vector<ModelRecord> ModelStore::Delete(const ResourceName& name, bool all_versions) {
   std::vector<ModelRecord> versions;
-  database_.Urgently([&](Session& session) {
+  database_.CommitUsingReserve([&](Session& session) {
     versions = NewestVersions(session, name, INT64_MAX);
     if (!all_versions) RequireOneVersion(versions.size(), name);
     for (const ModelRecord& model : versions) session.Run("hide_model", model.id);

@@ -18,7 +18,7 @@ Signature ReviewStore::SignatureOf(const PictureCode& picture) {
       Session(database_).One(&Row::Array<std::uint8_t>, "signature", picture.feature_id);
   Signature signature{};
   if (bytes.size() != signature.size())
-    throw Error(ErrorKind::kCorrupt, "the store holds a damaged signature");
+    throw Error(ErrorCode::kCorrupt, "the store holds a damaged signature");
   std::ranges::copy(bytes, signature.begin());
   return signature;
 }

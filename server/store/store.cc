@@ -17,14 +17,14 @@ std::unique_ptr<Database> Open(const std::filesystem::path& file) {
     return exists(path) && !std::filesystem::is_empty(path);
   };
   if (!holds_anything(file) && holds_anything(file.parent_path() / "packs")) {
-    throw Error(ErrorKind::kCorrupt, fmt::format("{} is missing or empty, but there are packs beside it; put "
+    throw Error(ErrorCode::kCorrupt, fmt::format("{} is missing or empty, but there are packs beside it; put "
                                                  "it back, restore a backup, or use another folder",
                                                  file.string()));
   }
   try {
     return std::make_unique<Database>(file);
   } catch (const SQLite::Exception& error) {
-    throw Error(ErrorKind::kCorrupt, fmt::format("cannot open {}: {}", file.string(), error.what()));
+    throw Error(ErrorCode::kCorrupt, fmt::format("cannot open {}: {}", file.string(), error.what()));
   }
 }
 
@@ -39,7 +39,7 @@ std::unique_ptr<File> LockDataFolder(const std::filesystem::path& folder) {
     if (lock->TryLock()) return lock;
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
   }
-  throw Error(ErrorKind::kConflict,
+  throw Error(ErrorCode::kConflict,
               fmt::format("{} is in use by another hackd ({}); stop that one, or use another folder",
                           folder.string(), lock->Read(0, 1024)));
 }

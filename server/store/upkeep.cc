@@ -59,7 +59,7 @@ void Upkeep::Sweep() {
 void Upkeep::Purge() {
   std::vector<std::int64_t> datasets;
   std::vector<std::int64_t> models;
-  database_.Urgently([&](Session& session) {
+  database_.CommitUsingReserve([&](Session& session) {
     RemoveStrayPacks(session, pack_folder_);
     session.Run("hide_abandoned_uploads", Now() - kAbandonedAfter);
     datasets = session.All(&Row::Integer, "doomed_datasets");
@@ -73,15 +73,15 @@ void Upkeep::Purge() {
   if (!datasets.empty()) {
     purge("purge_items", datasets);
     PurgeOrphans("files");
-    database_.Urgently([](Session& session) { session.Run("purge_packs"); });
-    database_.Urgently([&](Session& session) { RemoveStrayPacks(session, pack_folder_); });
+    database_.CommitUsingReserve([](Session& session) { session.Run("purge_packs"); });
+    database_.CommitUsingReserve([&](Session& session) { RemoveStrayPacks(session, pack_folder_); });
   }
   for (const char* statement : {"purge_classes", "purge_rankings", "purge_draft_inputs"})
     purge(statement, models);
   const bool purges = !datasets.empty() || !models.empty();
   if (purges) PurgeOrphans("thumbnails");
   if (!datasets.empty()) Repack();
-  database_.Urgently([&](Session& session) {
+  database_.CommitUsingReserve([&](Session& session) {
     for (const std::int64_t id : datasets) session.Run("purge_dataset", id);
     for (const std::int64_t id : models) session.Run("purge_model", id);
   });
@@ -115,7 +115,7 @@ void Upkeep::Repack() {
 
 void Upkeep::Backup(const BackupSink& sink) {
   if (const std::scoped_lock lock(mutex_); is_backing_up_.exchange(true))
-    throw Error(ErrorKind::kConflict, "another backup is running");
+    throw Error(ErrorCode::kConflict, "another backup is running");
   std::exception_ptr failure;
   try {
     Copy(sink);

@@ -33,7 +33,7 @@ void Check(Session& session, const std::filesystem::path& pack_folder, Verificat
 Verification Verify(const std::filesystem::path& folder) {
   const std::filesystem::path file = folder / "hack.db";
   if (!is_regular_file(file) || std::filesystem::is_empty(file))
-    throw Error(ErrorKind::kNotFound,
+    throw Error(ErrorCode::kNotFound,
                 fmt::format("{} is not a data folder: its hack.db is missing or empty", folder.string()));
   const std::unique_ptr<File> lock = LockDataFolder(folder);
   Verification found;
@@ -44,7 +44,7 @@ Verification Verify(const std::filesystem::path& folder) {
   } catch (const SQLite::Exception& error) {
     found.faults.push_back(fmt::format("hack.db: {}", error.what()));
   } catch (const Error& error) {
-    if (error.kind() != ErrorKind::kCorrupt) throw;
+    if (error.code() != ErrorCode::kCorrupt) throw;
     found.faults.emplace_back("hack.db is too damaged to be read");
   }
   return found;

@@ -111,7 +111,7 @@ Metrics::Endpoint::Endpoint(const Metrics& metrics, const std::string& address,
     server_ = std::make_unique<Server>(address, std::move(read));
   } catch (const std::runtime_error&) {
     throw Error(
-        ErrorKind::kConflict,
+        ErrorCode::kConflict,
         "cannot serve metrics on " + address +
             ": it is in use, or not an address of this machine; choose another with --metrics-listen");
   }

@@ -186,7 +186,7 @@ ModelRecord ImportFrom(ByteSource source, Store& store, const Limits& limits, Re
   } catch (const Json::exception&) {
     throw BadModelFile("is not valid: a record is malformed");
   } catch (const Error& error) {
-    if (error.kind() != ErrorKind::kCorrupt) throw;
+    if (error.code() != ErrorCode::kCorrupt) throw;
     throw BadModelFile(
         fmt::format("is not valid: {}", error.what()));  // the caller's fault, and not the store's
   }
@@ -205,14 +205,14 @@ ModelRecord LoadModel(Store& store, const Limits& limits, const std::string& pro
   const auto next = [&]() -> std::optional<std::string> {
     std::string part(1 << 20, '\0');
     part.resize(stream.read(part.data(), std::ssize(part)).gcount());
-    if (stream.bad()) throw Error(ErrorKind::kInvalid, std::strerror(errno));
+    if (stream.bad()) throw Error(ErrorCode::kInvalid, std::strerror(errno));
     return part.empty() ? std::nullopt : std::optional(std::move(part));
   };
   try {
-    if (!stream) throw Error(ErrorKind::kNotFound, std::strerror(errno));
+    if (!stream) throw Error(ErrorCode::kNotFound, std::strerror(errno));
     return ImportFrom(next, store, limits, {project}, Use::kScoring);
   } catch (const Error& error) {
-    throw Error(error.kind(), fmt::format("{}: {}", file.string(), error.what()));
+    throw Error(error.code(), fmt::format("{}: {}", file.string(), error.what()));
   }
 }
 

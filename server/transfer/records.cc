@@ -28,7 +28,7 @@ Digest Next(const Digest& chain, std::string_view record) { return Sha256(AsByte
 }  // namespace
 
 Error BadModelFile(std::string_view fault) {
-  return {ErrorKind::kInvalid, fmt::format("the model file {}", fault)};
+  return {ErrorCode::kInvalid, fmt::format("the model file {}", fault)};
 }
 
 RecordWriter::RecordWriter(ByteSink sink) : sink_(std::move(sink)), chain_{} {
@@ -43,7 +43,7 @@ void RecordWriter::Write(const nlohmann::json& record) {
 
 RecordReader::RecordReader(ByteSource source) : source_(std::move(source)) {
   if (!Fill(kMagic.size()) || Take(kMagic.size()) != kMagic)
-    throw Error(ErrorKind::kInvalid, "this is not a model file; `hackctl model export` writes one");
+    throw Error(ErrorCode::kInvalid, "this is not a model file; `hackctl model export` writes one");
   if (const std::uint32_t format = AsNumber(Take(sizeof(kFormat))); format != kFormat) {
     throw BadModelFile(fmt::format("has format {}, and this hackd reads {}; upgrade hackd", format, kFormat));
   }

@@ -55,7 +55,7 @@ std::string Download(const std::string& url, const DownloadProgress& progress) {
   if (const char* const certificates = std::getenv("SSL_CERT_FILE"))
     curl_easy_setopt(curl, CURLOPT_CAINFO, certificates);
   if (const CURLcode code = curl_easy_perform(curl); code != CURLE_OK) {
-    throw Error(ErrorKind::kConflict, "cannot download " + url + ": " +
+    throw Error(ErrorCode::kConflict, "cannot download " + url + ": " +
                                           (cause[0] != '\0' ? cause.data() : curl_easy_strerror(code)));
   }
   return body;

@@ -47,14 +47,14 @@ std::optional<std::string> ReadGenuine(const fs::path& path, const PublishedWeig
 
 std::string DownloadGenuine(const PublishedWeights& published, const DownloadProgress& progress) {
   if (Variable("HF_HUB_OFFLINE", "0") != "0")
-    throw Error(ErrorKind::kConflict,
+    throw Error(ErrorCode::kConflict,
                 fmt::format("{} is not cached, and HF_HUB_OFFLINE is set", published.repository));
   std::string endpoint = Variable("HF_ENDPOINT", "https://huggingface.co");
   if (endpoint.ends_with('/')) endpoint.pop_back();
   const std::string url =
       fmt::format("{}/{}/resolve/{}/{}", endpoint, published.repository, published.commit, kWeightsFile);
   std::string bytes = Download(url, progress);
-  if (!IsGenuine(bytes, published)) throw Error(ErrorKind::kCorrupt, url + " does not match its checksum");
+  if (!IsGenuine(bytes, published)) throw Error(ErrorCode::kCorrupt, url + " does not match its checksum");
   return bytes;
 }
 
@@ -97,12 +97,12 @@ std::string WeightsLibrary::Load(Architecture backbone, const DownloadProgress& 
     std::optional<std::string> bytes = ReadGenuine(path, Published(backbone));
     if (!bytes && folder_.empty()) bytes = ReadGenuine(Fetch(backbone, progress), Published(backbone));
     if (!bytes)
-      throw Error(ErrorKind::kConflict,
+      throw Error(ErrorCode::kConflict,
                   path.string() + (fs::exists(path) ? " does not match its checksum" : " is missing"));
     return std::move(*bytes);
   } catch (const std::exception& error) {
     throw Error(
-        ErrorKind::kConflict,
+        ErrorCode::kConflict,
         fmt::format(
             "the weights of {} cannot be had: {}. Either let hackd download them from huggingface.co, or run "
             "`hackd fetch --weights-dir DIR` on a machine that can and start hackd with that --weights-dir. "

@@ -17,8 +17,8 @@
 #include "server/inputs/preprocessing.h"
 #include "server/telemetry/log.h"
 #include "server/worker/contract.h"
-#include "server/worker/departure.h"
 #include "server/worker/features.h"
+#include "server/worker/sigterm.h"
 
 namespace hack {
 namespace {
@@ -64,11 +64,11 @@ class Left : public std::exception {};
 FittedClass FitWithCheckpoints(DaemonLink& daemon, const FitProblem& problem, const Device& device,
                                double seconds) {
   using Clock = std::chrono::steady_clock;
-  std::optional<DelayedDeparture> delay;  // from the first step: until then there is nothing to keep
+  std::optional<DeferredExit> delay;  // from the first step: until then there is nothing to keep
   Clock::time_point last = Clock::now();
   const auto offer = [&](const std::function<std::string()>& checkpoint) {
     if (!delay) delay.emplace();
-    const bool leaves = DelayedDeparture::Wanted();
+    const bool leaves = DeferredExit::IsRequested();
     if (!leaves && std::chrono::duration<double>(Clock::now() - last).count() < seconds) return;
     daemon.SaveCheckpoint(checkpoint());
     last = Clock::now();
@@ -123,7 +123,7 @@ Device DeviceFor(const WorkerOptions& options) {
 void Do(DaemonLink& daemon, FeatureMaker& features, std::unique_ptr<Scorer>& scorer,
         const api::TakeTaskResponse& task, const WorkerOptions& options) {
   if (task.version() != HACK_VERSION) {
-    throw Error(ErrorKind::kConflict,
+    throw Error(ErrorCode::kConflict,
                 fmt::format("a worker has version {}, and its daemon {}; they must be the same", HACK_VERSION,
                             task.version()));
   }
@@ -162,7 +162,7 @@ void TakeTasks(const WorkerOptions& options, const std::string& token) {
 std::vector<std::string> TokensFor(const WorkerOptions& options) {
   const char* const given = std::getenv(kWorkerTokenVariable);
   if (given == nullptr)
-    throw Error(ErrorKind::kDenied,
+    throw Error(ErrorCode::kDenied,
                 fmt::format("a worker needs {}, which its daemon sets", kWorkerTokenVariable));
   if (!options.index) return absl::StrSplit(given, ' ');
   std::vector<std::string> tokens(options.shares);
@@ -179,7 +179,7 @@ int RunWorker(const WorkerOptions& options) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + 10);  // calls to the daemon come first
   }
-  HandleDeparture();
+  HandleSigterm();
   // Each training step frees the buffers that the next one needs. Keeping them saves their page faults.
   mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, 1 << 30);
@@ -195,7 +195,7 @@ int RunWorker(const WorkerOptions& options) {
     spdlog::error("giving up on the daemon at {}: {}", options.daemon_address, loss.what());
     return kWorkerLostDaemon;
   }
-  return DelayedDeparture::Wanted() ? kWorkerWasToldToLeave : 0;
+  return DeferredExit::IsRequested() ? kWorkerWasToldToLeave : 0;
 }
 
 }  // namespace hack

@@ -64,7 +64,7 @@ bool ParseModelFile(const std::string& bytes) {
   try {
     model = ImportModel(store, {}, {"p"}, [&] { return std::exchange(file, std::nullopt); });
   } catch (const Error& error) {
-    Promise(error.kind() != ErrorKind::kCorrupt, "a bad file is not blamed on the store");
+    Promise(error.code() != ErrorCode::kCorrupt, "a bad file is not blamed on the store");
     Promise(store.models().List("p", {}).empty(), "a refused file adds nothing");
     return false;
   }

@@ -6,7 +6,7 @@
 #include <opencv2/imgcodecs.hpp>
 
 #include "client/sources/csv_reader.h"
-#include "client/sources/kinds.h"
+#include "client/sources/formats.h"
 #include "core/encoders/safetensors.h"
 #include "core/errors/error.h"
 #include "core/imaging/header.h"

@@ -85,7 +85,7 @@ class ClusterExecutorTest : public testing::Test {
   Store store{scratch / "data"};
   std::int64_t job = 0;
   TaskBoard board;
-  Capacity capacity{.devices = {{}}, .allowance = {.cores = 1, .memory = 1 << 30}};
+  Capacity capacity{.devices = {{}}, .resources = {.cores = 1, .memory = 1 << 30}};
   Ledger cluster;
   std::stop_source stop;
 };
@@ -113,7 +113,7 @@ TEST_F(ClusterExecutorTest, WhatACancelledBatchLeftGoesIntoAnother) {
 
 TEST_F(ClusterExecutorTest, ASilentClusterIsWaitedForAndShownAsTheReason) {
   cluster.poll = [&] {
-    if (board.ProgressOf(job).waiting != "no answer") throw Error(ErrorKind::kConflict, "no answer");
+    if (board.ProgressOf(job).waiting != "no answer") throw Error(ErrorCode::kConflict, "no answer");
     Work(0);
     Work(1);
     return BatchState{};

@@ -7,9 +7,9 @@ namespace hack {
 namespace {
 
 constexpr std::uint64_t kGiB = std::uint64_t{1} << 30;
-constexpr Allowance kMachine{.cores = 64, .memory = 512 * kGiB};
+constexpr Resources kMachine{.cores = 64, .memory = 512 * kGiB};
 
-TEST(Allowance, TakesTheTightestOfACgroupAndItsAncestors) {
+TEST(Resources, TakesTheTightestOfACgroupAndItsAncestors) {
   const Scratch root;
   WriteFile(root / "membership", "0::/jobs/42/step\n");
   WriteFile(root / "fs/jobs/memory.max", "8589934592\n");
@@ -17,27 +17,27 @@ TEST(Allowance, TakesTheTightestOfACgroupAndItsAncestors) {
   WriteFile(root / "fs/jobs/42/step/cpu.max", "max 100000\n");
   WriteFile(root / "fs/jobs/42/step/memory.max", "max\n");
   WriteFile(root / "fs/jobs/43/memory.max", "1000\n");
-  const Allowance allowance = WithinCgroups(kMachine, root / "membership", root / "fs");
-  EXPECT_EQ(allowance.cores, 3);
-  EXPECT_EQ(allowance.memory, 8 * kGiB);
+  const Resources resources = WithinCgroups(kMachine, root / "membership", root / "fs");
+  EXPECT_EQ(resources.cores, 3);
+  EXPECT_EQ(resources.memory, 8 * kGiB);
 }
 
 // A container's own cgroup is mounted at the top, under a path that names the host's.
-TEST(Allowance, ReadsVersionOneInAContainer) {
+TEST(Resources, ReadsVersionOneInAContainer) {
   const Scratch root;
   WriteFile(root / "membership", "4:memory:/docker/abc\n3:cpu,cpuacct:/docker/abc\n");
   WriteFile(root / "fs/memory/memory.limit_in_bytes", "2147483648\n");
   WriteFile(root / "fs/cpu,cpuacct/cpu.cfs_quota_us", "50000\n");
   WriteFile(root / "fs/cpu,cpuacct/cpu.cfs_period_us", "100000\n");
-  const Allowance allowance = WithinCgroups(kMachine, root / "membership", root / "fs");
-  EXPECT_EQ(allowance.cores, 1);
-  EXPECT_EQ(allowance.memory, 2 * kGiB);
+  const Resources resources = WithinCgroups(kMachine, root / "membership", root / "fs");
+  EXPECT_EQ(resources.cores, 1);
+  EXPECT_EQ(resources.memory, 2 * kGiB);
   WriteFile(root / "fs/cpu,cpuacct/cpu.cfs_quota_us", "-1\n");
   EXPECT_EQ(WithinCgroups(kMachine, root / "membership", root / "fs").cores, 64);
 }
 
 TEST(Capacity, SharesCoresAmongTheClassesThatFitInMemory) {
-  const Capacity capacity{.allowance = {.cores = 8, .memory = 16 * kGiB}};
+  const Capacity capacity{.resources = {.cores = 8, .memory = 16 * kGiB}};
   EXPECT_EQ(capacity.ThreadsPerClass(10, kGiB), 1);
   EXPECT_EQ(capacity.ThreadsPerClass(2, kGiB), 4);
   EXPECT_EQ(capacity.ThreadsPerClass(10, 5 * kGiB), 4);
@@ -48,7 +48,7 @@ TEST(Capacity, SharesCoresAmongTheClassesThatFitInMemory) {
 
 TEST(Capacity, GivesEachGpuOneProcessAndKeepsMemoryForScoring) {
   const Capacity capacity{.devices = {{true, 0}, {true, 1}},
-                          .allowance = kMachine,
+                          .resources = kMachine,
                           .tasks_per_worker = 4,
                           .gpu_memory = 8 * kGiB};
   EXPECT_EQ(capacity.Workers(1, kGiB), 8);
@@ -56,7 +56,7 @@ TEST(Capacity, GivesEachGpuOneProcessAndKeepsMemoryForScoring) {
   EXPECT_THAT(capacity.Seats(7), testing::ElementsAre(FieldsAre(FieldsAre(true, 0), 4, 6 * kGiB),
                                                       FieldsAre(FieldsAre(true, 1), 3, 8 * kGiB)));
   EXPECT_EQ(capacity.Seats(1).size(), 1);
-  EXPECT_EQ(Capacity{.allowance = kMachine}.Seats(5).size(), 5);
+  EXPECT_EQ(Capacity{.resources = kMachine}.Seats(5).size(), 5);
 }
 
 TEST(TaskBoard, ADroppedTaskGoesToTheNextWorker) {

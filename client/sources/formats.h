@@ -6,7 +6,7 @@
 #include "client/sources/file_tree.h"
 #include "client/sources/source.h"
 
-// The kinds of source, each in a file of its own. A Try function returns null for another kind.
+// The formats of source, each in a file of its own. A Try function returns null for another format.
 
 namespace hack {
 
