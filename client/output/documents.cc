@@ -3,7 +3,9 @@
 #include <absl/strings/ascii.h>
 #include <fmt/chrono.h>
 
+#include <algorithm>
 #include <cmath>
+#include <stdexcept>
 
 #include "proto/wire/resource_name.h"
 
@@ -32,6 +34,38 @@ std::string LastWord(const std::string& constant) {
 
 std::string_view BareName(const std::string& name) {
   return ShortName(name).substr(0, ShortName(name).find('@'));
+}
+
+// One for each field of ScoredImage, in its order.
+std::vector<std::string> ImageColumns() {
+  const google::protobuf::Descriptor& image = *v1::ScoredImage::descriptor();
+  std::vector<std::string> columns(image.field_count());
+  for (int i = 0; i < image.field_count(); ++i) columns[i] = image.field(i)->name();
+  std::ranges::replace(columns, std::string("id"), "path");
+  std::ranges::replace(columns, std::string("class_name"), "class");
+  return columns;
+}
+
+Json CellOf(const v1::ScoredImage& image, const google::protobuf::FieldDescriptor& field) {
+  using Field = google::protobuf::FieldDescriptor;
+  const google::protobuf::Reflection& reflection = *v1::ScoredImage::GetReflection();
+  if (field.number() != v1::ScoredImage::kIdFieldNumber && !reflection.HasField(image, &field)) return {};
+  switch (field.cpp_type()) {
+    case Field::CPPTYPE_BOOL:
+      return reflection.GetBool(image, &field);
+    case Field::CPPTYPE_INT32:
+      return reflection.GetInt32(image, &field);
+    case Field::CPPTYPE_INT64:
+      return reflection.GetInt64(image, &field);
+    case Field::CPPTYPE_DOUBLE:
+      return Rounded(true, reflection.GetDouble(image, &field));
+    case Field::CPPTYPE_STRING:
+      return reflection.GetString(image, &field);
+    case Field::CPPTYPE_ENUM:
+      return LastWord(std::string(reflection.GetEnum(image, &field)->name()));
+    default:
+      throw std::logic_error(fmt::format("the field {} is not one value", field.name()));
+  }
 }
 
 Json OptionsJson(const v1::TrainingOptions& options) {
@@ -132,44 +166,24 @@ Json ToJson(const v1::ModelClass& listed) {
 }
 
 Json ToJson(const v1::ScoredImage& image) {
-  const bool duplicate = image.duplicate_kind() != v1::DUPLICATE_KIND_UNSPECIFIED;
-  return {{"path", image.id()},
-          {"class", Text(image.class_name())},
-          {"rank", If(image.has_rank(), image.rank())},
-          {"typicality", Rounded(image.has_typicality(), image.typicality())},
-          {"norm", Rounded(image.has_norm(), image.norm())},
-          {"x", Rounded(image.has_x(), image.x())},
-          {"y", Rounded(image.has_y(), image.y())},
-          {"outlier", If(image.has_outlier(), image.outlier())},
-          {"suggested_class", Text(image.suggested_class())},
-          {"suggestion_margin", Rounded(image.has_suggestion_margin(), image.suggestion_margin())},
-          {"duplicate_of", Text(image.duplicate_of())},
-          {"duplicate_kind", If(duplicate, LastWord(v1::DuplicateKind_Name(image.duplicate_kind())))},
-          {"kind", If(image.has_kind(), image.kind())},
-          {"error", Text(image.error())}};
+  static const std::vector<std::string> columns = ImageColumns();
+  Json row;
+  for (int i = 0; i < std::ssize(columns); ++i)
+    row[columns[i]] = CellOf(image, *v1::ScoredImage::descriptor()->field(i));
+  return row;
 }
 
 Json ToJson(const v1::SkippedFile& skipped) { return {{"path", skipped.id()}, {"reason", skipped.reason()}}; }
 
 std::vector<std::string> RankingColumns() {
-  return {"path",
-          "class",
-          "rank",
-          "typicality",
-          "norm",
-          "x",
-          "y",
-          "outlier",
-          "suggested_class",
-          "suggestion_margin",
-          "duplicate_of",
-          "duplicate_kind",
-          "kind"};
+  std::vector<std::string> columns = ImageColumns();
+  std::erase(columns, "error");
+  return columns;
 }
 
 std::vector<std::string> ScoreColumns() {
-  std::vector<std::string> columns = RankingColumns();
-  columns.insert(columns.end(), {"model", "error"});
+  std::vector<std::string> columns = ImageColumns();
+  columns.insert(std::ranges::find(columns, "error"), "model");
   return columns;
 }
 

@@ -32,4 +32,23 @@ double Percentiles::Quantile(double share) const {
                    position - std::floor(position));
 }
 
+std::vector<double> NormsOf(std::span<const Results> images) {
+  std::vector<double> norms(images.size());
+  std::ranges::transform(images, norms.begin(), &Results::norm);
+  return norms;
+}
+
+std::vector<Results> RankClass(std::span<const Placement> placements) {
+  std::vector<Results> images(placements.size());
+  std::ranges::transform(placements, images.begin(), ResultsAt);
+  const std::vector<double> norms = NormsOf(images);
+  const std::vector<std::size_t> ranks = Ranks(norms);
+  const Percentiles percentiles(norms);
+  for (std::size_t i = 0; i < images.size(); ++i) {
+    images[i].rank = ranks[i];
+    images[i].typicality = percentiles.Typicality(norms[i]);
+  }
+  return images;
+}
+
 }  // namespace hack

@@ -4,6 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "core/analysis/results.h"
+
 namespace hack {
 
 // The rank of each norm: 1 for the smallest. Equal norms keep their order.
@@ -26,5 +28,10 @@ class Percentiles {
  private:
   std::vector<double> norms_;
 };
+
+std::vector<double> NormsOf(std::span<const Results> images);
+
+// The results of a class's distinct images, in the same order, with each one's rank and typicality.
+std::vector<Results> RankClass(std::span<const Placement> placements);
 
 }  // namespace hack

@@ -20,21 +20,23 @@ constexpr double kFullLean = 4;
 // The share of a class that fits elsewhere, at which nothing is left of the lean.
 constexpr double kFullOverlap = 0.01;
 
+bool FitsElsewhere(const Results& image) { return !image.suggested_class.empty(); }
+
 // From the most wanted: the sound images by rank, then the suspect ones, then copies. Returns how many are
 // sound.
-std::size_t SoundFirst(std::span<const Candidate> ranked, Places& places) {
+std::size_t SoundFirst(std::span<const Results> ranked, Places& places) {
   const auto copies =
-      std::ranges::stable_partition(places, [&](std::size_t at) { return !ranked[at].is_copy; });
+      std::ranges::stable_partition(places, [&](std::size_t at) { return ranked[at].duplicate_of.empty(); });
   const auto distinct = static_cast<double>(places.size() - copies.size());
   const auto farthest = copies.begin() - static_cast<std::ptrdiff_t>(std::ceil(kSuspectShare * distinct));
   const auto suspects = std::ranges::stable_partition(
-      places.begin(), farthest, [&](std::size_t at) { return !ranked[at].fits_elsewhere; });
+      places.begin(), farthest, [&](std::size_t at) { return !FitsElsewhere(ranked[at]); });
   return suspects.begin() - places.begin();
 }
 
 // Where classes overlap, the atypical images are the ambiguous ones, and a classifier gains little from them.
-double LeanOf(std::span<const Candidate> ranked) {
-  const auto strays = static_cast<double>(std::ranges::count_if(ranked, &Candidate::fits_elsewhere));
+double LeanOf(std::span<const Results> ranked) {
+  const auto strays = static_cast<double>(std::ranges::count_if(ranked, FitsElsewhere));
   return kFullLean * std::max(0.0, 1 - strays / static_cast<double>(ranked.size()) / kFullOverlap);
 }
 
@@ -55,17 +57,17 @@ std::vector<double> Chances(std::size_t size, std::size_t count, double lean) {
 }
 
 // Indices of `places`, sector by sector round the disk, and by rank within each.
-Places Tour(std::span<const Candidate> ranked, const Places& places, double sectors) {
+Places Tour(std::span<const Results> ranked, const Places& places, double sectors) {
   Places tour(places.size());
   std::iota(tour.begin(), tour.end(), 0);
   std::ranges::stable_sort(tour, {}, [&](std::size_t i) {
-    const Point& point = ranked[places[i]].placement.point;
+    const Point point = ranked[places[i]].point();
     return std::floor(sectors * (std::atan2(point.y, point.x) / (2 * std::numbers::pi) + 0.5));
   });
   return tour;
 }
 
-Places Balanced(std::span<const Candidate> ranked, std::size_t count, Generator& generator) {
+Places Balanced(std::span<const Results> ranked, std::size_t count, Generator& generator) {
   Places places(ranked.size());
   std::iota(places.begin(), places.end(), 0);
   const std::size_t sound = SoundFirst(ranked, places);
@@ -97,7 +99,7 @@ Strategy ParseStrategy(std::string_view name) {
                                        "'; the choices are balanced, typical, atypical and random");
 }
 
-Places SelectSubset(std::span<const Candidate> ranked, double fraction, Strategy strategy,
+Places SelectSubset(std::span<const Results> ranked, double fraction, Strategy strategy,
                     Generator& generator) {
   const std::size_t wanted = std::llround(fraction * static_cast<double>(ranked.size()));
   const std::size_t count = std::min(std::max<std::size_t>(wanted, 1), ranked.size());

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/geometry/disk.h"
+#include "core/analysis/results.h"
 #include "core/random/generator.h"
 
 namespace hack {
@@ -15,16 +15,9 @@ enum class Strategy : std::uint8_t { kBalanced, kTypical, kAtypical, kRandom };
 // Throws Error, which lists the choices.
 Strategy ParseStrategy(std::string_view name);
 
-// What a ranking says of one image.
-struct Candidate {
-  Placement placement;
-  bool fits_elsewhere = false;  // it has a suggested class
-  bool is_copy = false;
-};
-
 // Chooses `fraction` of one class, rounded, but at least one. Takes the class by rank, and returns places in
 // it, ascending. docs/method.md describes the strategies.
-std::vector<std::size_t> SelectSubset(std::span<const Candidate> ranked, double fraction, Strategy strategy,
+std::vector<std::size_t> SelectSubset(std::span<const Results> ranked, double fraction, Strategy strategy,
                                       Generator& generator);
 
 }  // namespace hack

@@ -22,8 +22,8 @@ Features Pick(const Features& images, std::span<const std::size_t> rows) {
 
 }  // namespace
 
-void Scorer::Add(SavedClass saved) {
-  LoadedClass loaded{.rivals = std::move(saved.rivals)};
+void Scorer::Add(std::string name, SavedClass saved) {
+  LoadedClass loaded{.name = std::move(name), .rivals = std::move(saved.rivals)};
   if (!saved.bank.empty()) loaded.bank = LoadBank(saved.bank, spec_.RowShape());
   if (!saved.weights.empty()) {
     loaded.encoder = std::make_unique<ClassEncoder>(spec_, saved.weights, device_);
@@ -107,16 +107,18 @@ std::vector<Verdict> Scorer::Judge(const Features& images,
   std::vector<Verdict*> doubted;
   std::vector<double> ceilings;
   for (std::size_t row = 0; row < images.size(); ++row) {
-    if (!wanted[row] || verdicts[row].placement.norm <= kSuspectNorm) continue;
+    if (!wanted[row] || verdicts[row].results.norm <= kSuspectNorm) continue;
     suspects.Append(images, row);
     doubted.push_back(&verdicts[row]);
-    ceilings.push_back(std::min(verdicts[row].placement.norm - kClearMargin, kRimNorm));
+    ceilings.push_back(std::min(verdicts[row].results.norm - kClearMargin, kRimNorm));
   }
   const std::vector<Verdict> best =
       Place(suspects, std::vector<std::optional<std::size_t>>(suspects.size()), ceilings);
   for (std::size_t i = 0; i < best.size(); ++i) {
-    const double margin = doubted[i]->placement.norm - best[i].placement.norm;
-    if (best[i].placement.norm <= ceilings[i]) doubted[i]->suggestion = {best[i].class_index, margin};
+    if (!(best[i].results.norm <= ceilings[i])) continue;
+    Results& results = doubted[i]->results;
+    results.suggested_class = classes_[best[i].class_index].name;
+    results.suggestion_margin = results.norm - best[i].results.norm;
   }
   return verdicts;
 }
@@ -125,7 +127,7 @@ std::vector<Verdict> Scorer::Place(const Features& images, std::span<const std::
                                    std::span<const double> ceilings) const {
   constexpr std::size_t kRowsAtOnce = 1024;  // bounds the memory of their neighbourhoods
   const bool is_suggesting = !ceilings.empty();
-  std::vector<Verdict> verdicts(images.size(), {.placement = {.norm = INFINITY}});
+  std::vector<Verdict> verdicts(images.size(), {.results = {.norm = INFINITY}});
   for (std::size_t begin = 0; begin < images.size(); begin += kRowsAtOnce) {
     RowsByClass trials;
     for (std::size_t row = begin; row < std::min(begin + kRowsAtOnce, images.size()); ++row) {
@@ -142,8 +144,8 @@ std::vector<Verdict> Scorer::Place(const Features& images, std::span<const std::
         const bool is_unsure = classes_[index].bank.size() <= kNeighbours && anchors[i].contrast >= 0;
         if (is_suggesting && is_unsure) continue;
         Verdict& best = verdicts[rows[i]];
-        if (std::isinf(best.placement.norm) || placements[i].norm < best.placement.norm)
-          best = {index, placements[i]};
+        if (std::isinf(best.results.norm) || placements[i].norm < best.results.norm)
+          best = {index, ResultsAt(placements[i])};
       }
     }
   }

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "core/analysis/results.h"
 #include "core/encoders/class_encoder.h"
 #include "core/neighbours/class_means.h"
 
@@ -24,16 +25,10 @@ struct SavedClass {
   std::vector<std::size_t> rivals;
 };
 
-// Another class that fits clearly better, and by how much the norm is smaller there.
-struct Suggestion {
-  std::size_t class_index = 0;
-  double margin = 0;
-};
-
+// The class that an image was judged against, and all its results but those that need the class's ranking.
 struct Verdict {
   std::size_t class_index = 0;
-  Placement placement;
-  std::optional<Suggestion> suggestion;
+  Results results;
 };
 
 // Places images with a model's encoders. Thread-safe once its classes are added.
@@ -47,7 +42,7 @@ class Scorer {
   Scorer(const EncoderSpec& spec, const Device& device) : spec_(spec), device_(device) {}
 
   // In the order of their numbers. Throws Error if it is damaged.
-  void Add(SavedClass saved);
+  void Add(std::string name, SavedClass saved);
 
   // Judges each image against its entry of `wanted`, a class with weights, or with none against the class
   // that fits best.
@@ -61,6 +56,7 @@ class Scorer {
   enum class Rivals : std::uint8_t { kFew, kAll };
 
   struct LoadedClass {
+    std::string name;
     std::unique_ptr<const ClassEncoder> encoder;
     Features bank;
     std::vector<std::size_t> rivals;
@@ -70,6 +66,7 @@ class Scorer {
   // With `ceilings`, one for each image, it tries only the classes that could be suggested within them.
   std::vector<Verdict> Place(const Features& images, std::span<const std::optional<std::size_t>> wanted,
                              std::span<const double> ceilings = {}) const;
+  // Leaves out the trials whose norm passes its ceiling even against a few rivals.
   RowsByClass PruneTrials(const Features& images, const RowsByClass& trials,
                           std::span<const double> ceilings) const;
   std::span<const std::size_t> RivalsOf(std::size_t index, Rivals which) const;

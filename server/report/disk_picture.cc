@@ -40,8 +40,8 @@ std::string DrawDisk(ModelStore& models, const ModelRecord& model, std::string c
 
   std::map<std::pair<int, int>, std::pair<double, const ImageRecord*>> cells;
   for (const ImageRecord& image : images) {
-    const double x = image.placement.point.x * frame.disk_radius / frame.tile_side;
-    const double y = -image.placement.point.y * frame.disk_radius / frame.tile_side;
+    const double x = image.results.x * frame.disk_radius / frame.tile_side;
+    const double y = -image.results.y * frame.disk_radius / frame.tile_side;
     const double cost = std::hypot(x - std::round(x), y - std::round(y)) - (image.IsOutlier() ? 1 : 0);
     auto& held = cells[{std::lround(x), std::lround(y)}];
     if (held.second == nullptr || cost < held.first) held = {cost, &image};

@@ -22,12 +22,17 @@ using Json = nlohmann::json;
 constexpr double kBinWidth = 0.1;
 constexpr int kBinCount = 60;  // the last takes all beyond
 constexpr std::int64_t kMostSkips = 1000;
-constexpr std::int64_t kUsualRowBytes = 70;
+constexpr std::int64_t kUsualRowBytes = 84;
 constexpr std::int64_t kClassBytes = 600;  // its name, counts and histogram
 constexpr std::size_t kThumbnailsAtOnce = 256;
 
 // With no '<' in it, no text can end the script element that holds it.
 std::string Inert(const Json& value) { return absl::StrReplaceAll(value.dump(), {{"<", "\\u003c"}}); }
+
+// To six places, as in ranking.csv.
+std::string Brief(double number) { return fmt::format("{:.6f}", number); }
+std::string Brief(std::int64_t number) { return fmt::to_string(number); }
+std::string Brief(const std::string& text) { return Inert(text); }
 
 // An object that is left open for one more member, a list.
 std::string Opened(const Json& object, std::string_view list) {
@@ -61,6 +66,13 @@ Json OptionsOf(const ModelRecord& model) {
   return pairs;
 }
 
+Json ResultNames() {
+  Json names = Json::array();
+  const Results none;
+  ForEachResult(none, [&](const char* name, const auto& /*result*/) { names.push_back(name); });
+  return names;
+}
+
 std::string Heading(ModelStore& models, const ModelRecord& model, const std::string& class_name) {
   Json skipped = Json::array();
   for (const SkipRecord& skip : models.Skips(model.id, {.size = kMostSkips}))
@@ -70,6 +82,7 @@ std::string Heading(ModelStore& models, const ModelRecord& model, const std::str
                  {"options", OptionsOf(model)},
                  {"embeddings", encoder.InputShape().IsVector()},
                  {"flagsOutliers", encoder.recipe == Recipe::kAnchored},
+                 {"results", ResultNames()},
                  {"binWidth", kBinWidth},
                  {"binCount", kBinCount},
                  {"skipped", skipped},
@@ -80,7 +93,7 @@ std::string Heading(ModelStore& models, const ModelRecord& model, const std::str
 std::vector<int> Histogram(std::span<const ImageRecord> images) {
   std::vector<int> counts;
   for (const ImageRecord& image : images) {
-    const auto bin = static_cast<std::size_t>(std::min(image.placement.norm / kBinWidth, kBinCount - 1.0));
+    const auto bin = static_cast<std::size_t>(std::min(image.results.norm / kBinWidth, kBinCount - 1.0));
     counts.resize(std::max(counts.size(), bin + 1));
     ++counts[bin];
   }
@@ -95,18 +108,17 @@ Json SectorsIn(std::span<const ImageRecord> images) {
   return sectors;
 }
 
+// The path, the picture, whether it is an outlier, and the results up to the last that has a value.
 std::string RowOf(const ImageRecord& image, std::string_view thumbnail) {
-  Json findings;
-  if (image.IsOutlier()) findings["outlier"] = true;
-  if (!image.suggested_class.empty())
-    findings.update({{"suggested", image.suggested_class}, {"margin", image.suggestion_margin}});
-  if (!image.duplicate_of.empty())
-    findings.update({{"duplicateOf", image.duplicate_of}, {"near", image.duplicate_is_near}});
-  const auto& [point, norm, kind] = image.placement;
-  if (kind != 0) findings["kind"] = kind;
-  return fmt::format(R"([{},{},{:.3f},{:.3f},{:.4f},{:.4f},"{}"{}])", Inert(image.path),
-                     image.rank.value_or(0), image.typicality, norm, point.x, point.y,
-                     absl::Base64Escape(thumbnail), findings.empty() ? "" : "," + Inert(findings));
+  std::string row =
+      fmt::format(R"([{},"{}",{:d})", Inert(image.path), absl::Base64Escape(thumbnail), image.IsOutlier());
+  std::size_t end = row.size();
+  ForEachResult(image.results, [&](const char* /*name*/, const auto& result) {
+    const auto* const value = ValueOf(result);
+    row += "," + (value != nullptr ? Brief(*value) : "null");
+    if (value != nullptr) end = row.size();
+  });
+  return row.erase(end) + "]";
 }
 
 // The rows that fit in `room` bytes, by rank. The extremes are there first, and get pictures first.

@@ -21,18 +21,18 @@ std::int64_t FairShare(std::vector<std::int64_t> needs, std::int64_t budget) {
 Priorities Prioritise(std::span<const ImageRecord> images, const std::set<std::string>& originals) {
   constexpr std::int64_t kEachEnd = 8;  // as many as the overview shows
   const auto repeats = [&](std::size_t index) {
-    return index > 0 && images[index - 1].rank == images[index].rank;
+    return index > 0 && images[index - 1].results.rank == images[index].results.rank;
   };
-  std::map<int, std::int64_t> counts;              // of each kind's distinct images
-  std::vector<std::int64_t> ranks(images.size());  // within the kind
+  std::map<std::optional<std::int64_t>, std::int64_t> counts;  // of each kind's distinct images
+  std::vector<std::int64_t> ranks(images.size());              // within the kind
   for (std::size_t index = 0; index < images.size(); ++index)
-    ranks[index] = counts[images[index].placement.kind] += repeats(index) ? 0 : 1;
+    ranks[index] = counts[images[index].results.kind] += repeats(index) ? 0 : 1;
   const auto tier = [&](std::size_t index) {
     const ImageRecord& image = images[index];
-    const std::int64_t depth = std::min(ranks[index] - 1, counts[image.placement.kind] - ranks[index]);
+    const std::int64_t depth = std::min(ranks[index] - 1, counts[image.results.kind] - ranks[index]);
     if (depth < kEachEnd && !repeats(index)) return depth;
-    if (image.IsOutlier() || !image.suggested_class.empty()) return kEachEnd;
-    return kEachEnd + (!image.duplicate_of.empty() || originals.contains(image.path) ? 1 : 2);
+    if (image.IsOutlier() || !image.results.suggested_class.empty()) return kEachEnd;
+    return kEachEnd + (!image.results.duplicate_of.empty() || originals.contains(image.path) ? 1 : 2);
   };
   std::vector<std::int64_t> tiers(images.size());
   for (std::size_t index = 0; index < images.size(); ++index) tiers[index] = tier(index);

@@ -12,7 +12,8 @@ std::vector<Sector> SectorsOf(std::span<const ImageRecord> images) {
   constexpr double kTurn = 2 * std::numbers::pi;
   std::map<int, Sector> by_kind;
   for (const ImageRecord& image : images) {
-    const auto& [point, norm, kind] = image.placement;
+    const Point point = image.results.point();
+    const auto kind = static_cast<int>(image.results.kind.value_or(0));
     if (kind == 0) continue;
     const double angle = std::fmod(std::atan2(point.y, point.x) + kTurn, kTurn);
     Sector& sector = by_kind.emplace(kind, Sector{kind, angle, angle}).first->second;

@@ -22,7 +22,7 @@ ServedModel::ServedModel(ModelStore& models, ModelRecord record, std::shared_ptr
       trained_.emplace(number,
                        TrainedClass{stored.name, Percentiles(std::move(stored.norms)), stored.threshold});
     }
-    scorer_.Add(std::move(stored.saved));
+    scorer_.Add(std::move(stored.name), std::move(stored.saved));
     ++number;
   });
 }
@@ -37,18 +37,14 @@ std::optional<std::size_t> ServedModel::FindClass(const std::string& name) const
 std::vector<ImageRecord> ServedModel::Judge(const Features& images,
                                             std::span<const std::optional<std::size_t>> wanted) const {
   std::vector<ImageRecord> records;
-  for (const Verdict& verdict : scorer_.Judge(images, wanted)) {
+  std::vector<double> typicalities;
+  for (Verdict& verdict : scorer_.Judge(images, wanted)) {
     const TrainedClass& judge = trained_.at(verdict.class_index);
-    records.push_back({.class_name = judge.name,
-                       .typicality = judge.percentiles.Typicality(verdict.placement.norm),
-                       .placement = verdict.placement,
-                       .threshold = judge.threshold});
-    if (!verdict.suggestion) continue;
-    records.back().suggested_class = trained_.at(verdict.suggestion->class_index).name;
-    records.back().suggestion_margin = verdict.suggestion->margin;
+    verdict.results.typicality =
+        typicalities.emplace_back(judge.percentiles.Typicality(verdict.results.norm));
+    records.push_back(
+        {.class_name = judge.name, .results = std::move(verdict.results), .threshold = judge.threshold});
   }
-  std::vector<double> typicalities(records.size());
-  std::ranges::transform(records, typicalities.begin(), &ImageRecord::typicality);
   if (!records.empty())
     metrics_.CountScores(record_.name, typicalities,
                          static_cast<int>(std::ranges::count_if(records, &ImageRecord::IsOutlier)));

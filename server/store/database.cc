@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <mutex>
+#include <nlohmann/json.hpp>
 #include <span>
 #include <thread>
 
@@ -20,6 +21,8 @@ namespace {
 // Entry N takes a database from format N to N + 1.
 constexpr std::array<const char*, Database::kFormat> kMigrations{
 #include "sql/schema_1.sql.inc"
+    ,
+#include "sql/schema_2.sql.inc"
 };
 
 constexpr std::array kStatementFiles{
@@ -32,6 +35,8 @@ constexpr std::array kStatementFiles{
 #include "sql/imports.sql.inc"
     ,
 #include "sql/jobs.sql.inc"
+    ,
+#include "sql/kept.sql.inc"
     ,
 #include "sql/models.sql.inc"
     ,
@@ -57,7 +62,14 @@ void Checksum(sqlite3_context* context, int count, sqlite3_value** values) {
   sqlite3_result_int64(context, static_cast<std::uint32_t>(sum));
 }
 
-SQLite::Database Open(const std::filesystem::path& file) {
+// exact_text(REAL) in SQL: a JSON number that reads back as the very same one, or null for null.
+void ExactText(sqlite3_context* context, int /*count*/, sqlite3_value** values) {
+  if (sqlite3_value_type(*values) == SQLITE_NULL) return;
+  sqlite3_result_text(context, nlohmann::json(sqlite3_value_double(*values)).dump().c_str(), -1,
+                      SQLITE_TRANSIENT);
+}
+
+SQLite::Database Connect(const std::filesystem::path& file) {
   static std::once_flag configured;
   std::call_once(configured, [] {
     // Once one statement's undo log has outgrown memory, the rest of its transaction writes theirs to a file.
@@ -86,49 +98,78 @@ bool Row::SkipNull() {
   return is_null;
 }
 
-Database::Database(const std::filesystem::path& file)
-    : reserve_(file.parent_path() / "reserve"), has_reserve_(file.empty()), connection_(Open(file)) {
+Database::Database(const std::filesystem::path& file, Upgrade upgrade)
+    : reserve_(file.parent_path() / "reserve"), has_reserve_(file.empty()), connection_(Connect(file)) {
   connection_.createFunction("checksum", -1, /*abDeterministic=*/true, nullptr, Checksum);
+  connection_.createFunction("exact_text", 1, /*abDeterministic=*/true, nullptr, ExactText);
   const bool had_log = std::filesystem::exists(file.string() + "-wal");
   // Exclusive locking lets the write-ahead log do without shared memory, which NFS lacks.
   connection_.exec("PRAGMA locking_mode = EXCLUSIVE");
-  Migrate(file, had_log);
-  for (const char* statements : kStatementFiles) Prepare(statements);
+  Configure(file, had_log);
+  for (const char* statements : kStatementFiles) Learn(statements);
+  if (upgrade == Upgrade::kNo) return;
+  if (format_ == 0) Migrate();
+  if (format_ < kFormat) MigrateUsingReserve(file);
+  for (const auto& [name, text] : texts_) Named(name);
 }
 
-void Database::Migrate(const std::filesystem::path& file, bool had_log) {
-  const int format = connection_.execAndGet("PRAGMA user_version").getInt();
-  if (format > kFormat) {
+void Database::Configure(const std::filesystem::path& file, bool had_log) {
+  format_ = connection_.execAndGet("PRAGMA user_version").getInt();
+  if (format_ > kFormat) {
     sqlite3_db_config(connection_.getHandle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, static_cast<int>(had_log),
                       nullptr);
     throw Error(ErrorCode::kConflict,
                 fmt::format("{} was written by a newer hackd (format {}; this one reads up to {}); "
                             "upgrade hackd, or use another folder",
-                            file.parent_path().string(), format, kFormat));
+                            file.parent_path().string(), format_, kFormat));
   }
   // Only in a new file: setting these writes, and a daemon must start on a full disk.
-  if (format == 0) connection_.exec("PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL");
+  if (format_ == 0) connection_.exec("PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL");
   connection_.exec(
 #include "sql/settings.sql.inc"
   );
-  for (int step = format; step < kFormat; ++step) {
-    SQLite::Transaction transaction(connection_);
-    connection_.exec(kMigrations.at(step));
-    connection_.exec(fmt::format("PRAGMA user_version = {}", step + 1));
-    transaction.commit();
+}
+
+void Database::Migrate() {
+  SQLite::Transaction transaction(connection_);
+  for (int step = format_; step < kFormat; ++step) connection_.exec(kMigrations.at(step));
+  connection_.exec(fmt::format("PRAGMA user_version = {}", kFormat));
+  transaction.commit();
+  format_ = kFormat;
+}
+
+void Database::MigrateUsingReserve(const std::filesystem::path& file) {
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    try {
+      return Translating([this] { Migrate(); });
+    } catch (const DiskFull&) {
+      SpendReserve();  // also gives back the room that the attempt took in the log
+    }
   }
+  RegainReserve();
+  throw Error(
+      ErrorCode::kExhausted,
+      fmt::format("cannot upgrade {} from format {} to {}: the disk is full, and nothing was changed. Make "
+                  "room, or delete some models with the older hackd, and start again",
+                  file.parent_path().string(), format_, kFormat));
 }
 
 // Each statement follows a line "-- name: NAME".
-void Database::Prepare(std::string_view statements) {
+void Database::Learn(std::string_view statements) {
   constexpr std::string_view kHeading = "-- name: ";
   for (std::size_t at = statements.find(kHeading); at != std::string_view::npos;) {
     const std::size_t name = at + kHeading.size();
     const std::size_t body = statements.find('\n', name);
     at = statements.find(kHeading, body);
-    statements_.try_emplace(std::string(statements.substr(name, body - name)), connection_,
-                            std::string(statements.substr(body, at - body)));
+    texts_[statements.substr(name, body - name)] = statements.substr(body, at - body);
   }
+}
+
+SQLite::Statement& Database::Named(std::string_view name) {
+  if (const auto found = statements_.find(name); found != statements_.end()) return found->second;
+  const auto text = texts_.find(name);
+  if (text == texts_.end()) throw std::logic_error(fmt::format("no statement is named {}", name));
+  return statements_.try_emplace(text->first, connection_, std::string(text->second)).first->second;
 }
 
 void Database::Throw(const SQLite::Exception& error) const {
@@ -239,13 +280,6 @@ void Database::Copy(const std::function<void(std::string_view)>& sink) {
     sink(part);
     lock.lock();
   }
-}
-
-SQLite::Statement& Session::Named(std::string_view name) {
-  const auto found = database_.statements_.find(name);
-  if (found == database_.statements_.end())
-    throw std::logic_error(fmt::format("no statement is named {}", name));
-  return found->second;
 }
 
 }  // namespace hack

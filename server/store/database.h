@@ -67,11 +67,17 @@ class Session;
 // only changes made through CommitUsingReserve() and InBatches() may use.
 class Database {
  public:
-  static constexpr int kFormat = 1;
+  static constexpr int kFormat = 2;
 
-  // Creates or migrates the file. Throws Error, having changed nothing, if it has a newer format. The empty
-  // path gives a database in memory.
-  explicit Database(const std::filesystem::path& file);
+  enum class Upgrade : std::uint8_t { kYes, kNo };
+
+  // Creates the file, or brings it to kFormat in one transaction. Throws Error, having changed nothing, if it
+  // has a newer format or there is no room to upgrade it. The empty path gives a database in memory.
+  //
+  // Without the upgrade, only the statements that suit format() can be used.
+  explicit Database(const std::filesystem::path& file, Upgrade upgrade = Upgrade::kYes);
+
+  int format() const { return format_; }
 
   // Commits a small change, on a full disk too. It may call `change` several times.
   void CommitUsingReserve(const std::function<void(Session&)>& change);
@@ -91,12 +97,15 @@ class Database {
  private:
   friend class Session;
 
-  void Migrate(const std::filesystem::path& file, bool had_log);
-  void Prepare(std::string_view statements);
+  void Configure(const std::filesystem::path& file, bool had_log);
+  void Migrate();
+  void MigrateUsingReserve(const std::filesystem::path& file);
+  void Learn(std::string_view statements);
   void SpendReserve();
   void RegainReserve();
 
   // These need mutex_.
+  SQLite::Statement& Named(std::string_view name);
   void HoldReserve();
   void EmptyLog();
   [[noreturn]] void Throw(const SQLite::Exception& error) const;
@@ -109,11 +118,13 @@ class Database {
   }
 
   std::filesystem::path reserve_;
-  std::mutex mutex_;  // guards all below
+  int format_ = 0;
+  std::map<std::string_view, std::string_view> texts_;  // of the statements, by name
+  std::mutex mutex_;                                    // guards all below
   bool has_reserve_ = false;
   bool is_being_copied_ = false;
   SQLite::Database connection_;
-  std::map<std::string, SQLite::Statement, std::less<>> statements_;
+  std::map<std::string_view, SQLite::Statement> statements_;
 };
 
 // One transaction, with the database to itself. What is not committed is rolled back.
@@ -169,13 +180,11 @@ class Session {
   };
 
   InUse Bound(std::string_view name, const auto&... arguments) {
-    SQLite::Statement& statement = Named(name);
+    SQLite::Statement& statement = database_.Named(name);
     [[maybe_unused]] int index = 0;
     (Bind(statement, ++index, arguments), ...);
     return {statement};
   }
-
-  SQLite::Statement& Named(std::string_view name);
 
   static void Bind(SQLite::Statement& statement, int index, std::integral auto value) {
     statement.bind(index, static_cast<std::int64_t>(value));

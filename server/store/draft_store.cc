@@ -6,7 +6,9 @@
 
 #include "core/analysis/ranking.h"
 #include "proto/wire/digest.h"
+#include "server/results/json.h"
 #include "server/store/columns.h"
+#include "server/store/compact_row.h"
 
 namespace hack {
 namespace {
@@ -99,15 +101,9 @@ void DraftStore::FinishPlan(const Draft& draft, std::span<const DraftClass> want
 }
 
 Features DraftStore::ReadInputs(const Draft& draft, std::size_t number, const std::optional<InputHash>& after,
-                                std::size_t count) {
+                                std::size_t count, std::optional<double> beyond_norm) {
   const std::optional<Blob> cursor = after ? std::optional(Blob(*after)) : std::nullopt;
-  return ReadRows(Session(database_), draft, "read_inputs", number, cursor, count);
-}
-
-Features DraftStore::ReadSuspects(const Draft& draft, std::size_t number,
-                                  const std::optional<InputHash>& after, std::size_t count) {
-  const std::optional<Blob> cursor = after ? std::optional(Blob(*after)) : std::nullopt;
-  return ReadRows(Session(database_), draft, "read_suspects", number, cursor, count, Scorer::kSuspectNorm);
+  return ReadRows(Session(database_), draft, "read_inputs", number, cursor, count, beyond_norm);
 }
 
 std::vector<StoredFile> DraftStore::FilesToSpoil(const Draft& draft) {
@@ -143,41 +139,52 @@ std::string DraftStore::ReadCheckpoint(const Draft& draft, const DraftClass& tra
 }
 
 void DraftStore::SaveClass(const Draft& draft, const DraftClass& trained, const FittedClass& fitted) {
-  if (fitted.placements.size() != trained.distinct_count) {
-    throw Error(ErrorCode::kInvalid, "a trained class needs one placement for each of its inputs");
-  }
-  std::vector<double> norms(fitted.placements.size());
-  std::ranges::transform(fitted.placements, norms.begin(), &Placement::norm);
-  const std::vector<std::size_t> ranks = Ranks(norms);
-  const Percentiles percentiles(norms);
+  if (fitted.results.size() != trained.distinct_count)
+    throw Error(ErrorCode::kInvalid, "a trained class needs results for each of its inputs");
+  const Percentiles percentiles(NormsOf(fitted.results));
+  std::vector<std::string> encoded(fitted.results.size());
+  std::ranges::transform(fitted.results, encoded.begin(), EncodeResults);
 
   Session session(database_);
-  std::vector<ClassImage> images = ImagesOf(session, draft, trained.name);
-  std::ranges::stable_sort(images, {}, [&](const ClassImage& image) { return ranks.at(image.input); });
-  const auto outliers = std::ranges::count_if(images, [&](const ClassImage& image) {
-    return fitted.outlier_threshold && norms[image.input] > *fitted.outlier_threshold;
-  });
   if (session.Run("save_class", draft.id, trained.number, Blob(fitted.weights), Blob(percentiles.norms()),
-                  fitted.outlier_threshold, images.size(), outliers) == 0) {
+                  fitted.outlier_threshold) == 0) {
     return;
   }
   session.Run("drop_checkpoint", draft.id, trained.number);
+  std::vector<ClassImage> images = ImagesOf(session, draft, trained.name);
+  std::ranges::stable_sort(images, {},
+                           [&](const ClassImage& image) { return fitted.results.at(image.input).rank; });
   std::size_t ordinal = trained.number << 32;
   for (const ClassImage& image : images) {
-    const Placement& placed = fitted.placements[image.input];
     session.Run("add_ranking_row", draft.id, ++ordinal, image.path, Blob(image.file_hash),
-                Blob(image.input_hash), ranks[image.input], percentiles.Typicality(placed.norm), placed.norm,
-                placed.point.x, placed.point.y, Blob(image.trained_hash), image.thumbnail_id, placed.kind);
+                Blob(image.input_hash), Blob(image.trained_hash), image.thumbnail_id,
+                fitted.results.at(image.input).norm, encoded[image.input]);
   }
   session.Commit();
+}
+
+// The store is free for others while the rows are made compact.
+bool DraftStore::KeepSomeFeatures(const Draft& draft) {
+  const FeatureShape shape = draft.settings.training.encoder.RowShape();
+  const auto read = [](Row& row) { return std::pair{row.Integer(), row.Array<std::uint8_t>()}; };
+  const auto rows = Session(database_).All(read, "features_to_keep", draft.id, draft.settings.preprocessing,
+                                           RowsInABatch(shape));
+  if (rows.empty()) return false;
+  std::vector<std::string> compact(rows.size());
+  std::ranges::transform(rows, compact.begin(),
+                         [&](const auto& row) { return CompactRow(shape, row.second); });
+  Session session(database_);
+  for (std::size_t i = 0; i < rows.size(); ++i)
+    session.Run("keep_features", draft.id, rows[i].first, Blob(compact[i]));
+  session.Commit();
+  return true;
 }
 
 std::optional<std::int64_t> DraftStore::Publish(const Draft& draft, const JobRecord& job) {
   Session session(database_);
   const std::int64_t version = session.One(&Row::Integer, "next_version", job.project, kModels, job.model.id);
   if (session.Run("end_job", job.id, "succeeded", "", Now(), version) == 0) return std::nullopt;
-  for (const char* step : {"mark_duplicates", "count_findings", "clear_near_copies"})
-    session.Run(step, draft.id);
+  for (const char* step : {"count_rankings", "clear_near_copies"}) session.Run(step, draft.id);
   session.Run("publish_draft", draft.id, version, Now());
   session.Run("clear_draft_inputs", draft.id);
   session.Run("add_log", job.id, Now(), static_cast<int>(Severity::kDetail),

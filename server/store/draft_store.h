@@ -50,12 +50,10 @@ class DraftStore {
                 std::string_view bank);
   void FinishPlan(const Draft& draft, std::span<const DraftClass> wanted);
 
-  // Up to `count` of a class's inputs, in hash order, after that hash.
+  // Up to `count` of a class's inputs, in hash order, after that hash. With `beyond_norm` the class has been
+  // trained, and only the inputs that lie farther out count.
   Features ReadInputs(const Draft& draft, std::size_t number, const std::optional<InputHash>& after,
-                      std::size_t count);
-  // Likewise, of a trained class, those for which another class is worth looking for.
-  Features ReadSuspects(const Draft& draft, std::size_t number, const std::optional<InputHash>& after,
-                        std::size_t count);
+                      std::size_t count, std::optional<double> beyond_norm = {});
 
   // A backbone's pool of spoiled images. FilesToSpoil chooses the originals, by input hash, and returns those
   // that have no spoiled features yet. CollectSpoiled comes once they have, and before ReadSpoiled.
@@ -69,8 +67,13 @@ class DraftStore {
   void SaveCheckpoint(const Draft& draft, const DraftClass& trained, std::string_view checkpoint);
   std::string ReadCheckpoint(const Draft& draft, const DraftClass& trained);
 
-  // Keeps the class's encoder and ranks its images. Saving a class again changes nothing.
+  // Keeps the class's encoder, and gives each image the results of its input. Saving a class again changes
+  // nothing.
   void SaveClass(const Draft& draft, const DraftClass& trained, const FittedClass& fitted);
+
+  // Once every class is saved: copies the next images' features from the cache into the model. Returns false
+  // if there were none left.
+  bool KeepSomeFeatures(const Draft& draft);
 
   // Makes it the model's next version and ends the job, in one step. Returns nothing if the job had ended.
   std::optional<std::int64_t> Publish(const Draft& draft, const JobRecord& job);

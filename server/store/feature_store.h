@@ -33,12 +33,12 @@ struct Sighting {
 
 struct FileFeatures {
   std::int64_t file_id = 0;
-  std::string_view input_hash;
-  std::string_view row;
-  std::string_view failure;  // set in place of those two
-  std::string_view signature;
+  std::string input_hash;
+  std::string row;
+  std::string failure;  // set in place of those two
+  std::string signature;
   std::uint64_t code = 0;
-  std::string_view thumbnail;
+  std::string thumbnail;
 };
 
 // A data set's files, and the cache of what each becomes under a preprocessing. Thread-safe.

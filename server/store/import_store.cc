@@ -1,5 +1,6 @@
 #include "server/store/import_store.h"
 
+#include "server/results/json.h"
 #include "server/store/columns.h"
 #include "server/store/upkeep.h"
 
@@ -29,11 +30,13 @@ void ImportStore::AddImages(std::int64_t id, std::size_t class_number, std::size
                             std::span<const CarriedImage> images) {
   Session session(database_);
   std::size_t ordinal = (class_number << 32) + earlier;
-  for (const auto& [image, thumbnail] : images) {
-    session.Run("import_ranking_row", id, ++ordinal, image.path, image.rank, image.typicality,
-                image.placement.norm, image.placement.point.x, image.placement.point.y, image.duplicate_of,
-                image.duplicate_is_near, image.suggested_class, image.suggestion_margin,
-                AddThumbnail(session, thumbnail), image.placement.kind);
+  for (const auto& [image, thumbnail, input] : images) {
+    const std::optional<Blob> none;
+    session.Run("add_ranking_row", id, ++ordinal, image.path,
+                input ? std::optional(Blob(input->file_hash)) : none,
+                input ? std::optional(Blob(input->input_hash)) : none, none, AddThumbnail(session, thumbnail),
+                image.results.norm, EncodeResults(image.results));
+    if (input) session.Run("keep_features", id, ordinal, Blob(input->features));
   }
   session.Commit();
 }
@@ -49,7 +52,7 @@ std::int64_t ImportStore::Publish(std::int64_t id, const ResourceName& name) {
   const std::int64_t version =
       name.version ? *name.version
                    : session.One(&Row::Integer, "next_version", name.project, kModels, name.id);
-  for (const char* step : {"count_imported", "count_findings"}) session.Run(step, id);
+  session.Run("count_rankings", id);
   session.Run("publish_draft", id, version, Now());
   session.Commit();
   return version;

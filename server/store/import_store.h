@@ -11,6 +11,7 @@ namespace hack {
 struct CarriedImage {
   ImageRecord record;
   std::string thumbnail;
+  std::optional<KeptInput> input;  // for all of a model's rows, or for none
 };
 
 // Models that come from files. Nobody sees one until it is published. Thread-safe.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "server/results/json.h"
 #include "server/store/columns.h"
 #include "server/store/upkeep.h"
 
@@ -26,23 +27,16 @@ ModelRecord ReadModel(Row& row) {
           .suggestion_count = row.Integer(),
           .skipped_count = row.Integer(),
           .size = row.Integer(),
-          .kind_count = row.Integer()};
+          .kind_count = row.Integer(),
+          .features_size = row.Integer()};
 }
 
 ImageRecord ReadImage(Row& row) {
   return {.id = row.Integer(),
           .path = row.Text(),
           .class_name = row.Text(),
-          .rank = row.Integer(),
-          .typicality = row.Real(),
-          .placement = {.point = {row.Real(), row.Real()},
-                        .norm = row.Real(),
-                        .kind = static_cast<int>(row.Integer())},
+          .results = DecodeResults(row.Text()),
           .threshold = row.MaybeReal(),
-          .duplicate_of = row.Text(),
-          .duplicate_is_near = row.Integer() != 0,
-          .suggested_class = row.Text(),
-          .suggestion_margin = row.Real(),
           .thumbnail_id = row.Integer()};
 }
 
@@ -142,6 +136,30 @@ std::vector<std::string> ModelStore::Thumbnails(std::span<const ImageRecord> ima
 
 std::int64_t ModelStore::ThumbnailBytes(std::int64_t model_id, const ModelClassRecord& listed) {
   return Session(database_).One(&Row::Integer, "thumbnail_bytes_of_class", model_id, listed.id - 1);
+}
+
+std::vector<KeptInput> ModelStore::Inputs(const ModelRecord& model, std::span<const ImageRecord> images) {
+  if (model.features_size == 0) {
+    throw Error(
+        ErrorCode::kConflict,
+        fmt::format(
+            "model '{}' comes from an older hackd, which did not keep each image's features; train it "
+            "again",
+            model.name.Short()));
+  }
+  const auto read = [](Row& row) { return KeptInput{row.Hash(), row.Hash(), row.Text()}; };
+  Session session(database_);
+  RequireStanding(session, model.id);
+  std::vector<KeptInput> inputs(images.size());
+  std::ranges::transform(images, inputs.begin(), [&](const ImageRecord& image) {
+    std::optional<KeptInput> input = session.Find(read, "kept_input", model.id, image.id);
+    if (input) return std::move(*input);
+    throw Error(ErrorCode::kCorrupt,
+                fmt::format("the stored features of '{}' are damaged; train or import the model "
+                            "again, or restore a backup",
+                            image.path));
+  });
+  return inputs;
 }
 
 void ModelStore::ForEachClass(std::int64_t model_id, const std::function<void(StoredClass)>& visit) {

@@ -9,6 +9,7 @@
 
 #include "core/errors/error.h"
 #include "core/scoring/scorer.h"
+#include "proto/wire/digest.h"
 #include "server/store/records.h"
 
 namespace hack {
@@ -22,6 +23,13 @@ struct StoredClass {
   std::optional<double> threshold;
   std::vector<double> norms;
   SavedClass saved;
+};
+
+// What a model keeps of an image's file, whatever becomes of the data set.
+struct KeptInput {
+  Digest file_hash{};
+  InputHash input_hash{};
+  std::string features;  // for ExpandRow()
 };
 
 struct RankingQuery {
@@ -57,6 +65,9 @@ class ModelStore {
   // One for each image; empty where it has none.
   std::vector<std::string> Thumbnails(std::span<const ImageRecord> images);
   std::int64_t ThumbnailBytes(std::int64_t model_id, const ModelClassRecord& listed);
+
+  // One for each image. Throws Error, which says to train again, for a model that has none.
+  std::vector<KeptInput> Inputs(const ModelRecord& model, std::span<const ImageRecord> images);
 
   // Visits a model's or a draft's classes in order, one by one, so that a large one does not hold the store
   // up. Throws Error if it is damaged, or deleted meanwhile.

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/geometry/disk.h"
+#include "core/analysis/results.h"
 #include "core/training/options.h"
 #include "proto/wire/resource_name.h"
 
@@ -118,6 +118,7 @@ struct ModelRecord {
   std::int64_t skipped_count = 0;
   std::int64_t size = 0;
   std::int64_t kind_count = 0;
+  std::int64_t features_size = 0;  // 0 if it was trained before models kept every image's features
 };
 
 struct ModelClassRecord {
@@ -135,17 +136,11 @@ struct ImageRecord {
   std::int64_t id = 0;
   std::string path;
   std::string class_name;
-  std::optional<std::int64_t> rank;
-  double typicality = 0;
-  Placement placement;
+  Results results;
   std::optional<double> threshold;  // its class's
-  std::string duplicate_of;
-  bool duplicate_is_near = false;
-  std::string suggested_class;
-  double suggestion_margin = 0;
-  std::int64_t thumbnail_id = 0;  // 0 for none
+  std::int64_t thumbnail_id = 0;    // 0 for none
 
-  bool IsOutlier() const { return threshold && placement.norm > *threshold; }
+  bool IsOutlier() const { return threshold && results.norm > *threshold; }
 };
 
 }  // namespace hack

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "server/results/json.h"
 #include "server/store/columns.h"
 
 namespace hack {
@@ -38,14 +39,34 @@ std::vector<DraftClass> ReviewStore::Unreviewed(const Draft& draft) {
   return Session(database_).All(ReadDraftClass, "unreviewed_classes", draft.id);
 }
 
-void ReviewStore::SaveSuggestions(const Draft& draft, const DraftClass& reviewed,
-                                  std::span<const NewSuggestion> suggestions) {
+void ReviewStore::SaveReview(const Draft& draft, const DraftClass& reviewed,
+                             std::span<const InputResults> found) {
   Session session(database_);
-  for (const NewSuggestion& suggestion : suggestions) {
-    session.Run("suggest", draft.id, reviewed.number, Blob(suggestion.input_hash), suggestion.class_number,
-                suggestion.margin);
-  }
+  for (const auto& [input_hash, results] : found)
+    session.Run("add_results", draft.id, reviewed.number, Blob(input_hash), EncodeResults(results));
   session.Run("mark_reviewed", draft.id, reviewed.number);
+  session.Commit();
+}
+
+void ReviewStore::ChangeCopies(const Draft& draft, const std::function<void(std::span<Copy>)>& change) {
+  std::vector<InputHash> pictures;
+  std::vector<std::int64_t> ordinals;
+  const auto read = [&](Row& row) {
+    pictures.push_back(row.Hash());
+    ordinals.push_back(row.Integer());
+    Copy copy{.path = row.Text(), .input_hash = row.Hash(), .results = DecodeResults(row.Text())};
+    copy.is_leader = copy.input_hash == pictures.back();
+    return copy;
+  };
+  Session session(database_);
+  std::vector<Copy> copies = session.All(read, "copies", draft.id);
+  for (auto begin = pictures.begin(); begin != pictures.end();) {
+    const auto end = std::upper_bound(begin, pictures.end(), *begin);
+    change(std::span(copies).subspan(begin - pictures.begin(), end - begin));
+    begin = end;
+  }
+  for (std::size_t i = 0; i < copies.size(); ++i)
+    session.Run("set_results", draft.id, ordinals[i], EncodeResults(copies[i].results));
   session.Commit();
 }
 

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
 #include "core/analysis/duplicates.h"
+#include "core/analysis/originals.h"
 #include "server/store/draft_store.h"
 
 namespace hack {
@@ -14,10 +16,10 @@ struct PictureCode {
   std::uint64_t code = 0;
 };
 
-struct NewSuggestion {
-  std::string_view input_hash;
-  std::int64_t class_number = 0;
-  double margin = 0;
+// What a stage found for one of a class's distinct inputs.
+struct InputResults {
+  InputHash input_hash{};
+  Results results;
 };
 
 // What a draft learns by looking across its classes. Thread-safe.
@@ -33,9 +35,12 @@ class ReviewStore {
                       std::span<const std::size_t> leaders);
 
   std::vector<DraftClass> Unreviewed(const Draft& draft);  // largest first
-  // Saving one again changes nothing.
-  void SaveSuggestions(const Draft& draft, const DraftClass& reviewed,
-                       std::span<const NewSuggestion> suggestions);
+  // Gives the class's images the results that they do not have yet. Saving it again changes nothing.
+  void SaveReview(const Draft& draft, const DraftClass& reviewed, std::span<const InputResults> found);
+
+  // Passes each group of two or more images that show one picture to `change`, in the order of the ranking,
+  // and keeps the results that it leaves them with.
+  void ChangeCopies(const Draft& draft, const std::function<void(std::span<Copy>)>& change);
 
  private:
   Database& database_;

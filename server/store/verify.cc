@@ -10,12 +10,14 @@
 namespace hack {
 namespace {
 
-void Check(Session& session, const std::filesystem::path& pack_folder, Verification& found) {
+void Check(Session& session, int format, const std::filesystem::path& pack_folder, Verification& found) {
   found.faults = session.All(&Row::Text, "structure_faults");
   if (!found.faults.empty()) return;
   found = session.One([](Row& row) { return Verification{{}, row.Integer(), row.Integer(), row.Integer()}; },
                       "count_stored");
   found.faults = session.All(&Row::Text, "record_faults");
+  if (format >= 2)
+    std::ranges::copy(session.All(&Row::Text, "faults_since_format_2"), std::back_inserter(found.faults));
   for (const std::int64_t id : session.All(&Row::Integer, "list_packs")) {
     const std::unique_ptr<File> pack = OpenPack(pack_folder, id);
     const std::vector<PackedFile> files = session.All(ReadPackedFile, "files_in_pack", id);
@@ -38,9 +40,9 @@ Verification Verify(const std::filesystem::path& folder) {
   const std::unique_ptr<File> lock = LockDataFolder(folder);
   Verification found;
   try {
-    Database database(file);
+    Database database(file, Database::Upgrade::kNo);
     Session session(database);
-    Check(session, folder / "packs", found);
+    Check(session, database.format(), folder / "packs", found);
   } catch (const SQLite::Exception& error) {
     found.faults.push_back(fmt::format("hack.db: {}", error.what()));
   } catch (const Error& error) {

@@ -14,7 +14,8 @@ struct Verification {
   std::int64_t files = 0;  // in packs
 };
 
-// Reads all of a data folder or a backup, and mends nothing. Throws Error if it is neither, or is in use.
+// Reads all of a data folder or a backup, and neither mends nor upgrades it. Throws Error if it is neither,
+// or is in use.
 Verification Verify(const std::filesystem::path& folder);
 
 }  // namespace hack

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "server/results/json.h"
+#include "server/store/compact_row.h"
 #include "server/transfer/model_file.h"
 
 namespace hack {
@@ -9,7 +11,12 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr std::int64_t kRowsInARecord = 2048;
+constexpr std::int64_t kSkipsAtOnce = 256;
+constexpr std::size_t kSkipBytesInARecord = 1 << 20;
+
+std::string Base64(const Digest& hash) {
+  return absl::Base64Escape({reinterpret_cast<const char*>(hash.data()), hash.size()});
+}
 
 Json ClassRecord(const StoredClass& stored) {
   return {{"kind", "class"},
@@ -24,31 +31,39 @@ Json ClassRecord(const StoredClass& stored) {
 
 void WriteImages(ModelStore& models, const ModelRecord& model, const std::string& class_name,
                  RecordWriter& writer) {
-  for (Page page{.size = kRowsInARecord};;) {
+  for (Page page{.size = RowsInABatch(model.settings.training.encoder.RowShape())};;) {
     const std::vector<ImageRecord> images = models.Ranking(model, {class_name}, page);
     if (images.empty()) return;
     const std::vector<std::string> thumbnails = models.Thumbnails(images);
+    const auto inputs = model.features_size > 0 ? models.Inputs(model, images) : std::vector<KeptInput>();
     Json rows = Json::array();
     for (std::size_t i = 0; i < images.size(); ++i) {
-      const ImageRecord& image = images[i];
-      rows.push_back({image.path, image.rank.value_or(0), image.typicality, image.placement.norm,
-                      image.placement.point.x, image.placement.point.y, image.duplicate_of,
-                      image.duplicate_is_near, image.suggested_class, image.suggestion_margin,
-                      absl::Base64Escape(thumbnails[i]), image.placement.kind});
+      rows.push_back({{"path", images[i].path},
+                      {"results", ResultsJson(images[i].results)},
+                      {"thumbnail", absl::Base64Escape(thumbnails[i])}});
+      if (inputs.empty()) continue;
+      rows.back().update({{"file_hash", Base64(inputs[i].file_hash)},
+                          {"input_hash", Base64(inputs[i].input_hash)},
+                          {"features", absl::Base64Escape(inputs[i].features)}});
     }
     writer.Write({{"kind", "images"}, {"rows", std::move(rows)}});
     page.after = images.back().id;
   }
 }
 
+// A caller may have given a long reason, so a record ends by its bytes too.
 void WriteSkips(ModelStore& models, const ModelRecord& model, RecordWriter& writer) {
-  for (Page page{.size = kRowsInARecord};;) {
-    const std::vector<SkipRecord> skips = models.Skips(model.id, page);
-    if (skips.empty()) return;
+  for (Page page{.size = kSkipsAtOnce};;) {
     Json rows = Json::array();
-    for (const SkipRecord& skip : skips) rows.push_back(Json::array({skip.path, skip.reason}));
+    std::size_t bytes = 0;
+    for (const SkipRecord& skip : models.Skips(model.id, page)) {
+      rows.push_back(Json::array({skip.path, skip.reason}));
+      page.after = skip.id;
+      bytes += skip.path.size() + skip.reason.size();
+      if (bytes >= kSkipBytesInARecord) break;
+    }
+    if (rows.empty()) return;
     writer.Write({{"kind", "skips"}, {"rows", std::move(rows)}});
-    page.after = skips.back().id;
   }
 }
 

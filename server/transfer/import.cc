@@ -6,10 +6,13 @@
 #include <cstring>
 #include <fstream>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <utility>
 
 #include "core/imaging/thumbnail.h"
 #include "server/inputs/preprocessing.h"
+#include "server/results/json.h"
+#include "server/store/compact_row.h"
 #include "server/transfer/model_file.h"
 
 // A checksum only shows that the file is as it was written, by anyone. So all that scoring and reports rely
@@ -53,30 +56,55 @@ ModelRecord ModelIn(const Json& record, ResourceName name, const Limits& limits)
   return {.name = std::move(name), .dataset = dataset, .settings = settings};
 }
 
-int KindIn(const Json& number) {
-  Require(number.is_number_unsigned() && number <= kUnlabelledBankSize, "a kind is out of range");
-  return number;
+// Format 1 has a list for each image, with these results and no features.
+Json FromFormat1(const Json& row) {
+  Json results{{"rank", row.at(1)},
+               {"typicality", row.at(2)},
+               {"norm", row.at(3)},
+               {"x", row.at(4)},
+               {"y", row.at(5)}};
+  if (!row.at(6).get_ref<const std::string&>().empty())
+    results.update(
+        {{"duplicate_of", row.at(6)}, {"duplicate_kind", row.at(7).get<bool>() ? "near" : "exact"}});
+  if (!row.at(8).get_ref<const std::string&>().empty())
+    results.update({{"suggested_class", row.at(8)}, {"suggestion_margin", row.at(9)}});
+  if (row.at(11) != 0) results["kind"] = row.at(11);
+  return {{"path", row.at(0)}, {"results", std::move(results)}, {"thumbnail", row.at(10)}};
 }
 
-CarriedImage ImageIn(const Json& row, const Limits& limits) {
-  CarriedImage carried{
-      {.path = row.at(0),
-       .rank = row.at(1).get<std::int64_t>(),
-       .typicality = row.at(2),
-       .placement = {.point = {row.at(4), row.at(5)}, .norm = row.at(3), .kind = KindIn(row.at(11))},
-       .duplicate_of = row.at(6),
-       .duplicate_is_near = row.at(7),
-       .suggested_class = row.at(8),
-       .suggestion_margin = row.at(9)},
-      BytesIn(row.at(10))};
-  const ImageRecord& image = carried.record;
-  limits.CheckPath(image.path);
-  limits.CheckPath(image.duplicate_of);
-  limits.CheckName(image.suggested_class);
-  Require(image.placement.norm >= 0 && image.placement.point.SquaredLength() < 1,
-          "an image lies off the disk");
+Digest HashIn(const Json& text) {
+  const std::string bytes = BytesIn(text);
+  Digest hash{};
+  Require(bytes.size() == hash.size(), "a hash is not 32 bytes");
+  std::ranges::copy(bytes, hash.begin());
+  return hash;
+}
+
+void CheckResults(const Results& results, const Limits& limits) {
+  ForEachValue(results, [&]<typename Value>(const char* /*name*/, const Value& value) {
+    if constexpr (std::is_same_v<Value, std::string>) limits.CheckPath(value);
+  });
+  limits.CheckName(results.suggested_class);
+  Require(results.rank.has_value(), "an image has no rank");
+  Require(results.norm >= 0 && results.point().SquaredLength() < 1, "an image lies off the disk");
+  Require(results.kind.value_or(1) >= 1 && std::cmp_less_equal(results.kind.value_or(1), kUnlabelledBankSize),
+          "a kind is out of range");
+  const bool is_known = results.duplicate_kind == "exact" || results.duplicate_kind == "near";
+  Require(results.duplicate_of.empty() ? results.duplicate_kind.empty() : is_known,
+          "a duplicate is neither exact nor near");
+}
+
+CarriedImage ImageIn(const Json& row, FeatureShape shape, const Limits& limits) {
+  CarriedImage carried{{.path = row.at("path"), .results = ResultsIn(row.at("results"))},
+                       BytesIn(row.at("thumbnail"))};
+  limits.CheckPath(carried.record.path);
+  CheckResults(carried.record.results, limits);
   if (!carried.thumbnail.empty())
     ReadImageHeader(carried.thumbnail, std::uint64_t{kThumbnailSide} * kThumbnailSide);
+  if (!row.contains("features")) return carried;
+  KeptInput input{HashIn(row.at("file_hash")), HashIn(row.at("input_hash")), BytesIn(row.at("features"))};
+  ExpandRow(shape, input.features);  // throws if they do not fit
+  carried.input = std::move(input);
   return carried;
 }
 
@@ -87,10 +115,10 @@ class Importer {
       : store_(store), id_(id), encoder_(encoder), limits_(limits), use_(use) {}
 
   void Add(const Json& record) {
-    const std::string kind = record.at("kind");
-    if (kind == "class") return AddClass(record);
-    if (kind == "images") return AddImages(record.at("rows"));
-    Require(kind == "skips", "it has a record of an unknown kind");
+    const std::string type = record.at("kind");
+    if (type == "class") return AddClass(record);
+    if (type == "images") return AddImages(record.at("rows"));
+    Require(type == "skips", "it has a record of an unknown type");
     std::vector<SkipRecord> skips;
     for (const Json& row : record.at("rows")) skips.push_back({.path = row.at(0), .reason = row.at(1)});
     store_.AddSkips(id_, skips);
@@ -98,7 +126,11 @@ class Importer {
 
   void CheckWhole() const {
     Require(images_ > 0 && (!is_trained_ || class_images_ > 0), "a class has no ranking");
-    Require(last_rival_ < classes_, "a rival class is missing");
+    Require(rivals_.empty() || *rivals_.rbegin() < classes_, "a rival class is missing");
+    Require(
+        std::ranges::none_of(without_banks_, [&](std::size_t number) { return rivals_.contains(number); }),
+        "a rival class has no bank");
+    Require(images_with_features_ == 0 || images_with_features_ == images_, "only some images have features");
   }
 
  private:
@@ -115,12 +147,16 @@ class Importer {
     Require(added.name > last_name_, "its classes are not in order");
     Require(added.saved.mean.size() == encoder_.RowShape().Values(), "a class's mean has the wrong size");
     Require(added.saved.weights.empty() == added.norms.empty(), "a class has only one of weights and norms");
-    Require(added.saved.bank.empty() == (encoder_.recipe == Recipe::kPaper),
+    // A class that was not trained keeps its bank only if it is the rival of one that was.
+    const bool has_bank = !added.saved.bank.empty();
+    Require(encoder_.recipe == Recipe::kPaper ? !has_bank : has_bank || added.norms.empty(),
             "a class's bank does not suit its recipe");
+    if (!has_bank && encoder_.recipe != Recipe::kPaper) without_banks_.push_back(classes_);
     Require(added.threshold.value_or(0) >= 0 && added.threshold.value_or(0) < 100,
             "a threshold is out of range");
-    Scorer(encoder_, Device()).Add(added.saved);  // throws if the weights or the bank do not fit the encoder
-    for (const std::size_t rival : added.saved.rivals) last_rival_ = std::max(last_rival_, rival);
+    Scorer(encoder_, Device())
+        .Add(added.name, added.saved);  // throws if the weights or the bank do not fit the encoder
+    rivals_.insert(added.saved.rivals.begin(), added.saved.rivals.end());
     store_.AddClass(id_, classes_++, added);
     last_name_ = added.name;
     is_trained_ = !added.norms.empty();
@@ -131,8 +167,9 @@ class Importer {
     Require(is_trained_, "it ranks images in no trained class");
     std::vector<CarriedImage> images;
     for (const Json& row : rows) {
-      images.push_back(ImageIn(row, limits_));
-      if (use_ == Use::kScoring) images.back().thumbnail.clear();
+      CarriedImage image = ImageIn(row.is_array() ? FromFormat1(row) : row, encoder_.RowShape(), limits_);
+      if (image.input) ++images_with_features_;
+      images.push_back(use_ == Use::kScoring ? CarriedImage{std::move(image.record)} : std::move(image));
     }
     images_ += std::ssize(images);
     Require(images_ <= limits_.images, "it has more images than hackd --max-images");
@@ -147,7 +184,9 @@ class Importer {
   Use use_;
   std::size_t classes_ = 0;
   std::int64_t images_ = 0;
-  std::size_t last_rival_ = 0;
+  std::int64_t images_with_features_ = 0;
+  std::set<std::size_t> rivals_;
+  std::vector<std::size_t> without_banks_;
   // Of the latest class.
   std::string last_name_;
   bool is_trained_ = false;
@@ -180,7 +219,12 @@ ModelRecord Import(Store& store, const Limits& limits, ResourceName name, Record
 }
 
 ModelRecord ImportFrom(ByteSource source, Store& store, const Limits& limits, ResourceName name, Use use) {
-  RecordReader reader(std::move(source));
+  // A class's record grows with the width of its bank and the number of its norms.
+  constexpr Limits kUsual;
+  const std::int64_t times =
+      std::max((limits.embedding_width - 1) / kUsual.embedding_width, (limits.images - 1) / kUsual.images) +
+      1;
+  RecordReader reader(std::move(source), kLargestRecord * std::clamp<std::int64_t>(times, 1, 16));
   try {
     return Import(store, limits, std::move(name), reader, use);
   } catch (const Json::exception&) {

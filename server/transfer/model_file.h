@@ -4,8 +4,8 @@
 #include "server/store/store.h"
 #include "server/transfer/records.h"
 
-// A whole model as one file: its settings, encoders, ranking and thumbnails. Neither direction holds more
-// than one class in memory.
+// A whole model as one file: its settings, encoders, ranking, thumbnails and features. Neither direction
+// holds more than one class in memory.
 
 namespace hack {
 
@@ -16,7 +16,7 @@ void ExportModel(ModelStore& models, const ModelRecord& model, const ByteSink& s
 ModelRecord ImportModel(Store& store, const Limits& limits, ResourceName name, ByteSource source);
 
 // The same for a daemon that only scores: the model keeps the name and version in the file, and no
-// thumbnails. The error names the file.
+// thumbnails or features. The error names the file.
 ModelRecord LoadModel(Store& store, const Limits& limits, const std::string& project,
                       const std::filesystem::path& file);
 

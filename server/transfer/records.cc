@@ -10,8 +10,7 @@ namespace hack {
 namespace {
 
 constexpr std::string_view kMagic = "HACK model\r\n";
-constexpr std::uint32_t kFormat = 1;
-constexpr std::uint32_t kLargestRecord = 256 << 20;
+constexpr std::uint32_t kFormat = 2;
 constexpr int kDeepestRecord = 8;
 
 std::string AsBytes(const auto& value) { return {reinterpret_cast<const char*>(&value), sizeof(value)}; }
@@ -41,11 +40,13 @@ void RecordWriter::Write(const nlohmann::json& record) {
   sink_(AsBytes(static_cast<std::uint32_t>(text.size())) + text + AsBytes(chain_));
 }
 
-RecordReader::RecordReader(ByteSource source) : source_(std::move(source)) {
+RecordReader::RecordReader(ByteSource source, std::int64_t largest_record)
+    : source_(std::move(source)), largest_record_(largest_record) {
   if (!Fill(kMagic.size()) || Take(kMagic.size()) != kMagic)
     throw Error(ErrorCode::kInvalid, "this is not a model file; `hackctl model export` writes one");
-  if (const std::uint32_t format = AsNumber(Take(sizeof(kFormat))); format != kFormat) {
-    throw BadModelFile(fmt::format("has format {}, and this hackd reads {}; upgrade hackd", format, kFormat));
+  if (const std::uint32_t format = AsNumber(Take(sizeof(kFormat))); format < 1 || format > kFormat) {
+    throw BadModelFile(
+        fmt::format("has format {}, and this hackd reads up to {}; upgrade hackd", format, kFormat));
   }
 }
 
@@ -67,7 +68,7 @@ std::string RecordReader::Take(std::size_t count) {
 
 nlohmann::json RecordReader::Read() {
   const std::uint32_t size = AsNumber(Take(sizeof(size)));
-  if (size > kLargestRecord) throw BadModelFile("is damaged: a record is too long");
+  if (size > largest_record_) throw BadModelFile("is damaged: a record is too long");
   const std::string text = Take(size);
   chain_ = Next(chain_, text);
   if (Take(sizeof(chain_)) != AsBytes(chain_)) throw BadModelFile("is damaged: a checksum does not match");

@@ -9,7 +9,7 @@
 #include "core/errors/error.h"
 #include "proto/wire/digest.h"
 
-// The framing of a model file, which docs/architecture.md describes: a heading, then checked records.
+// The framing of a model file, which docs/storage.md describes: a heading, then checked records.
 
 namespace hack {
 
@@ -29,10 +29,13 @@ class RecordWriter {
   Digest chain_;
 };
 
-// Throws Error for a file that is of another kind, from a newer version, damaged or cut short.
+// Enough for any model within the default limits.
+inline constexpr std::int64_t kLargestRecord = 256 << 20;
+
+// Throws Error for a file that is no model file, or is from a newer version, damaged or cut short.
 class RecordReader {
  public:
-  explicit RecordReader(ByteSource source);
+  explicit RecordReader(ByteSource source, std::int64_t largest_record = kLargestRecord);
   nlohmann::json Read();
   void ExpectEnd();
 
@@ -41,6 +44,7 @@ class RecordReader {
   std::string Take(std::size_t count);
 
   ByteSource source_;
+  std::int64_t largest_record_;
   std::string buffer_;
   Digest chain_{};
 };

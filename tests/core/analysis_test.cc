@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/analysis/originals.h"
 #include "core/analysis/ranking.h"
 #include "core/analysis/threshold.h"
 
@@ -16,6 +17,33 @@ std::vector<double> Spread(int count, double from, double to) {
 
 TEST(Ranks, StartAtTheCentreAndKeepTiesInOrder) {
   EXPECT_THAT(Ranks(std::vector{2.0, 0.5, 2.0, 1.0}), testing::ElementsAre(3, 1, 4, 2));
+}
+
+TEST(RankClass, KeepsEachImageInItsPlace) {
+  const std::vector<Placement> placements{{{0.5, 0.1}, 2.0}, {{0.1, 0.2}, 0.5, 3}};
+  EXPECT_THAT(RankClass(placements),
+              testing::ElementsAre(
+                  Results{.rank = 2, .typicality = 0.25, .norm = 2, .x = 0.5, .y = 0.1},
+                  Results{.rank = 1, .typicality = 0.75, .norm = 0.5, .x = 0.1, .y = 0.2, .kind = 3}));
+}
+
+TEST(MarkDuplicates, ChoosesByFilingThenLeaderThenNormThenPath) {
+  // Each is worse than the one before it in one way, and better in the ways that count for less.
+  std::vector<Copy> wanted{{"éé", {1}, true, {.norm = 2}},
+                           {"abc", {1}, true, {.norm = 2}},
+                           {"b", {1}, true, {.norm = 3}},
+                           {"c", {2}, false, {.norm = 1}},
+                           {"d", {1}, true, {.norm = 0, .suggested_class = "other"}}};
+  for (; wanted.size() > 1; wanted.erase(wanted.begin())) {
+    std::vector<Copy> group(wanted.rbegin(), wanted.rend());
+    MarkDuplicates(group);
+    const Copy& original = group.back();
+    EXPECT_EQ(original.results, wanted.front().results);
+    for (const Copy& copy : std::span(group).first(group.size() - 1)) {
+      EXPECT_EQ(copy.results.duplicate_of, original.path);
+      EXPECT_EQ(copy.results.duplicate_kind, copy.path == "c" || original.path == "c" ? "near" : "exact");
+    }
+  }
 }
 
 TEST(Percentiles, TypicalityIsTheShareFartherOut) {

@@ -16,17 +16,18 @@ using Places = std::vector<std::size_t>;
 using testing::ElementsAre;
 
 // A sunflower, so that every norm is met at every angle.
-std::vector<Candidate> Class(int count) {
-  std::vector<Candidate> ranked(count);
+std::vector<Results> Class(int count) {
+  std::vector<Results> ranked(count);
   for (int i = 0; i < count; ++i) {
     const double radius = 0.76 * std::sqrt((i + 0.5) / count);
     const double angle = i * std::numbers::pi * (3 - std::sqrt(5));
-    ranked[i].placement = {{radius * std::cos(angle), radius * std::sin(angle)}, 2 * std::atanh(radius)};
+    ranked[i] = {
+        .norm = 2 * std::atanh(radius), .x = radius * std::cos(angle), .y = radius * std::sin(angle)};
   }
   return ranked;
 }
 
-Places Select(const std::vector<Candidate>& ranked, double fraction, Strategy strategy, int seed = 0) {
+Places Select(const std::vector<Results>& ranked, double fraction, Strategy strategy, int seed = 0) {
   Generator generator(seed, "class");
   return SelectSubset(ranked, fraction, strategy, generator);
 }
@@ -63,19 +64,19 @@ TEST(Subsets, TheSeedDecidesADraw) {
 }
 
 TEST(BalancedSubsets, LeaveOutTheFarthestAndCopiesWhileOthersRemain) {
-  std::vector<Candidate> ranked = Class(1100);
-  for (int i = 900; i < 1000; ++i) ranked[i].is_copy = true;
+  std::vector<Results> ranked = Class(1100);
+  for (int i = 900; i < 1000; ++i) ranked[i].duplicate_of = "original";
   for (const double fraction : {0.1, 0.8, 0.9}) {
     for (const std::size_t place : Select(ranked, fraction, Strategy::kBalanced)) {
       EXPECT_LT(place, 1090);
-      EXPECT_FALSE(ranked[place].is_copy);
+      EXPECT_EQ(ranked[place].duplicate_of, "");
     }
   }
 }
 
 TEST(BalancedSubsets, LeaveOutTheSuspectsOfASmallClassToo) {
-  std::vector<Candidate> ranked = Class(10);
-  ranked[6].fits_elsewhere = true;
+  std::vector<Results> ranked = Class(10);
+  ranked[6].suggested_class = "other";
   EXPECT_THAT(Select(ranked, 0.8, Strategy::kBalanced), ElementsAre(0, 1, 2, 3, 4, 5, 7, 8));
 }
 
@@ -86,17 +87,17 @@ TEST(BalancedSubsets, LeanToTheRimButKeepSomeOfTheCentre) {
 }
 
 TEST(BalancedSubsets, LeanLessWhereClassesOverlap) {
-  std::vector<Candidate> ranked = Class(2000);
-  for (int i = 1980; i < 2000; ++i) ranked[i].fits_elsewhere = true;
+  std::vector<Results> ranked = Class(2000);
+  for (int i = 1980; i < 2000; ++i) ranked[i].suggested_class = "other";
   EXPECT_LT(Mean(Select(ranked, 0.1, Strategy::kBalanced)), 1100);
 }
 
 TEST(BalancedSubsets, CoverEveryAngleEvenly) {
-  const std::vector<Candidate> ranked = Class(4000);
+  const std::vector<Results> ranked = Class(4000);
   for (int seed = 0; seed < 5; ++seed) {
     std::vector<int> sectors(10);
     for (const std::size_t place : Select(ranked, 0.1, Strategy::kBalanced, seed)) {
-      const Point& point = ranked[place].placement.point;
+      const Point point = ranked[place].point();
       ++sectors.at(static_cast<int>(5 + (4.999 * std::atan2(point.y, point.x) / std::numbers::pi)));
     }
     // Independent draws would stray from 40 by 6 on average.

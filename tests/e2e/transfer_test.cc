@@ -79,7 +79,8 @@ TEST_F(Transfer, ADamagedFileAddsNothing) {
   const auto flipped = [&](std::size_t at) { return std::string(whole).replace(at, 1, 1, whole[at] ^ 2); };
   EXPECT_THAT(Import(""), FailsWith(1, "this is not a model file"));
   EXPECT_THAT(Import(ReadFile(shapes / "level/0.png")), FailsWith(1, "this is not a model file"));
-  EXPECT_THAT(Import(flipped(12)), FailsWith(1, "has format 3, and this hackd reads 1; upgrade hackd"));
+  EXPECT_THAT(Import(std::string(whole).replace(12, 1, "\3")),
+              FailsWith(1, "has format 3, and this hackd reads up to 2; upgrade hackd"));
   EXPECT_THAT(Import(flipped(whole.size() / 3)), FailsWith(1, "a checksum does not match"));
   EXPECT_THAT(Import(whole.substr(0, whole.size() - 1)), FailsWith(1, "is cut short"));
   EXPECT_THAT(Import(whole + "\n"), FailsWith(1, "goes on after its end"));
@@ -100,7 +101,10 @@ TEST_F(Transfer, AFileThatCouldNotScoreIsRefusedDespiteItsChecksums) {
   EXPECT_THAT(with(1, "/rivals", Json::array({7})), FailsWith(1, "a rival class is missing"));
   EXPECT_THAT(with(1, "/weights", "AAAA"), FailsWith(1, "is not valid"));
   EXPECT_THAT(with(1, "/bank", ""), FailsWith(1, "is not valid"));
-  EXPECT_THAT(with(2, "/rows/0/4", 1.5), FailsWith(1, "lies off the disk"));
+  EXPECT_THAT(with(2, "/rows/0/results/x", 1.5), FailsWith(1, "lies off the disk"));
+  EXPECT_THAT(with(2, "/rows/0/results/norm", "far"), FailsWith(1, "results are malformed"));
+  EXPECT_THAT(with(2, "/rows/0/results/glare", 1), FailsWith(1, "'glare', which this hackd lacks; upgrade"));
+  EXPECT_THAT(with(2, "/rows/0/features", "AAAA"), FailsWith(1, "features do not fit"));
   EXPECT_THAT(with(2, "/rows/0", "text"), FailsWith(1, "a record is malformed"));
   EXPECT_THAT(Try({"model", "show", "copy"}), FailsWith(1, "no model 'copy'"));
 }

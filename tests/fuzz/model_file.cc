@@ -18,9 +18,11 @@ namespace hack {
 namespace {
 
 constexpr EncoderSpec kEncoder{.architecture = Architecture::kMlp, .size = 2};
+// Its ranking has a row of each format.
 constexpr std::string_view kRecords =
     R"({"kind":"class","name":"a","threshold":2,"norms":[0.5],"mean":[1,2],"rivals":[],"weights":"$W","bank":"$B"}
 {"kind":"images","rows":[["a.png",1,0.5,0.5,0.1,0.2,"",false,"",0,"",0]]}
+{"kind":"images","rows":[{"path":"c.png","results":{"rank":2,"norm":1,"duplicate_of":"a.png","duplicate_kind":"near"},"thumbnail":""}]}
 {"kind":"skips","rows":[["b.png","empty"]]}
 {"kind":"end"})";
 

@@ -18,10 +18,9 @@ TEST(FairShare, SmallNeedsAreMetAndTheRestSplitWhatIsLeft) {
 TEST(Prioritise, BothEndsAndAllThatIsFlaggedComeBeforeTheMiddle) {
   std::vector<ImageRecord> images(200);
   for (int i = 0; i < 200; ++i)
-    images[i] = {
-        .path = std::to_string(i), .rank = i + 1, .placement = {.norm = i / 10.0}, .threshold = 18.95};
-  images[50].suggested_class = "other";
-  images[61].duplicate_of = "60";
+    images[i] = {.path = std::to_string(i), .results = {.rank = i + 1, .norm = i / 10.0}, .threshold = 18.95};
+  images[50].results.suggested_class = "other";
+  images[61].results.duplicate_of = "60";
   const auto [order, extremes] = Prioritise(images, {"60"});
   const std::span all(order);
   EXPECT_THAT(all.first(extremes),
@@ -34,14 +33,14 @@ TEST(Prioritise, BothEndsAndAllThatIsFlaggedComeBeforeTheMiddle) {
 
 TEST(Prioritise, EachKindKeepsItsOwnEnds) {
   std::vector<ImageRecord> images(200);
-  for (int i = 0; i < 200; ++i) images[i] = {.rank = i + 1, .placement = {.kind = i == 100 ? 2 : 1}};
+  for (int i = 0; i < 200; ++i) images[i] = {.results = {.rank = i + 1, .kind = i == 100 ? 2 : 1}};
   const auto [order, extremes] = Prioritise(images, {});
   EXPECT_THAT(std::span(order).first(extremes), testing::AllOf(testing::SizeIs(17), testing::Contains(100)));
 }
 
 TEST(Sectors, MeetMidwayAndCoverTheDisk) {
   const auto at = [](double angle, int kind) {
-    return ImageRecord{.placement = {{std::cos(angle) / 2, std::sin(angle) / 2}, angle, kind},
+    return ImageRecord{.results = ResultsAt({{std::cos(angle) / 2, std::sin(angle) / 2}, angle, kind}),
                        .threshold = 4};
   };
   const auto near = [](double angle) { return testing::DoubleNear(angle, 1e-5); };

@@ -12,16 +12,12 @@ export const bytesOf = (wire) =>
 
 for (const [index, group] of report.classes.entries()) {
   group.index = index;
-  group.images = group.images.map(([path, rank, typicality, norm, x, y, picture, findings]) => ({
+  group.images = group.images.map(([path, picture, outlier, ...values]) => ({
     group,
     path,
-    rank,
-    typicality,
-    norm,
-    x,
-    y,
     picture,
-    ...findings,
+    outlier: Boolean(outlier),
+    ...Object.fromEntries(values.map((value, place) => [report.results[place], value ?? undefined])),
   }));
 }
 

@@ -14,8 +14,8 @@ function details(image) {
     ["rank", number(image.rank)],
     ["norm", [image.norm.toFixed(3), image.outlier && make("span.flag", {}, " outlier")]],
     ["typicality", image.typicality.toFixed(3)],
-    image.suggested && ["suggested", readable(image.suggested)],
-    image.duplicateOf && ["copy of", readable(image.duplicateOf)],
+    image.suggested_class && ["suggested", readable(image.suggested_class)],
+    image.duplicate_of && ["copy of", readable(image.duplicate_of)],
   ];
   const path = make("label", {}, tickBox(image), " ", make("strong", { id: "path" }, readable(image.path)));
   return [picture(image), make("div", {}, path, facts(pairs.filter(Boolean)))];

@@ -4,12 +4,12 @@ import { images, readable, report } from "data";
 import { button, make, number, paged, picture, position } from "elements";
 import { tick, tickBox } from "ticks";
 
-const originals = new Map(images.filter((image) => !image.duplicateOf).map((image) => [image.path, image]));
+const originals = new Map(images.filter((image) => !image.duplicate_of).map((image) => [image.path, image]));
 
 function copyNote(image) {
-  const original = originals.get(image.duplicateOf);
+  const original = originals.get(image.duplicate_of);
   const elsewhere = original && original.group !== image.group ? `, in ${readable(original.group.name)}` : "";
-  return `${image.near ? "near" : "exact"} copy of ${readable(image.duplicateOf)}${elsewhere}`;
+  return `${image.duplicate_kind} copy of ${readable(image.duplicate_of)}${elsewhere}`;
 }
 
 export const reviews = {
@@ -22,20 +22,20 @@ export const reviews = {
   relabels: {
     title: "Relabels",
     about: "Another class fits these clearly better. The clearest come first.",
-    members: images.filter((image) => image.suggested).sort((a, b) => b.margin - a.margin),
-    note: (image) => `the norm is ${image.margin.toFixed(2)} smaller there`,
+    members: images.filter((image) => image.suggested_class).sort((a, b) => b.suggestion_margin - a.suggestion_margin),
+    note: (image) => `the norm is ${image.suggestion_margin.toFixed(2)} smaller there`,
   },
   duplicates: {
     title: "Duplicates",
     about:
       "Each is a copy (left) of the image that stands for it (right). Dropping all of them keeps one of each picture.",
-    members: images.filter((image) => image.duplicateOf).sort((a, b) => a.duplicateOf.localeCompare(b.duplicateOf)),
+    members: images.filter((image) => image.duplicate_of).sort((a, b) => a.duplicate_of.localeCompare(b.duplicate_of)),
     note: copyNote,
   },
 };
 
 function card(review, image) {
-  const original = review === reviews.duplicates && originals.get(image.duplicateOf);
+  const original = review === reviews.duplicates && originals.get(image.duplicate_of);
   const pictures = original ? make("span.pair", {}, picture(image), picture(original)) : picture(image);
   return make(
     "label.card",
@@ -46,7 +46,7 @@ function card(review, image) {
       "span.quiet",
       {},
       image.kind ? `kind ${image.kind}` : `class ${readable(image.group.name)}`,
-      image.suggested && make("strong.flag", {}, ` → ${readable(image.suggested)}`),
+      image.suggested_class && make("strong.flag", {}, ` → ${readable(image.suggested_class)}`),
     ),
     make("span.quiet", {}, review.note(image)),
   );

@@ -57,17 +57,11 @@ SELECT features.input_hash, data FROM draft_inputs JOIN features ON features.id 
 WHERE model_id = ?1 AND class_number = -1 ORDER BY draft_inputs.input_hash;
 
 -- name: read_inputs
-SELECT draft_inputs.input_hash, data FROM draft_inputs JOIN features ON features.id = feature_id
+SELECT draft_inputs.input_hash, data FROM draft_inputs CROSS JOIN features ON features.id = feature_id
 WHERE model_id = ?1 AND class_number = ?2 AND draft_inputs.input_hash > coalesce(?3, x'')
-ORDER BY draft_inputs.input_hash LIMIT ?4;
-
--- name: read_suspects
--- The plus keeps it to the class's own rows, and off the index of all the model's norms.
-SELECT draft_inputs.input_hash, data FROM draft_inputs JOIN features ON features.id = feature_id
-WHERE model_id = ?1 AND class_number = ?2 AND draft_inputs.input_hash IN (
-  SELECT trained_hash FROM rankings
-  WHERE model_id = ?1 AND ordinal > ?2 << 32 AND ordinal < (?2 + 1) << 32 AND +norm > ?5
-    AND +trained_hash > coalesce(?3, x''))
+  AND (?5 IS NULL OR EXISTS (
+    SELECT 1 FROM rankings INDEXED BY rankings_by_hash
+    WHERE model_id = ?1 AND trained_hash = draft_inputs.input_hash AND ordinal >> 32 = ?2 AND norm > ?5))
 ORDER BY draft_inputs.input_hash LIMIT ?4;
 
 -- name: add_draft_class
@@ -109,19 +103,25 @@ SELECT data FROM checkpoints WHERE model_id = ?1 AND class_number = ?2 AND check
 DELETE FROM checkpoints WHERE model_id = ?1 AND class_number = ?2;
 
 -- name: save_class
-UPDATE model_classes SET weights = ?3, norms = ?4, threshold = ?5, image_count = ?6, outlier_count = ?7,
-  weights_checksum = checksum(?4, ?3)
+UPDATE model_classes SET weights = ?3, norms = ?4, threshold = ?5, weights_checksum = checksum(?4, ?3)
 WHERE model_id = ?1 AND number = ?2 AND weights IS NULL;
 
 -- name: add_ranking_row
-INSERT INTO rankings
-  (model_id, ordinal, path, file_hash, input_hash, rank, typicality, norm, x, y, trained_hash, thumbnail_id, kind)
-VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13);
+INSERT INTO rankings (model_id, ordinal, path, file_hash, input_hash, trained_hash, thumbnail_id, norm, results)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9);
+
+-- name: count_rankings
+UPDATE model_classes SET (image_count, outlier_count, duplicate_count, suggestion_count) = (
+  SELECT count(*), count(*) FILTER (WHERE norm > threshold), count(results ->> 'duplicate_of'),
+    count(results ->> 'suggested_class')
+  FROM rankings WHERE model_id = ?1 AND ordinal > number << 32 AND ordinal < (number + 1) << 32)
+WHERE model_id = ?1;
 
 -- name: publish_draft
 UPDATE models SET version = ?2, time = ?3,
   skipped_count = (SELECT count(*) FROM model_skips WHERE model_id = ?1),
-  kind_count = (SELECT count(DISTINCT kind) FROM rankings WHERE model_id = ?1 AND kind > 0),
+  kind_count = (SELECT count(DISTINCT results ->> 'kind') FROM rankings WHERE model_id = ?1),
+  features_size = (SELECT total(length(data)) FROM kept_features WHERE model_id = ?1),
   (class_count, image_count, outlier_count, duplicate_count, suggestion_count, size) = (
     SELECT sum(wanted), sum(image_count), sum(outlier_count), sum(duplicate_count), sum(suggestion_count),
       total(length(weights)) + total(length(bank)) + total(length(norms)) + total(length(mean))

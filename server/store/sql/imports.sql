@@ -14,16 +14,5 @@ INSERT INTO model_classes
 VALUES (?1, ?2, ?3, ?9 != x'', ?4, 1, ?5, ?6, ?7, nullif(?8, x''), nullif(?9, x''), nullif(?10, x''),
   checksum(?7, ?10), checksum(?8, ?9));
 
--- name: import_ranking_row
-INSERT INTO rankings (model_id, ordinal, path, rank, typicality, norm, x, y, duplicate_of, duplicate_is_near,
-  suggested_class, suggestion_margin, thumbnail_id, kind)
-VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, nullif(?9, ''), ?10, nullif(?11, ''), iif(?11 = '', NULL, ?12), ?13, ?14);
-
 -- name: import_skip
 INSERT INTO model_skips (model_id, path, reason) VALUES (?1, ?2, ?3);
-
--- name: count_imported
-UPDATE model_classes SET (image_count, outlier_count) = (
-  SELECT count(*), count(*) FILTER (WHERE norm > threshold) FROM rankings
-  WHERE model_id = ?1 AND ordinal > number << 32 AND ordinal < (number + 1) << 32)
-WHERE model_id = ?1;

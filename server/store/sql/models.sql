@@ -1,11 +1,11 @@
 -- name: models_named
 SELECT id, project, name, version, job_id, dataset_name, dataset_version, settings, time, class_count, image_count,
-  outlier_count, duplicate_count, suggestion_count, skipped_count, size, kind_count
+  outlier_count, duplicate_count, suggestion_count, skipped_count, size, kind_count, features_size
 FROM models WHERE project = ?1 AND name = ?2 AND version = coalesce(?3, version) ORDER BY version DESC LIMIT ?4;
 
 -- name: list_models
 SELECT id, project, name, version, job_id, dataset_name, dataset_version, settings, time, class_count, image_count,
-  outlier_count, duplicate_count, suggestion_count, skipped_count, size, kind_count
+  outlier_count, duplicate_count, suggestion_count, skipped_count, size, kind_count, features_size
 FROM models WHERE project = ?1 AND id > ?2 AND version IS NOT NULL ORDER BY id LIMIT ?3;
 
 -- name: list_model_classes
@@ -24,15 +24,13 @@ FROM model_classes WHERE model_id = ?1 AND number = ?2;
 SELECT count(*) FROM model_classes WHERE model_id = ?1;
 
 -- name: ranking_in_order
-SELECT ordinal, path, name, rank, typicality, x, y, norm, kind, threshold, duplicate_of, duplicate_is_near,
-  suggested_class, suggestion_margin, thumbnail_id
+SELECT ordinal, path, name, results, threshold, thumbnail_id
 FROM rankings CROSS JOIN model_classes ON model_classes.model_id = ?1 AND number = ordinal >> 32
 WHERE rankings.model_id = ?1 AND ordinal > max(?2, ?5) AND ordinal < ?3 AND (?4 = '' OR path = ?4)
 ORDER BY ordinal LIMIT ?6;
 
 -- name: ranking_worst_first
-SELECT ordinal, path, name, rank, typicality, x, y, norm, kind, threshold, duplicate_of, duplicate_is_near,
-  suggested_class, suggestion_margin, thumbnail_id
+SELECT ordinal, path, name, results, threshold, thumbnail_id
 FROM rankings INDEXED BY rankings_by_norm
   CROSS JOIN model_classes ON model_classes.model_id = ?1 AND number = ordinal >> 32
 WHERE rankings.model_id = ?1 AND ordinal > ?2 AND ordinal < ?3 AND (?4 = '' OR path = ?4)
@@ -49,4 +47,4 @@ SELECT 1 FROM models WHERE id = ?1 AND NOT deleted;
 UPDATE models SET deleted = 1, version = NULL WHERE id = ?1;
 
 -- name: originals
-SELECT DISTINCT duplicate_of FROM rankings WHERE model_id = ?1 AND duplicate_of IS NOT NULL;
+SELECT DISTINCT results ->> 'duplicate_of' AS original FROM rankings WHERE model_id = ?1 AND original IS NOT NULL;

@@ -1,4 +1,4 @@
--- Duplicates and suggested classes, while a model is a draft.
+-- What a draft learns by looking across its classes.
 
 -- name: clear_near_copies
 DELETE FROM draft_near_copies WHERE model_id = ?1;
@@ -22,31 +22,22 @@ WHERE copy.id = ?2 AND leader.id = ?3;
 SELECT number, name, distinct_count, rivals FROM model_classes
 WHERE model_id = ?1 AND wanted AND NOT reviewed ORDER BY distinct_count DESC, number;
 
--- name: suggest
-UPDATE rankings SET suggestion_margin = ?5,
-  suggested_class = (SELECT name FROM model_classes WHERE model_id = ?1 AND number = ?4)
+-- name: add_results
+-- A result that a row has already stays as it is.
+UPDATE rankings INDEXED BY rankings_by_hash SET results = json_patch(?4, results)
 WHERE model_id = ?1 AND trained_hash = ?3 AND ordinal >> 32 = ?2;
 
 -- name: mark_reviewed
 UPDATE model_classes SET reviewed = 1 WHERE model_id = ?1 AND number = ?2;
 
--- name: mark_duplicates
--- Over all classes. The one that stands for the rest is well filed if any is, then an exact copy of the group's
--- leader, then in the class that it fits best, then the one with the shortest path.
-UPDATE rankings SET duplicate_of = groups.path, duplicate_is_near = rankings.input_hash != groups.input_hash
-FROM (
-  SELECT ordinal, row_number() OVER copies AS place, first_value(path) OVER copies AS path,
-    first_value(rankings.input_hash) OVER copies AS input_hash
-  FROM rankings LEFT JOIN draft_near_copies USING (model_id, input_hash)
-  WHERE model_id = ?1
-  WINDOW copies AS (
-    PARTITION BY coalesce(leader_hash, rankings.input_hash)
-    ORDER BY suggested_class IS NOT NULL, leader_hash IS NOT NULL, norm, length(path), path, ordinal)
-) AS groups
-WHERE model_id = ?1 AND rankings.ordinal = groups.ordinal AND place > 1;
+-- name: copies
+-- The rows, of any class, whose picture is in the ranking more than once.
+WITH pictures AS NOT MATERIALIZED (
+  SELECT coalesce(leader_hash, input_hash) AS picture, ordinal, path, input_hash, results
+  FROM rankings LEFT JOIN draft_near_copies USING (model_id, input_hash) WHERE model_id = ?1)
+SELECT picture, ordinal, path, input_hash, results FROM pictures
+WHERE picture IN (SELECT picture FROM pictures GROUP BY picture HAVING count(*) > 1)
+ORDER BY picture, ordinal;
 
--- name: count_findings
-UPDATE model_classes SET (duplicate_count, suggestion_count) = (
-  SELECT count(duplicate_of), count(suggested_class) FROM rankings
-  WHERE model_id = ?1 AND ordinal > number << 32 AND ordinal < (number + 1) << 32)
-WHERE model_id = ?1;
+-- name: set_results
+UPDATE rankings SET results = ?3 WHERE model_id = ?1 AND ordinal = ?2;

@@ -15,6 +15,9 @@ DELETE FROM items WHERE id IN (SELECT id FROM items WHERE dataset_id = ?1 LIMIT 
 -- name: purge_rankings
 DELETE FROM rankings WHERE model_id = ?1 AND ordinal IN (SELECT ordinal FROM rankings WHERE model_id = ?1 LIMIT ?2);
 
+-- name: purge_kept_features
+DELETE FROM kept_features WHERE rowid IN (SELECT rowid FROM kept_features WHERE model_id = ?1 LIMIT ?2);
+
 -- name: purge_draft_inputs
 DELETE FROM draft_inputs WHERE model_id = ?1
   AND (class_number, input_hash) IN (SELECT class_number, input_hash FROM draft_inputs WHERE model_id = ?1 LIMIT ?2);

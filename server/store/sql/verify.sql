@@ -1,4 +1,4 @@
--- Each row is a fault, in words.
+-- Each row is a fault, in words. These run on a folder of any format, unless they say otherwise.
 
 -- name: structure_faults
 SELECT 'hack.db: ' || integrity_check FROM pragma_integrity_check WHERE integrity_check != 'ok';
@@ -33,6 +33,17 @@ WHERE NOT deleted AND (bank_checksum != checksum(mean, bank) OR weights_checksum
 UNION ALL
 SELECT format('the cached features of %d files are damaged; the next job to need them makes them again', count(*))
 FROM features WHERE data IS NOT NULL AND checksum IS NOT checksum(data) HAVING count(*) > 0;
+
+-- name: faults_since_format_2
+SELECT format('model %s@%d of project %s has sound features for %d of its %d images', name, version, project, held,
+  image_count)
+FROM (
+  SELECT *, (SELECT count(*) FROM kept_features WHERE model_id = models.id AND checksum = checksum(data)) AS held
+  FROM models WHERE version IS NOT NULL AND features_size > 0)
+WHERE held != image_count
+UNION ALL
+SELECT format('model %s@%d of project %s has damaged results in %d rows', name, version, project, count(*))
+FROM models JOIN rankings ON model_id = models.id WHERE version IS NOT NULL AND NOT json_valid(results) GROUP BY models.id;
 
 -- name: count_stored
 SELECT (SELECT count(*) FROM datasets WHERE version IS NOT NULL AND NOT deleted),

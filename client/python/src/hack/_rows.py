@@ -1,7 +1,9 @@
 """What HACK says about images."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
+
+from google.protobuf.descriptor import FieldDescriptor
 
 from hack._text import from_wire
 from hack.v1 import images_pb2
@@ -9,32 +11,22 @@ from hack.v1 import images_pb2
 if TYPE_CHECKING:
     import pandas
 
-KINDS: dict[int, Literal["exact", "near"]] = {
-    images_pb2.DUPLICATE_KIND_EXACT: "exact",
-    images_pb2.DUPLICATE_KIND_NEAR: "near",
-}
+FIELDS = images_pb2.ScoredImage.DESCRIPTOR.fields
 TEXT = "string[python]"  # Arrow's strings cannot hold a path that is not UTF-8
-COLUMNS = {
-    "path": TEXT,
-    "class": TEXT,
-    "rank": "Int64",
-    "typicality": "float64",
-    "norm": "float64",
-    "x": "float64",
-    "y": "float64",
-    "outlier": "boolean",
-    "suggested_class": TEXT,
-    "suggestion_margin": "float64",
-    "duplicate_of": TEXT,
-    "duplicate_kind": TEXT,
-    "kind": "Int64",
-    "error": TEXT,
+DTYPES = {
+    FieldDescriptor.TYPE_BOOL: "boolean",
+    FieldDescriptor.TYPE_INT32: "Int64",
+    FieldDescriptor.TYPE_INT64: "Int64",
+    FieldDescriptor.TYPE_DOUBLE: "float64",
+    FieldDescriptor.TYPE_STRING: TEXT,
+    FieldDescriptor.TYPE_ENUM: TEXT,
 }
+ATTRIBUTES = {field.name: "path" if field.name == "id" else field.name for field in FIELDS}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Row:
-    """One image, with the columns of docs/cli.md. An empty one is None."""
+    """One image, with the columns of docs/cli.md, which are the fields of ScoredImage. An empty one is None."""
 
     path: str
     class_name: str | None
@@ -59,11 +51,13 @@ class Rows(list[Row]):
         """With the column names of ranking.csv, and `error`."""
         import pandas  # optional
 
-        def column(name: str, dtype: str) -> "pandas.Series":
-            values = [getattr(row, "class_name" if name == "class" else name) for row in self]
-            return pandas.Series(values, dtype=pandas.api.types.pandas_dtype(dtype))
-
-        return pandas.DataFrame({name: column(name, dtype) for name, dtype in COLUMNS.items()})
+        table = {}
+        for field in FIELDS:
+            name = ATTRIBUTES[field.name]
+            table["class" if name == "class_name" else name] = pandas.Series(
+                [getattr(row, name) for row in self], dtype=pandas.api.types.pandas_dtype(DTYPES[field.type])
+            )
+        return pandas.DataFrame(table)
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,20 +67,13 @@ class SkippedFile:
 
 
 def row_of(image: images_pb2.ScoredImage) -> Row:
-    scored = image.HasField("norm")
-    return Row(
-        path=from_wire(image.id),
-        class_name=from_wire(image.class_name) or None,
-        rank=image.rank if image.HasField("rank") else None,
-        typicality=image.typicality if scored else None,
-        norm=image.norm if scored else None,
-        x=image.x if scored else None,
-        y=image.y if scored else None,
-        outlier=image.outlier if image.HasField("outlier") else None,
-        suggested_class=from_wire(image.suggested_class) or None,
-        suggestion_margin=image.suggestion_margin if image.HasField("suggestion_margin") else None,
-        duplicate_of=from_wire(image.duplicate_of) or None,
-        duplicate_kind=KINDS.get(image.duplicate_kind),
-        kind=image.kind if image.HasField("kind") else None,
-        error=from_wire(image.error) or None,
-    )
+    cells: dict[str, Any] = dict.fromkeys(ATTRIBUTES.values())
+    cells["path"] = ""
+    for field, value in image.ListFields():
+        if field.enum_type is not None:  # DUPLICATE_KIND_NEAR is "near"; one from a newer daemon is None
+            constant = field.enum_type.values_by_number.get(value)
+            value = constant.name.rpartition("_")[2].lower() if constant else None
+        elif isinstance(value, str):
+            value = from_wire(value)
+        cells[ATTRIBUTES[field.name]] = value
+    return Row(**cells)

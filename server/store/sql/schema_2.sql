@@ -1,0 +1,48 @@
+-- Format 2. A row of a ranking holds its results as one object, and a model keeps every image's features.
+
+ALTER TABLE rankings RENAME TO rankings_1;
+
+CREATE TABLE rankings (
+  model_id INTEGER NOT NULL REFERENCES models ON DELETE CASCADE,
+  ordinal INTEGER NOT NULL, -- class number * 2^32 + the row's place in its class, from 1
+  path TEXT NOT NULL,
+  file_hash BLOB, -- a model that was imported without its features has no hashes
+  input_hash BLOB,
+  trained_hash BLOB, -- the input hash, or its leader's if near copies trained as one; null if imported
+  norm REAL NOT NULL, -- as in the results, for sorting
+  thumbnail_id INTEGER,
+  results TEXT NOT NULL, -- JSON: a member for each result that has a value
+  PRIMARY KEY (model_id, ordinal)
+) WITHOUT ROWID;
+
+-- The patch leaves the nulls out.
+INSERT INTO rankings
+SELECT model_id, ordinal, path, file_hash, input_hash, trained_hash, norm, thumbnail_id,
+  json_patch('{}', json_object(
+    'rank', rank,
+    'typicality', json(exact_text(typicality)),
+    'norm', json(exact_text(norm)),
+    'x', json(exact_text(x)),
+    'y', json(exact_text(y)),
+    'suggested_class', suggested_class,
+    'suggestion_margin', json(exact_text(suggestion_margin)),
+    'duplicate_of', duplicate_of,
+    'duplicate_kind', iif(duplicate_of IS NULL, NULL, iif(duplicate_is_near, 'near', 'exact')),
+    'kind', nullif(kind, 0)))
+FROM rankings_1;
+
+DROP TABLE rankings_1;
+CREATE INDEX rankings_by_thumbnail ON rankings (thumbnail_id) WHERE thumbnail_id IS NOT NULL;
+CREATE INDEX rankings_by_norm ON rankings (model_id, norm);
+CREATE INDEX rankings_by_hash ON rankings (model_id, trained_hash);
+
+-- One for each row of a model's ranking, or none for a model of format 1.
+CREATE TABLE kept_features (
+  model_id INTEGER NOT NULL REFERENCES models ON DELETE CASCADE,
+  ordinal INTEGER NOT NULL,
+  checksum INTEGER NOT NULL, -- of data
+  data BLOB NOT NULL, -- see compact_row.h
+  PRIMARY KEY (model_id, ordinal)
+);
+
+ALTER TABLE models ADD COLUMN features_size INTEGER NOT NULL DEFAULT 0; -- of its kept features
