@@ -10,6 +10,7 @@
 #include "core/imaging/decode.h"
 #include "proto/wire/address.h"
 #include "proto/wire/text.h"
+#include "server/stages/stages.h"
 #include "server/transfer/model_file.h"
 #include "server/workforce.h"
 
@@ -140,19 +141,20 @@ void RunDaemon(const DaemonOptions& options) {
   const bool only_scores = !options.served_files.empty();
   const std::filesystem::path folder = only_scores ? "" : options.data_folder;
   Store store = only_scores ? Store() : Store(folder);
-  TaskBoard board;
-  const Workforce workforce(options, capacity, board, store.jobs());
+  const Workforce workforce(options, capacity, store.jobs());
   const WeightsLibrary weights(options.weights_folder);
   Metrics metrics;
-  JobQueue queue({store, workforce.executor(), workforce.capacity(), weights, options.checkpoint_seconds},
-                 options.quotas, metrics);
+  JobQueue queue(
+      {store, workforce.executor(), workforce.capacity(), weights, AllStages(), options.checkpoint_seconds},
+      options.quotas, metrics);
   Serving serving(store, weights, metrics, ServingOptionsFor(options, capacity));
   Activity activity;
   // A pack starts with some project's image.
   const ImportRoots roots(options.import_roots, options.data_folder / "packs");
   Gate gate(tokens, roots, options.quotas, activity, metrics, only_scores);
-  const Backend backend{store, queue,          board,          serving,  activity,
-                        gate,  options.limits, options.quotas, capacity, roots};
+  const Backend backend{
+      store,    queue, workforce.executor().board(), serving, activity, gate, options.limits, options.quotas,
+      capacity, roots};
 
   LoadServedModels(backend, options);
 

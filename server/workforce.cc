@@ -34,8 +34,7 @@ std::string HostName() {
   return host.data();
 }
 
-Workforce::Workforce(const DaemonOptions& options, Capacity own, TaskBoard& board, JobStore& jobs)
-    : capacity_(std::move(own)) {
+Workforce::Workforce(const DaemonOptions& options, Capacity own, JobStore& jobs) : capacity_(std::move(own)) {
   const ExecutorOptions& wanted = options.executor;
   const std::string log_format = "--log-format=" + options.log_format;
   if (wanted.name == "local" || !options.served_files.empty()) {
@@ -44,8 +43,8 @@ Workforce::Workforce(const DaemonOptions& options, Capacity own, TaskBoard& boar
       spdlog::warn(
           "the flags for a cluster have no effect without --executor slurm or kubernetes, or with --serve");
     if (options.served_files.empty()) door_.address = "unix-abstract:hackd-" + RandomToken();
-    executor_ = std::make_unique<LocalExecutor>(board, capacity_,
-                                                std::vector{"--daemon=" + door_.address, log_format});
+    executor_ =
+        std::make_unique<LocalExecutor>(capacity_, std::vector{"--daemon=" + door_.address, log_format});
     return;
   }
   const Device device{.cuda = wanted.has_gpu};
@@ -58,7 +57,7 @@ Workforce::Workforce(const DaemonOptions& options, Capacity own, TaskBoard& boar
                     identity.certificate,
                     {log_format, fmt::format("--patience={}", wanted.patience_seconds)},
                     wanted.most_workers};
-  executor_ = std::make_unique<ClusterExecutor>(board, jobs, capacity_, ClusterFor(wanted), fleet);
+  executor_ = std::make_unique<ClusterExecutor>(jobs, capacity_, ClusterFor(wanted), fleet);
   spdlog::info("executor: {}; its workers call {}", wanted.name, fleet.daemon_address);
 }
 

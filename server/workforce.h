@@ -15,7 +15,7 @@ std::string HostName();
 class Workforce {
  public:
   // `own` is this machine's capacity. Throws Error if the cluster cannot be used as the options say.
-  Workforce(const DaemonOptions& options, Capacity own, TaskBoard& board, JobStore& jobs);
+  Workforce(const DaemonOptions& options, Capacity own, JobStore& jobs);
   Workforce(const Workforce&) = delete;
   Workforce& operator=(const Workforce&) = delete;
 

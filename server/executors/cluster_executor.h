@@ -6,6 +6,7 @@
 #include <string>
 
 #include "server/executors/cluster.h"
+#include "server/executors/share_board.h"
 #include "server/jobs/capacity.h"
 #include "server/jobs/executor.h"
 
@@ -28,26 +29,24 @@ Shares ShareOut(const std::vector<Task>& tasks, int workers, int side_by_side);
 class ClusterExecutor final : public Executor {
  public:
   // `capacity` is one worker's.
-  ClusterExecutor(TaskBoard& board, JobStore& jobs, const Capacity& capacity,
-                  std::unique_ptr<Cluster> cluster, Fleet fleet)
-      : Executor(board),
-        jobs_(jobs),
-        capacity_(capacity),
-        cluster_(std::move(cluster)),
-        fleet_(std::move(fleet)) {}
+  ClusterExecutor(JobStore& jobs, const Capacity& capacity, std::unique_ptr<Cluster> cluster, Fleet fleet)
+      : jobs_(jobs), capacity_(capacity), cluster_(std::move(cluster)), fleet_(std::move(fleet)) {}
 
-  void Run(Stage stage, const JobLog& log, const std::stop_token& stop) override;
+  void Run(Workload workload, const JobLog& log, const std::stop_token& stop) override;
   void Tidy() override;
+  TaskBoard& board() override { return board_; }
 
  private:
-  std::optional<BatchRecord> Adopt(const Stage& stage, const JobLog& log);
+  std::optional<BatchRecord> Adopt(const Workload& workload, const JobLog& log);
   // Returns nothing, after a pause, if the cluster is busy.
-  std::optional<BatchRecord> Submit(const Stage& stage, const JobLog& log, const std::stop_token& stop);
+  std::optional<BatchRecord> Submit(const Workload& workload, const JobLog& log, const std::stop_token& stop);
   // Returns when the stage is done or the batch is over.
-  void Follow(const Stage& stage, const BatchRecord& batch, const JobLog& log, const std::stop_token& stop);
-  BatchState Look(const Stage& stage, const BatchRecord& batch, const JobLog& log);
+  void Follow(const Workload& workload, const BatchRecord& batch, const JobLog& log,
+              const std::stop_token& stop);
+  BatchState Look(const Workload& workload, const BatchRecord& batch, const JobLog& log);
   void Remove(const std::string& name);
 
+  ShareBoard board_;
   JobStore& jobs_;
   const Capacity& capacity_;
   std::unique_ptr<Cluster> cluster_;

@@ -21,7 +21,7 @@ struct Worker {
   std::unique_ptr<ChildProcess> process;  // null while the seat is free
 };
 
-Worker Start(TaskBoard& board, const Seat& seat, const std::vector<std::string>& flags) {
+Worker Start(QueueBoard& board, const Seat& seat, const std::vector<std::string>& flags) {
   std::vector<std::string> tokens(seat.tasks);
   std::ranges::generate(tokens, [&] { return board.Enrol(); });
   std::vector<std::string> arguments{"hackd", "worker", "--device=" + seat.device.Name(),
@@ -45,12 +45,12 @@ void LetCheckpoint(std::vector<Worker>& workers) {
 
 }  // namespace
 
-void LocalExecutor::Run(Stage stage, const JobLog& log, const std::stop_token& stop) {
-  const std::string name = stage.name;
+void LocalExecutor::Run(Workload workload, const JobLog& log, const std::stop_token& stop) {
+  const std::string name = workload.stage;
   const std::vector<Seat> seats =
-      capacity_.Seats(std::min(stage.side_by_side, static_cast<int>(stage.tasks.size())));
-  board().Open(std::move(stage));
-  const absl::Cleanup end_tokens = [this] { board().DismissAll(); };
+      capacity_.Seats(std::min(workload.side_by_side, static_cast<int>(workload.tasks.size())));
+  board_.Open(std::move(workload));
+  const absl::Cleanup end_tokens = [this] { board_.DismissAll(); };
   std::vector<Worker> workers(seats.size());
   int idle_deaths = 0;
 
@@ -58,7 +58,7 @@ void LocalExecutor::Run(Stage stage, const JobLog& log, const std::stop_token& s
     const std::optional<int> status = worker.process->Poll();
     if (!status) return false;
     int drops = 0;
-    for (const std::string& token : worker.tokens) drops = std::max(drops, board().Dismiss(token));
+    for (const std::string& token : worker.tokens) drops = std::max(drops, board_.Dismiss(token));
     if (drops == 0 && (*status == 0 || *status == W_EXITCODE(kWorkerWasToldToLeave, 0))) return true;
     if ((drops > 0 ? drops : ++idle_deaths) >= kMostDeaths) throw TooManyDeaths(name, CauseOfDeath(*status));
     log.Write(Severity::kWarning,
@@ -70,9 +70,9 @@ void LocalExecutor::Run(Stage stage, const JobLog& log, const std::stop_token& s
     for (Worker& worker : workers) {
       if (worker.process && has_ended(worker)) worker = {};
     }
-    board().RequireNoFailure();
-    for (std::size_t i = 0; i < seats.size() && board().Waiting() > 0; ++i) {
-      if (!workers[i].process) workers[i] = Start(board(), seats[i], worker_flags_);
+    board_.RequireNoFailure();
+    for (std::size_t i = 0; i < seats.size() && board_.Waiting() > 0; ++i) {
+      if (!workers[i].process) workers[i] = Start(board_, seats[i], worker_flags_);
     }
     if (std::ranges::none_of(workers, [](const Worker& worker) { return worker.process != nullptr; })) return;
     std::this_thread::sleep_for(kPollInterval);

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "server/executors/queue_board.h"
 #include "server/jobs/capacity.h"
 #include "server/jobs/executor.h"
 
@@ -13,12 +14,14 @@ namespace hack {
 class LocalExecutor final : public Executor {
  public:
   // `worker_flags` go to each `hackd worker`.
-  LocalExecutor(TaskBoard& board, const Capacity& capacity, std::vector<std::string> worker_flags)
-      : Executor(board), capacity_(capacity), worker_flags_(std::move(worker_flags)) {}
+  LocalExecutor(const Capacity& capacity, std::vector<std::string> worker_flags)
+      : capacity_(capacity), worker_flags_(std::move(worker_flags)) {}
 
-  void Run(Stage stage, const JobLog& log, const std::stop_token& stop) override;
+  void Run(Workload workload, const JobLog& log, const std::stop_token& stop) override;
+  TaskBoard& board() override { return board_; }
 
  private:
+  QueueBoard board_;
   const Capacity& capacity_;
   std::vector<std::string> worker_flags_;
 };

@@ -14,17 +14,17 @@ inline void CheckNotStopped(const std::stop_token& stop) {
   if (stop.stop_requested()) throw Error(ErrorCode::kStopping, "the job was stopped");
 }
 
-// Gets workers for a stage. All but Drain() is for the thread that runs jobs.
+// Gets workers for a stage. All but Drain() and board() is for the thread that runs jobs.
 class Executor {
  public:
-  explicit Executor(TaskBoard& board) : board_(board) {}
+  Executor() = default;
   Executor(const Executor&) = delete;
   Executor& operator=(const Executor&) = delete;
   virtual ~Executor() = default;
 
   // Returns when every task is done. A worker that dies is replaced. Throws Error if a task fails, workers
   // keep dying, or `stop` is requested.
-  virtual void Run(Stage stage, const JobLog& log, const std::stop_token& stop) = 0;
+  virtual void Run(Workload workload, const JobLog& log, const std::stop_token& stop) = 0;
 
   // Ends any workers that jobs which are over have left behind.
   virtual void Tidy() {}
@@ -32,7 +32,8 @@ class Executor {
   // From now on, a stage that is stopped will be taken up by the next daemon.
   void Drain() { is_draining_ = true; }
 
-  TaskBoard& board() const { return board_; }
+  // Where its workers take their tasks. Thread-safe.
+  virtual TaskBoard& board() = 0;
 
  protected:
   static constexpr int kMostDeaths = 3;  // over one task, or before taking any
@@ -45,7 +46,6 @@ class Executor {
   bool is_draining() const { return is_draining_; }
 
  private:
-  TaskBoard& board_;
   std::atomic<bool> is_draining_ = false;
 };
 

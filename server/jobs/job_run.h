@@ -1,10 +1,12 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <stop_token>
 
 #include "server/jobs/capacity.h"
 #include "server/jobs/executor.h"
+#include "server/jobs/stage.h"
 #include "server/store/store.h"
 #include "server/weights/weights_library.h"
 
@@ -16,10 +18,11 @@ struct JobContext {
   Executor& executor;
   const Capacity& capacity;  // of this machine, or of one of a cluster's workers
   const WeightsLibrary& weights;
+  std::span<const Stage> stages;
   double checkpoint_seconds = 0;
 };
 
-// Takes one job through its stages. Their tasks are whatever the store still lacks, so a job that was cut
+// Takes one job through the stages. Their work is whatever the store still lacks, so a job that was cut
 // short goes on from its last finished task.
 class JobRun {
  public:
@@ -29,21 +32,35 @@ class JobRun {
   // was cancelled at the last moment.
   bool Run();
 
- private:
-  void RunFeatures();
-  void RunNegatives();
-  void RunFit();
-  void RunReview();
-  void RunStage(Stage stage);
-  std::shared_ptr<const std::string> BackboneWeights();  // null for an encoder with no backbone
+  // The rest is for the stages.
+  Store& store() const { return context_.store; }
+  const Capacity& capacity() const { return context_.capacity; }
+  const JobRecord& record() const { return job_; }
+  const JobLog& log() const { return log_; }
+  const std::stop_token& stop() const { return stop_; }
 
+  // The first stage makes the draft, unless an earlier run of the job has.
+  bool has_draft() const { return draft_ != nullptr; }
+  void CreateDraft(const ModelSettings& settings);
+  const Draft& draft() const { return *draft_; }
+  const std::shared_ptr<const Draft>& shared_draft() const {
+    return draft_;
+  }  // for a task, which may outlive this
+
+  // Downloads them if need be. Null for an encoder with no backbone.
+  std::shared_ptr<const std::string> BackboneWeights();
+
+  // Has workers do the tasks, and returns when all are saved. It fills in the job, the stage and the draft.
+  void Execute(Workload workload);
+
+ private:
   JobContext context_;
-  Store& store_;
   JobRecord job_;
   JobLog log_;
   std::stop_token stop_;
+  std::string_view stage_;
   std::shared_ptr<const Draft> draft_;
-  std::shared_ptr<const std::string> weights_;
+  std::weak_ptr<const std::string> weights_;  // the board holds them until a stage without them opens
 };
 
 }  // namespace hack

@@ -4,7 +4,6 @@
 
 #include "server/jobs/capacity.h"
 #include "server/jobs/job_log.h"
-#include "server/jobs/task.h"
 #include "server/store/store.h"
 
 // From the options that a job was given to the settings that its model records.
@@ -19,8 +18,10 @@ void CheckOptions(Store& store, const DatasetRecord& dataset, const JobOptions& 
 std::vector<DatasetClassRecord> ClassesToPlan(Store& store, std::int64_t dataset_id,
                                               const EncoderSpec& encoder);
 
-// `survey` runs the task and returns the share of its images that are grey.
+// Returns the share of these images that are grey.
+using Survey = std::function<double(const std::vector<StoredFile>&)>;
+
 ModelSettings ChooseSettings(Store& store, const JobRecord& job, const Capacity& capacity, const JobLog& log,
-                             const std::function<double(const SurveyTask&)>& survey);
+                             const Survey& survey);
 
 }  // namespace hack

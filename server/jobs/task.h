@@ -1,46 +1,60 @@
 #pragma once
 
+#include <functional>
+#include <map>
 #include <memory>
-#include <variant>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "server/store/draft_store.h"
 #include "server/store/feature_store.h"
-#include "server/store/job_store.h"
-
-// The shares of a job that workers do. Each is independent of the others in its stage, and safe to repeat.
+#include "server/store/review_store.h"
 
 namespace hack {
 
-// Counts the grey ones among a sample of images, to choose the encoder.
-struct SurveyTask {
-  std::vector<StoredFile> files;
+// What a worker hands back for a task. A stage fills the parts that it has use for.
+struct TaskOutcome {
+  std::vector<FileFeatures> files;
+  std::vector<InputResults> inputs;
+  std::string weights;
+  std::map<std::string, double> numbers;
 };
 
-struct FeaturesTask {
-  std::shared_ptr<const Draft> draft;
-  FileRange range;
+// A part of a stage that one worker does. It is independent of the stage's other tasks, and safe to repeat.
+struct Task {
+  double weight = 1;  // its part in the stage's work
+  std::string key;    // names it within its stage, across restarts too
+
+  // It is about one class, or about some files.
+  std::optional<DraftClass> own_class;
   std::int64_t file_count = 0;
-  std::vector<StoredFile> to_spoil;             // if any, these in place of the range
-  std::shared_ptr<const std::string> backbone;  // its weights, if there is one
+  std::function<std::vector<StoredFile>()> files;
+
+  // Any thread may call this and `files`, also after the stage has ended. It may throw Error to refuse.
+  std::function<void(TaskOutcome)> save;
 };
 
-struct FitTask {
-  std::shared_ptr<const Draft> draft;
-  DraftClass trained;
+// A stage's tasks for one job, and what they share.
+struct Workload {
+  std::int64_t job_id = 0;
+  std::string stage;
+  std::vector<Task> tasks;
+  int side_by_side = 1;        // how many tasks fit in the capacity
+  int threads = 1;             // for each task
+  bool runs_networks = false;  // and so has use for a GPU
+
+  std::shared_ptr<const Draft> draft;           // null until the job's settings are chosen
+  std::shared_ptr<const std::string> backbone;  // its weights, if the tasks need them
   double checkpoint_seconds = 0;
 };
 
-// Finds the images of one class that another class fits clearly better.
-struct ReviewTask {
-  std::shared_ptr<const Draft> draft;
-  DraftClass reviewed;
-};
-
-struct Task {
-  std::variant<SurveyTask, FeaturesTask, FitTask, ReviewTask> work;
-  double weight = 1;  // its part in the stage's work
-  std::string key;    // names it within its stage, across restarts too
+// What a worker is told of its task. It asks the daemon for the data.
+struct TaskBrief {
+  TrainingOptions training;  // the draft's, if there is one
+  DraftClass own_class;
+  std::int64_t file_count = 0;
+  double checkpoint_seconds = 0;
 };
 
 }  // namespace hack

@@ -2,24 +2,16 @@
 
 #include <deque>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "proto/wire/digest.h"
+#include "core/errors/error.h"
 #include "server/jobs/task.h"
 
 namespace hack {
-
-struct Stage {
-  std::int64_t job_id = 0;
-  std::string name;
-  std::vector<Task> tasks;
-  int side_by_side = 1;        // how many tasks fit in the capacity
-  int threads = 1;             // for each task
-  bool runs_networks = false;  // and so has use for a GPU
-};
 
 struct Progress {
   std::string stage;
@@ -31,10 +23,10 @@ struct Progress {
   bool operator==(const Progress&) const = default;
 };
 
+// A worker's task. It stays valid when the stage ends.
 struct Lease {
-  std::int64_t job_id = 0;
-  Task task;
-  int threads = 1;
+  std::shared_ptr<const Workload> workload;
+  const Task& task;
 };
 
 // Who calls, and the key of the task that it believes it holds.
@@ -43,34 +35,23 @@ struct Claim {
   std::string task;
 };
 
-// Where the running stage's tasks wait, and its workers take them, one at a time. Thread-safe.
-//
-// An enrolled worker takes whichever task is next. A cluster's has a fixed share, so the board needs no
-// memory of what it holds: it can outlive the daemon, or be started twice. Its token is SECRET/SHARE.
+// Keeps account of the running stage's tasks, which its workers take one at a time. Which worker gets which
+// task is left to a subclass, and each executor has its own. Thread-safe.
 class TaskBoard {
  public:
+  TaskBoard() = default;
+  TaskBoard(const TaskBoard&) = delete;
+  TaskBoard& operator=(const TaskBoard&) = delete;
+  virtual ~TaskBoard() = default;
+
   // For the job's runner. Opening a stage ends the last one, and its workers' tokens with it.
-  void Open(Stage stage);
+  void Open(Workload workload);
   // Shows the progress of work that the daemon does itself, as a stage with no tasks.
   void Announce(std::int64_t job_id, const std::string& name, double fraction);
   // Ends every token, and keeps the stage's progress on show.
   void DismissAll();
-  void RequireNoFailure() const;  // throws Error with the first that a worker reported
-  double GreyShare() const;       // the survey's finding
-
-  // For enrolled workers.
-  std::string Enrol();  // returns a new one's token
-  // Ends a token. A task that it held goes back to wait; returns how often that task has been dropped
-  // since its last checkpoint.
-  int Dismiss(const std::string& token);
-  std::size_t Waiting() const;
-
-  // For shares. These replace any earlier ones, and leave out keys that are finished or unknown.
-  void Assign(const Digest& secret_hash, const Shares& shares);
-  bool HasWork(std::size_t first_share, std::size_t count) const;
-  int NoteDeath(std::size_t first_share, std::size_t count);  // returns what Dismiss() would
   void NoteWaiting(std::string reason);
-  bool HasBeenCalled() const;  // since Assign()
+  void RequireNoFailure() const;  // throws Error with the first that a worker reported
   std::vector<Task> Unfinished() const;
   bool IsDone() const;
 
@@ -83,34 +64,40 @@ class TaskBoard {
   void Report(const Claim& claim, double fraction);
   void NoteCheckpoint(const Claim& claim);
   void Finish(const Claim& claim);
-  void FinishSurvey(const Claim& claim, double grey_share);
   void Fail(const Claim& claim, const std::string& error);
 
- private:
-  struct Worker {
-    std::deque<std::size_t> tasks;  // it is at work on the first
-    double fraction = 0;
-  };
+ protected:
+  // One worker's tasks, by their places in the workload. It is at work on the first.
+  using TaskList = std::deque<std::size_t>;
 
+  static Error UnknownToken() { return {ErrorCode::kDenied, "this worker's job is no longer running"}; }
+
+  // It guards a subclass's members too, and is held for each of the calls below.
+  std::unique_lock<std::mutex> Lock() const { return std::unique_lock(mutex_); }
+
+  // Ends every token. That many tasks are then still to be given out.
+  virtual void Reset(std::size_t task_count) = 0;
+  virtual TaskList& TasksOf(const std::string& token) = 0;
+  // Called when a worker with no task asks for one.
+  virtual void Refill(TaskList& /*tasks*/) {}
+
+  std::optional<std::size_t> FindUnfinished(const std::string& key) const;
+  // Its worker has died. Returns how often that has happened since the task's last checkpoint.
+  int Drop(std::size_t task);
+
+ private:
   struct State {
-    Stage stage;
+    std::shared_ptr<const Workload> workload = std::make_shared<const Workload>();
     std::map<std::string, std::size_t> unfinished;  // by key
-    std::deque<std::size_t> waiting;
-    std::map<std::string, Worker> enrolled;
-    std::vector<Worker> shares;
-    std::optional<Digest> secret_hash;
-    bool has_been_called = false;
-    std::string why_waiting;
+    std::map<std::size_t, double> fractions;        // of the tasks under way
     std::map<std::size_t, int> drops;
     double weight_done = 0;
     double weight = 0;
-    double grey_share = 0;
+    std::string why_waiting;
     std::optional<std::string> failure;
-
-    Worker& WorkerOf(const std::string& token);
-    std::size_t TaskOf(const Claim& claim);
-    void Finish(const Claim& claim);
   };
+
+  std::size_t TaskOf(const Claim& claim);
 
   mutable std::mutex mutex_;  // guards state_
   State state_;

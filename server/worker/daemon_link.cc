@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "server/worker/contract.h"
+#include "server/worker/messages.h"
 
 namespace hack {
 namespace {
@@ -14,7 +15,6 @@ namespace api = worker::v1;
 
 constexpr std::chrono::milliseconds kReportInterval(200);
 constexpr std::chrono::milliseconds kRetryInterval(500);
-constexpr int kNumbersAtOnce = 3 << 15;
 
 bool IsLoss(const grpc::Status& status) {
   const grpc::StatusCode code = status.error_code();
@@ -68,15 +68,6 @@ void DaemonLink::Offer(const Attempt& attempt) {
 }
 
 template <typename Request, typename Response>
-Response DaemonLink::Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
-                          const Request& request) {
-  Response response;
-  Check(
-      Persist([&](grpc::ClientContext& context) { return (*stub_.*method)(&context, request, &response); }));
-  return response;
-}
-
-template <typename Request, typename Response>
 void DaemonLink::Stream(std::unique_ptr<grpc::ClientReader<Response>> (Stub::*method)(grpc::ClientContext*,
                                                                                       const Request&),
                         const Request& request, const auto& visit) {
@@ -88,7 +79,8 @@ void DaemonLink::Stream(std::unique_ptr<grpc::ClientReader<Response>> (Stub::*me
 }
 
 api::TakeTaskResponse DaemonLink::TakeTask() {
-  api::TakeTaskResponse task = Call(&Stub::TakeTask, api::TakeTaskRequest());
+  api::TakeTaskResponse task;
+  Check(Persist([&](grpc::ClientContext& context) { return stub_->TakeTask(&context, {}, &task); }));
   task_ = task.key();
   return task;
 }
@@ -112,25 +104,26 @@ bool DaemonLink::Fail(const std::string& error) {
   return status.ok();
 }
 
-void DaemonLink::ForEachFile(const std::function<void(const api::ReadFilesResponse::File&)>& visit) {
+void DaemonLink::ForEachFile(const std::function<void(const SentFile&)>& visit) {
   Stream(&Stub::ReadFiles, api::ReadFilesRequest(), [&](const api::ReadFilesResponse& chunk) {
-    for (const auto& file : chunk.files()) visit(file);
+    for (const auto& file : chunk.files()) visit({file.id(), file.content(), file.failure()});
   });
 }
 
-void DaemonLink::ForEachClass(const std::function<void(SavedClass)>& visit) {
+void DaemonLink::ForEachClass(const std::function<void(std::string, SavedClass)>& visit) {
   Stream(&Stub::ReadClasses, api::ReadClassesRequest(), [&](const api::ReadClassesResponse& sent) {
-    visit({sent.weights(),
-           sent.bank(),
-           {sent.mean().begin(), sent.mean().end()},
-           {sent.rivals().begin(), sent.rivals().end()}});
+    visit(sent.name(), {sent.weights(),
+                        sent.bank(),
+                        {sent.mean().begin(), sent.mean().end()},
+                        {sent.rivals().begin(), sent.rivals().end()}});
   });
 }
 
-Features DaemonLink::ReadFeatures(FeatureShape shape, std::int64_t class_number, std::size_t limit) {
+Features DaemonLink::ReadFeatures(FeatureShape shape, const RowQuery& query) {
   api::ReadFeaturesRequest request;
-  request.set_class_number(class_number);
-  request.set_limit(static_cast<std::int64_t>(limit));
+  request.set_class_number(query.class_number);
+  request.set_limit(query.limit);
+  if (query.beyond_norm) request.set_beyond_norm(*query.beyond_norm);
   return ReadRows(shape, request);
 }
 
@@ -187,46 +180,11 @@ void DaemonLink::SaveCheckpoint(std::string_view checkpoint) {
   });
 }
 
-void DaemonLink::Finish(const api::FinishSurveyRequest& survey) { Call(&Stub::FinishSurvey, survey); }
-
-void DaemonLink::Finish(const api::FinishFeaturesRequest& features) { Call(&Stub::FinishFeatures, features); }
-
-// The placements come last, so a stream that is cut short lacks some and is refused.
-void DaemonLink::Finish(const FittedClass& fitted) {
+void DaemonLink::Finish(const TaskOutcome& outcome) {
   Check(Persist([&](grpc::ClientContext& context) {
-    api::FinishFitResponse response;
-    const auto writer = stub_->FinishFit(&context, &response);
-    api::FinishFitRequest chunk;
-    chunk.set_weights(fitted.weights);
-    if (fitted.outlier_threshold) chunk.set_threshold(*fitted.outlier_threshold);
-    for (const Placement& placed : fitted.placements) {
-      for (const double number :
-           {placed.point.x, placed.point.y, placed.norm, static_cast<double>(placed.kind)})
-        chunk.add_placements(number);
-      if (chunk.placements_size() >= kNumbersAtOnce) writer->Write(std::exchange(chunk, {}));
-    }
-    writer->Write(chunk);
-    writer->WritesDone();
-    return writer->Finish();
-  }));
-}
-
-void DaemonLink::Finish(const Features& reviewed, std::span<const Verdict> verdicts) {
-  Check(Persist([&](grpc::ClientContext& context) {
-    api::FinishReviewResponse response;
-    const auto writer = stub_->FinishReview(&context, &response);
-    api::FinishReviewRequest chunk;
-    for (std::size_t row = 0; row < verdicts.size(); ++row) {
-      const std::optional<Suggestion>& suggestion = verdicts[row].suggestion;
-      if (!suggestion) continue;
-      api::FinishReviewRequest::Suggestion& sent = *chunk.add_suggestions();
-      sent.set_input_hash(reviewed.hash(row).data(), sizeof(InputHash));
-      sent.set_class_number(static_cast<std::int64_t>(suggestion->class_index));
-      sent.set_margin(suggestion->margin);
-      if (chunk.suggestions_size() >= kNumbersAtOnce) writer->Write(std::exchange(chunk, {}));
-    }
-    chunk.set_is_last(true);
-    writer->Write(chunk);
+    api::FinishTaskResponse response;
+    const auto writer = stub_->FinishTask(&context, &response);
+    SendOutcome(outcome, [&](const api::FinishTaskRequest& part) { writer->Write(part); });
     writer->WritesDone();
     return writer->Finish();
   }));

@@ -8,8 +8,8 @@
 #include <string>
 
 #include "core/scoring/scorer.h"
-#include "core/training/fit.h"
 #include "hack/worker/v1/worker_service.grpc.pb.h"
+#include "server/jobs/task.h"
 
 namespace hack {
 
@@ -17,6 +17,19 @@ namespace hack {
 class DaemonLost : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+};
+
+struct SentFile {
+  std::int64_t id = 0;
+  std::string_view content;
+  std::string_view failure;  // set in place of the content
+};
+
+// Some of a class's distinct inputs, in hash order.
+struct RowQuery {
+  std::size_t class_number = 0;
+  std::size_t limit = SIZE_MAX;
+  std::optional<double> beyond_norm;  // of a trained class, only those that lie farther out
 };
 
 // A worker's calls to its daemon. A failed one throws std::runtime_error. While the daemon is lost, reading
@@ -34,19 +47,16 @@ class DaemonLink {
   // Returns false if the task is no longer this worker's, so that its failure means nothing.
   bool Fail(const std::string& error);
 
-  void ForEachFile(const std::function<void(const worker::v1::ReadFilesResponse::File&)>& visit);
-  void ForEachClass(const std::function<void(SavedClass)>& visit);
-  Features ReadFeatures(FeatureShape shape, std::int64_t class_number, std::size_t limit);  // 0 for all
+  void ForEachFile(const std::function<void(const SentFile&)>& visit);
+  void ForEachClass(const std::function<void(std::string name, SavedClass)>& visit);
+  Features ReadFeatures(FeatureShape shape, const RowQuery& query);
   Features ReadSpoiled(FeatureShape shape);
   std::string ReadBackbone();
   Packing ReadParticles();
   std::string ReadCheckpoint();  // empty for none
   void SaveCheckpoint(std::string_view checkpoint);
 
-  void Finish(const worker::v1::FinishSurveyRequest& survey);
-  void Finish(const worker::v1::FinishFeaturesRequest& features);
-  void Finish(const FittedClass& fitted);
-  void Finish(const Features& reviewed, std::span<const Verdict> verdicts);
+  void Finish(const TaskOutcome& outcome);
 
  private:
   using Stub = worker::v1::WorkerService::Stub;
@@ -59,10 +69,6 @@ class DaemonLink {
   void Offer(const Attempt& attempt);
   bool IsPatient() const { return lost_since_ && Clock::now() - *lost_since_ < patience_; }
   Features ReadRows(FeatureShape shape, const worker::v1::ReadFeaturesRequest& request);
-
-  template <typename Request, typename Response>
-  Response Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
-                const Request& request);
 
   template <typename Request, typename Response>
   void Stream(std::unique_ptr<grpc::ClientReader<Response>> (Stub::*method)(grpc::ClientContext*,

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <exception>
+
 // SIGTERM ends a worker: at once, unless a class is training, which gets to checkpoint first.
 
 namespace hack {
@@ -16,5 +18,8 @@ class DeferredExit {
 
   static bool IsRequested();
 };
+
+// Unwinds a thread that has checkpointed in order to leave.
+class ReadyToExit : public std::exception {};
 
 }  // namespace hack

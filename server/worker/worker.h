@@ -2,7 +2,10 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
+
+#include "server/jobs/stage.h"
 
 namespace hack {
 
@@ -19,6 +22,6 @@ struct WorkerOptions {
 
 // `hackd worker`: takes tasks from the daemon until it has none left, and returns the exit status. A task
 // that fails is reported to the daemon.
-int RunWorker(const WorkerOptions& options);
+int RunWorker(const WorkerOptions& options, std::span<const Stage> stages);
 
 }  // namespace hack

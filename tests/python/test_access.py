@@ -272,8 +272,8 @@ def test_a_workers_token_covers_its_own_task_while_it_lasts(tmp_path, pairs):
 
         assert status("TakeTask", token="wrong") == "UNAUTHENTICATED"
         task = re.search(rb"\x3a\x10([0-9a-f]{16})", call("TakeTask").result())[1].decode()  # its key
-        file_127 = b"\x0a\x02\x08\x7f"
-        assert status("FinishFeatures", file_127, task=task) == "PERMISSION_DENIED"
-        assert status("FinishFeatures", task="another") == "NOT_FOUND"
+        file_127 = b"\x0a\x02\x08\x7f\x28\x01"  # in the last message of its stream
+        assert status("FinishTask", file_127, task=task) == "PERMISSION_DENIED"
+        assert status("FinishTask", task="another") == "NOT_FOUND"
         job.cancel()
         wait_until(lambda: status("TakeTask") == "UNAUTHENTICATED")

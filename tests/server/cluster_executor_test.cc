@@ -59,35 +59,27 @@ class ClusterExecutorTest : public testing::Test {
     job = store.jobs().Create(datasets.FinishUpload("p", upload), "m", {}, "").id;
   }
 
-  ClusterExecutor Executor() {
-    return {board,
-            store.jobs(),
-            capacity,
-            std::make_unique<FakeCluster>(cluster),
-            {.most_workers = 2, .first_poll = std::chrono::milliseconds(1)}};
-  }
-
+  // With a new executor, as after a restart.
   void RunFit() {
-    ClusterExecutor executor = Executor();
-    RunFit(executor);
-  }
-
-  void RunFit(ClusterExecutor& executor) {
-    executor.Run({job, "fit", Tasks({2, 1})}, JobLog(store.jobs(), job), stop.get_token());
+    executor = std::make_unique<ClusterExecutor>(
+        store.jobs(), capacity, std::make_unique<FakeCluster>(cluster),
+        Fleet{.most_workers = 2, .first_poll = std::chrono::milliseconds(1)});
+    executor->Run({job, "fit", Tasks({2, 1})}, JobLog(store.jobs(), job), stop.get_token());
   }
 
   void Work(int share) {
     const std::string token = cluster.submitted.back().token + "/" + std::to_string(share);
-    while (const std::optional<Lease> lease = board.Take(token)) board.Finish({token, lease->task.key});
+    while (const std::optional<Lease> lease = executor->board().Take(token))
+      executor->board().Finish({token, lease->task.key});
   }
 
   Scratch scratch;
   Store store{scratch / "data"};
   std::int64_t job = 0;
-  TaskBoard board;
   Capacity capacity{.devices = {{}}, .resources = {.cores = 1, .memory = 1 << 30}};
   Ledger cluster;
   std::stop_source stop;
+  std::unique_ptr<ClusterExecutor> executor;
 };
 
 TEST_F(ClusterExecutorTest, AWorkerThatKeepsDyingFailsTheJobWithTheClustersWords) {
@@ -113,7 +105,8 @@ TEST_F(ClusterExecutorTest, WhatACancelledBatchLeftGoesIntoAnother) {
 
 TEST_F(ClusterExecutorTest, ASilentClusterIsWaitedForAndShownAsTheReason) {
   cluster.poll = [&] {
-    if (board.ProgressOf(job).waiting != "no answer") throw Error(ErrorCode::kConflict, "no answer");
+    if (executor->board().ProgressOf(job).waiting != "no answer")
+      throw Error(ErrorCode::kConflict, "no answer");
     Work(0);
     Work(1);
     return BatchState{};
@@ -145,13 +138,12 @@ TEST_F(ClusterExecutorTest, CancellingEndsTheBatchAndItsToken) {
 }
 
 TEST_F(ClusterExecutorTest, TheNextDaemonGoesOnWithTheSameBatch) {
-  ClusterExecutor first = Executor();
   cluster.poll = [&] {
-    first.Drain();
+    executor->Drain();
     stop.request_stop();
     return BatchState{.running = 2};
   };
-  EXPECT_THAT([&] { RunFit(first); }, ThrowsError("stopped"));
+  EXPECT_THAT([&] { RunFit(); }, ThrowsError("stopped"));
   EXPECT_THAT(cluster.live, SizeIs(1));
 
   stop = {};

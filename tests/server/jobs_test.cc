@@ -1,5 +1,6 @@
+#include "server/executors/queue_board.h"
+#include "server/executors/share_board.h"
 #include "server/jobs/capacity.h"
-#include "server/jobs/task_board.h"
 #include "tests/core/throws.h"
 #include "tests/scratch.h"
 
@@ -59,9 +60,9 @@ TEST(Capacity, GivesEachGpuOneProcessAndKeepsMemoryForScoring) {
   EXPECT_EQ(Capacity{.resources = kMachine}.Seats(5).size(), 5);
 }
 
-TEST(TaskBoard, ADroppedTaskGoesToTheNextWorker) {
-  TaskBoard board;
-  board.Open({.job_id = 7, .name = "fit", .tasks = {{.weight = 3, .key = "a"}, {.weight = 1, .key = "b"}}});
+TEST(QueueBoard, ADroppedTaskGoesToTheNextWorker) {
+  QueueBoard board;
+  board.Open({.job_id = 7, .stage = "fit", .tasks = {{.weight = 3, .key = "a"}, {.weight = 1, .key = "b"}}});
   const std::string first = board.Enrol();
   ASSERT_TRUE(board.Take(first));
   board.Report({first, "a"}, 0.5);
@@ -84,10 +85,10 @@ TEST(TaskBoard, ADroppedTaskGoesToTheNextWorker) {
   EXPECT_THAT([&] { board.Take(second); }, ThrowsError("no longer running"));
 }
 
-TEST(TaskBoard, AShareStartedTwiceFinishesEachTaskOnce) {
-  TaskBoard board;
+TEST(ShareBoard, AShareStartedTwiceFinishesEachTaskOnce) {
+  ShareBoard board;
   board.Open({.tasks = {{.key = "a"}, {.key = "b"}, {.key = "c"}}});
-  board.Assign(Sha256("secret"), {{"done before", "a", "b"}, {"c"}});
+  board.SetShares(Sha256("secret"), {{"done before", "a", "b"}, {"c"}});
   for (const char* wrong : {"", "secret", "secret/2", "secret/-1", "other/0"})
     EXPECT_THAT([&] { board.Take(wrong); }, ThrowsError("no longer running"));
   EXPECT_THAT([&] { board.Held({"secret/1", "a"}); }, ThrowsError("does not hold"));

@@ -1,4 +1,5 @@
-#include "server/jobs/plan.h"
+// Lists the files that cannot be used, finds near copies, and gives each class its bank and its rivals. It
+// fails the job if there is nothing to train, or if a strict job would skip a file.
 
 #include <fmt/ranges.h>
 
@@ -7,8 +8,9 @@
 
 #include "core/neighbours/class_means.h"
 #include "core/scoring/bank.h"
-#include "server/jobs/executor.h"
+#include "server/jobs/job_run.h"
 #include "server/jobs/settings.h"
+#include "server/stages/stages.h"
 
 namespace hack {
 namespace {
@@ -38,8 +40,6 @@ void FindNearCopies(ReviewStore& reviews, const Draft& draft, const std::stop_to
                            return reviews.SignatureOf(pictures[index]);
                          }));
 }
-
-}  // namespace
 
 void PlanClasses(Store& store, const Draft& draft, const JobLog& log, const std::stop_token& stop) {
   const ModelSettings& settings = draft.settings;
@@ -89,5 +89,13 @@ void PlanClasses(Store& store, const Draft& draft, const JobLog& log, const std:
   }
   store.drafts().FinishPlan(draft, wanted);
 }
+
+void RunPlan(JobRun& job) {
+  if (!job.draft().planned) PlanClasses(job.store(), job.draft(), job.log(), job.stop());
+}
+
+}  // namespace
+
+Stage PlanStage() { return {"plan", RunPlan}; }
 
 }  // namespace hack

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "core/device/device.h"
+#include "server/jobs/task.h"
+
+namespace hack {
+
+class DaemonLink;
+class JobRun;
+
+// Does one task, in a worker. It may keep what it has loaded for its next one, which is of the same job.
+using Work = std::function<TaskOutcome(DaemonLink&, const TaskBrief&, const Device&)>;
+
+// One step of every job. Each is a file in server/stages/, which has both the daemon's and the worker's half.
+struct Stage {
+  std::string_view name;  // users see it in a job's progress
+
+  // In the daemon: does whatever the store still lacks, by itself or through JobRun::Execute(). It is called
+  // again after a restart, and for jobs that have no use for it.
+  void (*run)(JobRun& job) = nullptr;
+
+  // In a worker, once for each thread. Null for a stage that has no tasks.
+  Work (*make_work)() = nullptr;
+};
+
+}  // namespace hack

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "server/jobs/job_run.h"
+
+// What the stages that turn files into cached features have in common.
+
+namespace hack {
+
+// A backbone's tasks are short, to keep all workers busy.
+inline constexpr std::int64_t kBackboneTaskFiles = 64;
+
+// A task that caches the features of `files` under `preprocessing`. The caller says how it lists them.
+Task FeatureTask(Store& store, std::span<const StoredFile> files, const std::string& preprocessing);
+
+void ExecuteFeatureTasks(JobRun& job, std::vector<Task> tasks);
+
+enum class Spoiling : std::uint8_t { kNo, kYes };
+
+Work MakeFeatureWork(Spoiling spoiling);
+
+}  // namespace hack

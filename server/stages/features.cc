@@ -1,0 +1,63 @@
+// Decodes each file that the cache lacks, makes its thumbnail, and takes it through the backbone if there is
+// one.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "server/stages/feature_tasks.h"
+#include "server/stages/stages.h"
+
+namespace hack {
+namespace {
+
+// A task ends at whichever it reaches first.
+constexpr std::int64_t kTaskFiles = 4096;
+constexpr std::int64_t kTaskFileBytes = 32 << 20;
+constexpr std::int64_t kTaskRowBytes = 8 << 20;
+
+std::vector<StoredFile> NextFiles(JobRun& job, std::int64_t after) {
+  const ModelSettings& settings = job.draft().settings;
+  const EncoderSpec& encoder = settings.training.encoder;
+  const auto row_bytes = static_cast<std::int64_t>(encoder.RowShape().RowBytes());
+  const std::int64_t most =
+      IsBackbone(encoder.architecture) ? kBackboneTaskFiles : std::min(kTaskFiles, kTaskRowBytes / row_bytes);
+  std::vector<StoredFile> files =
+      job.store().features().Missing(job.draft().dataset_id, settings.preprocessing, {after}, most);
+  std::size_t count = 0;
+  for (std::int64_t bytes = 0; count < files.size() && bytes < kTaskFileBytes;) bytes += files[count++].size;
+  files.resize(count);
+  return files;
+}
+
+void RunFeatures(JobRun& job) {
+  const Draft& draft = job.draft();
+  if (draft.planned) return;
+  FeatureStore& cache = job.store().features();
+  const std::string& preprocessing = draft.settings.preprocessing;
+  cache.ForgetUnusable(draft.dataset_id, preprocessing, draft.SpoiledPreprocessing());
+  std::vector<Task> tasks;
+  std::size_t total = 0;
+  for (std::int64_t after = 0;;) {
+    CheckNotStopped(job.stop());
+    const std::vector<StoredFile> files = NextFiles(job, after);
+    if (files.empty()) break;
+    const FileRange range{after, files.back().id};
+    tasks.emplace_back(FeatureTask(job.store(), files, preprocessing)).files =
+        [&cache, dataset_id = draft.dataset_id, preprocessing, range] {
+          return cache.Missing(dataset_id, preprocessing, range, INT64_MAX);
+        };
+    total += files.size();
+    after = range.last;
+  }
+  job.log().Write(Severity::kDetail, fmt::format("features: {} new files, as {}", total, preprocessing));
+  ExecuteFeatureTasks(job, std::move(tasks));
+}
+
+}  // namespace
+
+Stage FeaturesStage() {
+  return {"features", RunFeatures, [] { return MakeFeatureWork(Spoiling::kNo); }};
+}
+
+}  // namespace hack

@@ -1,0 +1,20 @@
+// Chooses which of each picture's copies stands for the others, and copies every image's features from the
+// cache into the model, which then no longer needs its data set.
+
+#include "core/analysis/originals.h"
+#include "server/jobs/job_run.h"
+#include "server/stages/stages.h"
+
+namespace hack {
+namespace {
+
+void RunFinish(JobRun& job) {
+  job.store().reviews().ChangeCopies(job.draft(), MarkDuplicates);
+  while (job.store().drafts().KeepSomeFeatures(job.draft())) CheckNotStopped(job.stop());
+}
+
+}  // namespace
+
+Stage FinishStage() { return {"finish", RunFinish}; }
+
+}  // namespace hack

@@ -1,0 +1,38 @@
+// Takes spoiled images through the backbone. That is too slow to do for each class, so all classes share one
+// pool.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "server/stages/feature_tasks.h"
+#include "server/stages/stages.h"
+
+namespace hack {
+namespace {
+
+void RunNegatives(JobRun& job) {
+  const Draft& draft = job.draft();
+  const EncoderSpec& encoder = draft.settings.training.encoder;
+  if (!IsBackbone(encoder.architecture) || encoder.recipe != Recipe::kAnchored) return;
+  const std::vector<StoredFile> pool = job.store().drafts().FilesToSpoil(draft);
+  std::vector<Task> tasks;
+  for (auto begin = pool.begin(); begin != pool.end();) {
+    const std::vector files(begin, begin + std::min<std::int64_t>(kBackboneTaskFiles, pool.end() - begin));
+    tasks.emplace_back(FeatureTask(job.store(), files, draft.SpoiledPreprocessing())).files = [files] {
+      return files;
+    };
+    begin += std::ssize(files);
+  }
+  job.log().Write(Severity::kDetail, fmt::format("negatives: {} new spoiled images", pool.size()));
+  ExecuteFeatureTasks(job, std::move(tasks));
+  job.store().drafts().CollectSpoiled(draft);
+}
+
+}  // namespace
+
+Stage NegativesStage() {
+  return {"negatives", RunNegatives, [] { return MakeFeatureWork(Spoiling::kYes); }};
+}
+
+}  // namespace hack

@@ -1,0 +1,67 @@
+// With every class's encoder loaded, looks among the images beyond the particles for those that another class
+// fits clearly better.
+
+#include <algorithm>
+
+#include "server/jobs/job_run.h"
+#include "server/stages/stages.h"
+#include "server/worker/daemon_link.h"
+
+namespace hack {
+namespace {
+
+void RunReview(JobRun& job) {
+  constexpr std::uint64_t kWeightsBytes = 1 << 20;
+  const TrainingOptions& training = job.draft().settings.training;
+  if (training.encoder.recipe != Recipe::kAnchored) return;
+  ReviewStore& reviews = job.store().reviews();
+  const std::size_t classes = job.store().models().Classes(job.draft().id, {}).size();
+  const std::vector<DraftClass> unreviewed = reviews.Unreviewed(job.draft());
+  if (classes < 2 || unreviewed.empty()) return;
+
+  const std::size_t largest = unreviewed.front().distinct_count;
+  const std::uint64_t class_bytes =
+      kWeightsBytes + std::min(largest, kBankSize) * training.encoder.RowShape().RowBytes();
+  Workload workload{
+      .side_by_side = job.capacity().Workers(1, TrainingBytes(training, largest) + classes * class_bytes),
+      .runs_networks = true};
+  for (const DraftClass& reviewed : unreviewed) {
+    workload.tasks.push_back(
+        {.weight = static_cast<double>(reviewed.distinct_count),
+         .key = std::to_string(reviewed.number),
+         .own_class = reviewed,
+         .save = [&reviews, draft = job.shared_draft(), reviewed](const TaskOutcome& found) {
+           reviews.SaveReview(*draft, reviewed, found.inputs);
+         }});
+  }
+  job.Execute(std::move(workload));
+}
+
+std::shared_ptr<const Scorer> LoadScorer(DaemonLink& daemon, const EncoderSpec& encoder,
+                                         const Device& device) {
+  const auto scorer = std::make_shared<Scorer>(encoder, device);
+  daemon.ForEachClass(
+      [&](std::string name, SavedClass saved) { scorer->Add(std::move(name), std::move(saved)); });
+  return scorer;
+}
+
+Work MakeReviewWork() {
+  return [scorer = std::shared_ptr<const Scorer>()](DaemonLink& daemon, const TaskBrief& task,
+                                                    const Device& device) mutable {
+    const EncoderSpec& encoder = task.training.encoder;
+    if (!scorer) scorer = LoadScorer(daemon, encoder, device);
+    const std::size_t number = task.own_class.number;
+    const Features suspects = daemon.ReadFeatures(
+        encoder.RowShape(), {.class_number = number, .beyond_norm = Scorer::kSuspectNorm});
+    TaskOutcome outcome;
+    for (Verdict& verdict : scorer->Judge(suspects, std::vector(suspects.size(), std::optional(number))))
+      outcome.inputs.push_back({suspects.hash(outcome.inputs.size()), std::move(verdict.results)});
+    return outcome;
+  };
+}
+
+}  // namespace
+
+Stage ReviewStage() { return {"review", RunReview, MakeReviewWork}; }
+
+}  // namespace hack

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "server/jobs/stage.h"
+
+namespace hack {
+
+// Each is defined in the file of its name.
+Stage SurveyStage();
+Stage FeaturesStage();
+Stage PlanStage();
+Stage NegativesStage();
+Stage FitStage();
+Stage ReviewStage();
+Stage FinishStage();
+
+// In the order that a job goes through them.
+inline std::span<const Stage> AllStages() {
+  static const std::array stages{SurveyStage(), FeaturesStage(), PlanStage(),  NegativesStage(),
+                                 FitStage(),    ReviewStage(),   FinishStage()};
+  return stages;
+}
+
+}  // namespace hack

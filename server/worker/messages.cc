@@ -1,0 +1,122 @@
+#include "server/worker/messages.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "server/results/json.h"
+
+namespace hack {
+namespace {
+
+namespace api = worker::v1;
+
+api::TrainingOptions OptionsMessage(const TrainingOptions& options) {
+  api::TrainingOptions message;
+  message.set_recipe(NameOf(options.encoder.recipe));
+  message.set_architecture(NameOf(options.encoder.architecture));
+  message.set_size(options.encoder.size);
+  message.set_precision(NameOf(options.encoder.precision));
+  message.set_unlabelled(options.encoder.unlabelled);
+  message.set_epochs(options.schedule.epochs);
+  message.set_least_steps(options.schedule.least_steps);
+  message.set_batch_size(options.schedule.batch_size);
+  message.set_learning_rate(options.schedule.learning_rate);
+  message.set_seed(options.seed);
+  return message;
+}
+
+TrainingOptions OptionsIn(const api::TrainingOptions& message) {
+  return {
+      .encoder = {ParseRecipe(message.recipe()), ParseArchitecture(message.architecture()), message.size(),
+                  ParsePrecision(message.precision()), message.unlabelled()},
+      .schedule = {message.epochs(), message.least_steps(), message.batch_size(), message.learning_rate()},
+      .seed = message.seed()};
+}
+
+api::FinishTaskRequest::File FileMessage(const FileFeatures& file) {
+  api::FinishTaskRequest::File message;
+  message.set_id(file.file_id);
+  message.set_input_hash(file.input_hash);
+  message.set_row(file.row);
+  message.set_failure(file.failure);
+  message.set_signature(file.signature);
+  message.set_code(file.code);
+  message.set_thumbnail(file.thumbnail);
+  return message;
+}
+
+InputResults InputIn(const api::FinishTaskRequest::Input& message) {
+  InputResults input{.results = DecodeResults(message.results())};
+  if (message.hash().size() != input.input_hash.size())
+    throw Error(ErrorCode::kInvalid, "an input hash is not 32 bytes");
+  std::ranges::copy(message.hash(), input.input_hash.begin());
+  return input;
+}
+
+}  // namespace
+
+api::TakeTaskResponse TaskMessage(const Lease& lease) {
+  const Workload& workload = *lease.workload;
+  api::TakeTaskResponse message;
+  message.set_version(HACK_VERSION);
+  message.set_job_id(workload.job_id);
+  message.set_stage(workload.stage);
+  message.set_threads(workload.threads);
+  message.set_checkpoint_seconds(workload.checkpoint_seconds);
+  if (workload.draft) *message.mutable_training() = OptionsMessage(workload.draft->settings.training);
+  message.set_key(lease.task.key);
+  message.set_file_count(lease.task.file_count);
+  if (const std::optional<DraftClass>& own = lease.task.own_class) {
+    api::DraftClass& sent = *message.mutable_own_class();
+    sent.set_number(own->number);
+    sent.set_name(own->name);
+    sent.set_distinct_count(own->distinct_count);
+    sent.mutable_rivals()->Assign(own->rivals.begin(), own->rivals.end());
+  }
+  return message;
+}
+
+TaskBrief BriefIn(const api::TakeTaskResponse& task) {
+  const api::DraftClass& own = task.own_class();
+  return {.training = task.has_training() ? OptionsIn(task.training()) : TrainingOptions(),
+          .own_class = {own.number(),
+                        own.name(),
+                        own.distinct_count(),
+                        {own.rivals().begin(), own.rivals().end()}},
+          .file_count = task.file_count(),
+          .checkpoint_seconds = task.checkpoint_seconds()};
+}
+
+// A task has few enough files for one message.
+void SendOutcome(const TaskOutcome& outcome, const std::function<void(const api::FinishTaskRequest&)>& send) {
+  constexpr int kInputsAtOnce = 8192;
+  api::FinishTaskRequest part;
+  part.set_weights(outcome.weights);
+  part.mutable_numbers()->insert(outcome.numbers.begin(), outcome.numbers.end());
+  for (const FileFeatures& file : outcome.files) *part.add_files() = FileMessage(file);
+  for (const auto& [hash, results] : outcome.inputs) {
+    api::FinishTaskRequest::Input& sent = *part.add_inputs();
+    sent.set_hash(hash.data(), hash.size());
+    sent.set_results(EncodeResults(results));
+    if (part.inputs_size() == kInputsAtOnce) send(std::exchange(part, {}));
+  }
+  part.set_is_last(true);
+  send(part);
+}
+
+TaskOutcome ReceiveOutcome(const std::function<bool(api::FinishTaskRequest&)>& read) {
+  TaskOutcome outcome;
+  for (api::FinishTaskRequest part; !part.is_last();) {
+    if (!read(part)) throw Error(ErrorCode::kInvalid, "the task's outcome is cut short");
+    outcome.weights += part.weights();
+    outcome.numbers.insert(part.numbers().begin(), part.numbers().end());
+    for (const auto& file : part.files()) {
+      outcome.files.push_back({file.id(), file.input_hash(), file.row(), file.failure(), file.signature(),
+                               file.code(), file.thumbnail()});
+    }
+    for (const auto& input : part.inputs()) outcome.inputs.push_back(InputIn(input));
+  }
+  return outcome;
+}
+
+}  // namespace hack
