@@ -2,9 +2,11 @@ find_package(spdlog CONFIG REQUIRED GLOBAL)
 find_package(SQLiteCpp CONFIG REQUIRED GLOBAL)
 find_package(SQLite3 REQUIRED GLOBAL)
 
+find_package(ZLIB REQUIRED GLOBAL)
 find_package(CURL REQUIRED)
 find_package(prometheus-cpp CONFIG REQUIRED GLOBAL)
 
+hack_library(results SOURCES results/json.cc PUBLIC hack_analysis nlohmann_json::nlohmann_json)
 add_subdirectory(store)
 add_subdirectory(report)
 
@@ -27,13 +29,14 @@ hack_library(inputs
   PUBLIC hack_encoders hack_imaging
   PRIVATE hack_wire fmt::fmt)
 hack_library(jobs
-  SOURCES jobs/resources.cc jobs/capacity.cc jobs/job_log.cc jobs/job_queue.cc jobs/job_run.cc
-          jobs/plan.cc jobs/settings.cc jobs/task_board.cc
+  SOURCES jobs/capacity.cc jobs/job_log.cc jobs/job_queue.cc jobs/job_run.cc jobs/resources.cc jobs/settings.cc
+          jobs/task_board.cc
   PUBLIC hack_store hack_telemetry hack_weights
-  PRIVATE hack_inputs hack_scoring absl::strings spdlog::spdlog)
+  PRIVATE hack_inputs spdlog::spdlog)
 hack_library(executors
   SOURCES executors/child_process.cc executors/cluster_executor.cc executors/kubernetes.cc
-          executors/kubernetes_api.cc executors/local_executor.cc executors/slurm.cc
+          executors/kubernetes_api.cc executors/local_executor.cc executors/queue_board.cc
+          executors/share_board.cc executors/slurm.cc
   PUBLIC hack_jobs
   PRIVATE hack_access absl::strings CURL::libcurl nlohmann_json::nlohmann_json spdlog::spdlog)
 hack_embed(hack_executors executors/kubernetes_job.json)
@@ -44,18 +47,28 @@ hack_library(serving
 hack_library(transfer
   SOURCES transfer/export.cc transfer/import.cc transfer/records.cc
   PUBLIC hack_inputs hack_store nlohmann_json::nlohmann_json
-  PRIVATE absl::strings fmt::fmt)
-hack_library(rpc
-  SOURCES rpc/activity.cc rpc/daemon_service.cc rpc/dataset_service.cc rpc/gate.cc rpc/health_service.cc
-          rpc/job_service.cc rpc/listeners.cc rpc/model_service.cc rpc/requests.cc rpc/responses.cc
-          rpc/scoring_service.cc rpc/status.cc rpc/task_messages.cc rpc/worker_service.cc
-  PUBLIC hack_access hack_jobs hack_serving
-  PRIVATE hack_api hack_report hack_transfer hack_worker_api gRPC::grpc++_reflection spdlog::spdlog)
+  PRIVATE hack_results absl::strings fmt::fmt)
 hack_library(worker
-  SOURCES worker/daemon_link.cc worker/sigterm.cc worker/features.cc worker/worker.cc
-  PRIVATE hack_analysis hack_backbones hack_check hack_gpu hack_inputs hack_scoring hack_telemetry hack_worker_api
-          spdlog::spdlog)
+  SOURCES worker/daemon_link.cc worker/messages.cc worker/sigterm.cc worker/worker.cc
+  PUBLIC hack_jobs hack_worker_api
+  PRIVATE hack_gpu hack_imaging hack_results spdlog::spdlog)
+hack_library(stages
+  SOURCES stages/feature_tasks.cc stages/features.cc stages/finish.cc stages/fit.cc stages/negatives.cc stages/plan.cc
+          stages/review.cc stages/survey.cc
+  PUBLIC hack_jobs
+  PRIVATE hack_backbones hack_check hack_inputs hack_worker spdlog::spdlog)
+hack_library(operations
+  SOURCES operations/activity.cc operations/daemon.cc operations/datasets.cc operations/gate.cc operations/jobs.cc
+          operations/models.cc operations/reply.cc operations/requests.cc operations/responses.cc operations/scoring.cc
+  PUBLIC hack_access hack_api hack_jobs hack_serving absl::status
+  PRIVATE hack_report hack_transfer spdlog::spdlog)
+hack_library(rpc
+  SOURCES rpc/api_services.cc rpc/calls.cc rpc/health_service.cc rpc/listeners.cc rpc/worker_service.cc
+  PUBLIC hack_operations
+  PRIVATE hack_worker gRPC::grpc++_reflection spdlog::spdlog)
 
 add_executable(hackd daemon.cc flags.cc main.cc tools.cc workforce.cc)
-target_link_libraries(hackd PRIVATE hack_check hack_executors hack_gpu hack_rpc hack_transfer hack_worker absl::strings
-  CLI11::CLI11 gRPC::grpc++ spdlog::spdlog)
+target_link_libraries(hackd PRIVATE hack_check hack_executors hack_gpu hack_rpc hack_stages hack_transfer hack_worker
+  absl::strings CLI11::CLI11 gRPC::grpc++ spdlog::spdlog)
+
+hack_optimise_lightly(hack_executors hack_jobs hack_weights hackd)

@@ -24,20 +24,20 @@ namespace fs = std::filesystem;
 using Json = nlohmann::ordered_json;
 using Entry = TokenFile::Entry;
 
-void Require(bool holds, const std::string& rule) {
+void RequireValid(bool holds, const std::string& rule) {
   if (!holds) throw Error(ErrorCode::kInvalid, rule);
 }
 
 void Check(const Caller& caller) {
-  Require(IsValidName(caller.name) && std::ranges::all_of(caller.projects, IsValidName),
-          std::string(kNameRule));
+  RequireValid(IsValidName(caller.name) && std::ranges::all_of(caller.projects, IsValidName),
+               std::string(kNameRule));
   if (caller.role == Role::kAdmin) {
-    Require(caller.projects.empty() && caller.folders.empty(),
-            "an admin has every project and folder, so name none");
+    RequireValid(caller.projects.empty() && caller.folders.empty(),
+                 "an admin has every project and folder, so name none");
   } else {
-    Require(!caller.projects.empty(), "a token needs a project, unless its role is admin");
+    RequireValid(!caller.projects.empty(), "a token needs a project, unless its role is admin");
   }
-  Require(
+  RequireValid(
       std::ranges::all_of(caller.folders, [](const std::string& folder) { return folder.starts_with('/'); }),
       "a folder is an absolute path");
 }
@@ -52,9 +52,9 @@ Entry ParseLine(std::string_view line) {
     Check(caller);
     Entry entry{.caller = std::make_shared<const Caller>(caller)};
     std::string hash;
-    Require(absl::HexStringToBytes(fields.at("sha256").get<std::string>(), &hash) &&
-                hash.size() == entry.hash.size(),
-            "sha256 is 64 hexadecimal digits");
+    RequireValid(absl::HexStringToBytes(fields.at("sha256").get<std::string>(), &hash) &&
+                     hash.size() == entry.hash.size(),
+                 "sha256 is 64 hexadecimal digits");
     std::ranges::copy(hash, entry.hash.begin());
     return entry;
   } catch (const Json::exception&) {
@@ -111,7 +111,7 @@ void Change(const fs::path& file, const std::function<void(std::vector<Entry>&)>
 
 Role ParseRole(const std::string& name) {
   const auto* const found = std::ranges::find(kRoleNames, name);
-  Require(found != kRoleNames.end(), "a role is score, user or admin");
+  RequireValid(found != kRoleNames.end(), "a role is score, user or admin");
   return static_cast<Role>(found - kRoleNames.begin());
 }
 
@@ -119,7 +119,7 @@ std::string AddToken(const fs::path& file, const Caller& caller) {
   Check(caller);
   const std::string token = "hack_" + RandomToken() + RandomToken();
   Change(file, [&](std::vector<Entry>& entries) {
-    Require(
+    RequireValid(
         std::ranges::none_of(entries, [&](const Entry& entry) { return entry.caller->name == caller.name; }),
         fmt::format("there is a token named '{}' already; revoke it, or choose another name", caller.name));
     entries.push_back({Sha256(token), std::make_shared<const Caller>(caller)});
@@ -129,8 +129,8 @@ std::string AddToken(const fs::path& file, const Caller& caller) {
 
 void RevokeToken(const fs::path& file, const std::string& name) {
   Change(file, [&](std::vector<Entry>& entries) {
-    Require(std::erase_if(entries, [&](const Entry& entry) { return entry.caller->name == name; }) > 0,
-            "no token has that name; `hackd token list` shows the names");
+    RequireValid(std::erase_if(entries, [&](const Entry& entry) { return entry.caller->name == name; }) > 0,
+                 "no token has that name; `hackd token list` shows the names");
   });
 }
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-// A user's embedding is stored and carried as a file of its own kind: a mark, then float32 values.
+// A user's embedding is stored and carried as a file in a format of its own: a mark, then float32 values.
 
 namespace hack {
 

@@ -98,10 +98,9 @@ Listeners::Listeners(const Backend& backend, Doors doors)
 
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder api;
-  for (const auto make : {MakeDaemonService, MakeDatasetService, MakeHealthService, MakeJobService,
-                          MakeModelService, MakeScoringService}) {
-    api.RegisterService(services_.emplace_back(make(backend)).get());
-  }
+  for (std::unique_ptr<grpc::Service>& service : MakeApiServices(backend))
+    api.RegisterService(services_.emplace_back(std::move(service)).get());
+  api.RegisterService(services_.emplace_back(MakeHealthService(backend)).get());
   std::vector<std::unique_ptr<grpc::experimental::ServerInterceptorFactoryInterface>> interceptors;
   interceptors.push_back(std::make_unique<CallCounter>(activity_));
   api.experimental().SetInterceptorCreators(std::move(interceptors));

@@ -1,13 +1,11 @@
 #include <fmt/format.h>
 
-#include <set>
-
 #include "hack/worker/v1/worker_service.grpc.pb.h"
 #include "proto/wire/text.h"
-#include "server/rpc/parts.h"
+#include "server/operations/streams.h"
+#include "server/rpc/calls.h"
 #include "server/rpc/services.h"
-#include "server/rpc/status.h"
-#include "server/rpc/task_messages.h"
+#include "server/worker/messages.h"
 
 namespace hack {
 namespace {
@@ -21,11 +19,31 @@ Claim ClaimOf(const grpc::ServerContext* context) {
   return {std::string(Metadata(*context, "worker-token")), std::string(Metadata(*context, "worker-task"))};
 }
 
-template <typename Work>
-const Work& WorkOf(const Lease& lease) {
-  const auto* const work = std::get_if<Work>(&lease.task.work);
-  if (work == nullptr) throw Error(ErrorCode::kConflict, "this worker holds another kind of task");
-  return *work;
+const Draft& DraftOf(const Lease& lease) {
+  if (lease.workload->draft) return *lease.workload->draft;
+  throw Error(ErrorCode::kConflict, "this worker's job has no draft yet");
+}
+
+const DraftClass& ClassOf(const Lease& lease) {
+  if (lease.task.own_class) return *lease.task.own_class;
+  throw Error(ErrorCode::kConflict, "this worker's task is not about a class");
+}
+
+api::ReadFeaturesResponse RowsMessage(const Features& rows) {
+  api::ReadFeaturesResponse message;
+  message.set_hashes(rows.hashes().data(), rows.hashes().size_bytes());
+  message.set_rows(rows.bytes().data(), rows.bytes().size());
+  return message;
+}
+
+api::ReadClassesResponse StoredClassMessage(const StoredClass& stored) {
+  api::ReadClassesResponse message;
+  message.set_name(stored.name);
+  message.set_weights(stored.saved.weights);
+  message.set_bank(stored.saved.bank);
+  message.mutable_mean()->Assign(stored.saved.mean.begin(), stored.saved.mean.end());
+  message.mutable_rivals()->Assign(stored.saved.rivals.begin(), stored.saved.rivals.end());
+  return message;
 }
 
 class WorkerService final : public api::WorkerService::Service {
@@ -36,13 +54,8 @@ class WorkerService final : public api::WorkerService::Service {
   grpc::Status TakeTask(grpc::ServerContext* context, const api::TakeTaskRequest*,
                         api::TakeTaskResponse* response) override {
     return Handle([&] {
-      const std::optional<Lease> lease = board_.Take(ClaimOf(context).token);
-      if (!lease) return;
-      *response = TaskMessage(lease->task);
-      response->set_threads(lease->threads);
-      response->set_job_id(lease->job_id);
-      response->set_key(lease->task.key);
-      response->set_version(HACK_VERSION);
+      if (const std::optional<Lease> lease = board_.Take(ClaimOf(context).token))
+        *response = TaskMessage(*lease);
     });
   }
 
@@ -59,9 +72,11 @@ class WorkerService final : public api::WorkerService::Service {
   grpc::Status ReadFiles(grpc::ServerContext* context, const api::ReadFilesRequest*,
                          grpc::ServerWriter<api::ReadFilesResponse>* writer) override {
     return Handle([&] {
+      const Lease lease = board_.Held(ClaimOf(context));
+      if (!lease.task.files) return;
       api::ReadFilesResponse chunk;
       std::size_t bytes = 0;
-      for (const StoredFile& stored : FilesOf(board_.Held(ClaimOf(context)))) {
+      for (const StoredFile& stored : lease.task.files()) {
         api::ReadFilesResponse::File& file = *chunk.add_files();
         file.set_id(stored.id);
         std::optional<std::string> packed = store_.features().Read(stored);
@@ -78,8 +93,8 @@ class WorkerService final : public api::WorkerService::Service {
   grpc::Status ReadBackbone(grpc::ServerContext* context, const api::ReadBackboneRequest*,
                             grpc::ServerWriter<api::ReadBackboneResponse>* writer) override {
     return Handle([&] {
-      const auto weights = WorkOf<FeaturesTask>(board_.Held(ClaimOf(context))).backbone;
-      if (weights) InParts (*writer)(*weights);
+      const auto weights = board_.Held(ClaimOf(context)).workload->backbone;
+      if (weights) InParts(ResponsesOf<api::ReadBackboneResponse>(writer))(*weights);
     });
   }
 
@@ -87,16 +102,16 @@ class WorkerService final : public api::WorkerService::Service {
                             grpc::ServerWriter<api::ReadFeaturesResponse>* writer) override {
     return Handle([&] {
       const Lease lease = board_.Held(ClaimOf(context));
-      const auto* const review = std::get_if<ReviewTask>(&lease.task.work);
-      const Draft& draft = review != nullptr ? *review->draft : *WorkOf<FitTask>(lease).draft;
+      const Draft& draft = DraftOf(lease);
       if (request->spoiled())
         return static_cast<void>(writer->Write(RowsMessage(store_.drafts().ReadSpoiled(draft))));
       const std::size_t chunk_rows = 1 + kChunkBytes / draft.settings.training.encoder.RowShape().RowBytes();
-      const auto read = review != nullptr ? &DraftStore::ReadSuspects : &DraftStore::ReadInputs;
+      const auto beyond_norm =
+          request->has_beyond_norm() ? std::optional(request->beyond_norm()) : std::nullopt;
       std::optional<InputHash> after;
-      for (std::size_t left = request->limit() > 0 ? request->limit() : SIZE_MAX; left > 0;) {
-        const Features rows =
-            (store_.drafts().*read)(draft, request->class_number(), after, std::min(left, chunk_rows));
+      for (std::size_t left = request->limit(); left > 0;) {
+        const Features rows = store_.drafts().ReadInputs(draft, request->class_number(), after,
+                                                         std::min(left, chunk_rows), beyond_norm);
         if (rows.empty() || !writer->Write(RowsMessage(rows))) return;
         after = rows.hashes().back();
         left -= rows.size();
@@ -107,9 +122,9 @@ class WorkerService final : public api::WorkerService::Service {
   grpc::Status ReadClasses(grpc::ServerContext* context, const api::ReadClassesRequest*,
                            grpc::ServerWriter<api::ReadClassesResponse>* writer) override {
     return Handle([&] {
-      const std::int64_t draft_id = WorkOf<ReviewTask>(board_.Held(ClaimOf(context))).draft->id;
+      const std::int64_t draft_id = DraftOf(board_.Held(ClaimOf(context))).id;
       store_.models().ForEachClass(
-          draft_id, [&](const StoredClass& stored) { writer->Write(SavedClassMessage(stored.saved)); });
+          draft_id, [&](const StoredClass& stored) { writer->Write(StoredClassMessage(stored)); });
     });
   }
 
@@ -117,7 +132,7 @@ class WorkerService final : public api::WorkerService::Service {
                              grpc::ServerWriter<api::ReadParticlesResponse>* writer) override {
     return Handle([&] {
       const Lease lease = board_.Held(ClaimOf(context));
-      const std::size_t count = WorkOf<FitTask>(lease).trained.distinct_count;
+      const std::size_t count = ClassOf(lease).distinct_count;
       const auto packing = packings_.Get(static_cast<std::int64_t>(count), {count * sizeof(Point)},
                                          [count] { return std::make_shared<const Packing>(Pack(count)); });
       api::ReadParticlesResponse chunk;
@@ -136,12 +151,12 @@ class WorkerService final : public api::WorkerService::Service {
                               grpc::ServerWriter<api::ReadCheckpointResponse>* writer) override {
     return Handle([&] {
       const Lease lease = board_.Held(ClaimOf(context));
-      const auto& task = WorkOf<FitTask>(lease);
-      const std::string checkpoint = store_.drafts().ReadCheckpoint(*task.draft, task.trained);
+      const std::string checkpoint = store_.drafts().ReadCheckpoint(DraftOf(lease), ClassOf(lease));
       if (checkpoint.empty()) return;
-      JobLog(store_.jobs(), lease.job_id)
-          .Write(Severity::kDetail, fmt::format("class '{}' goes on from its checkpoint", task.trained.name));
-      InParts (*writer)(checkpoint);
+      JobLog(store_.jobs(), lease.workload->job_id)
+          .Write(Severity::kDetail,
+                 fmt::format("class '{}' goes on from its checkpoint", ClassOf(lease).name));
+      InParts(ResponsesOf<api::ReadCheckpointResponse>(writer))(checkpoint);
     });
   }
 
@@ -155,77 +170,17 @@ class WorkerService final : public api::WorkerService::Service {
         if (!reader->Read(&chunk)) throw Error(ErrorCode::kInvalid, "the checkpoint is cut short");
       }
       const Lease lease = board_.Held(ClaimOf(context));
-      const auto& task = WorkOf<FitTask>(lease);
-      store_.drafts().SaveCheckpoint(*task.draft, task.trained, checkpoint);
+      store_.drafts().SaveCheckpoint(DraftOf(lease), ClassOf(lease), checkpoint);
       board_.NoteCheckpoint(ClaimOf(context));
     });
   }
 
-  grpc::Status FinishSurvey(grpc::ServerContext* context, const api::FinishSurveyRequest* request,
-                            api::FinishSurveyResponse*) override {
+  grpc::Status FinishTask(grpc::ServerContext* context, grpc::ServerReader<api::FinishTaskRequest>* reader,
+                          api::FinishTaskResponse*) override {
     return Handle([&] {
-      const auto decoded = static_cast<double>(request->decoded());
-      board_.FinishSurvey(ClaimOf(context), decoded > 0 ? static_cast<double>(request->grey()) / decoded : 1);
-    });
-  }
-
-  grpc::Status FinishFeatures(grpc::ServerContext* context, const api::FinishFeaturesRequest* request,
-                              api::FinishFeaturesResponse*) override {
-    return Handle([&] {
-      const Lease lease = board_.Held(ClaimOf(context));
-      const std::set<std::int64_t> own = FileIdsOf(WorkOf<FeaturesTask>(lease));
-      std::vector<FileFeatures> features;
-      for (const auto& result : request->results()) {
-        if (!own.contains(result.file_id())) throw Forbidden("that file is not one of this worker's task");
-        features.push_back({result.file_id(), result.input_hash(), result.row(), result.failure(),
-                            result.signature(), result.code(), result.thumbnail()});
-      }
-      const auto& task = WorkOf<FeaturesTask>(lease);
-      store_.features().Save(
-          task.to_spoil.empty() ? task.draft->settings.preprocessing : task.draft->SpoiledPreprocessing(),
-          features);
-      board_.Finish(ClaimOf(context));
-    });
-  }
-
-  grpc::Status FinishFit(grpc::ServerContext* context, grpc::ServerReader<api::FinishFitRequest>* reader,
-                         api::FinishFitResponse*) override {
-    return Handle([&] {
-      const Lease lease = board_.Held(ClaimOf(context));
-      const auto& task = WorkOf<FitTask>(lease);
-      FittedClass fitted;
-      for (api::FinishFitRequest chunk; reader->Read(&chunk);) {
-        fitted.weights += chunk.weights();
-        if (chunk.has_threshold()) fitted.outlier_threshold = chunk.threshold();
-        for (int i = 0; i + 3 < chunk.placements_size(); i += 4) {
-          fitted.placements.push_back({{chunk.placements(i), chunk.placements(i + 1)},
-                                       chunk.placements(i + 2),
-                                       static_cast<int>(chunk.placements(i + 3))});
-        }
-      }
-      board_.Held(ClaimOf(context));  // it may have ended during the stream
-      store_.drafts().SaveClass(*task.draft, task.trained, fitted);
-      JobLog(store_.jobs(), lease.job_id)
-          .Write(Severity::kDetail, fmt::format("trained class '{}' on {} images", task.trained.name,
-                                                task.trained.distinct_count));
-      board_.Finish(ClaimOf(context));
-    });
-  }
-
-  grpc::Status FinishReview(grpc::ServerContext* context,
-                            grpc::ServerReader<api::FinishReviewRequest>* reader,
-                            api::FinishReviewResponse*) override {
-    return Handle([&] {
-      const Lease lease = board_.Held(ClaimOf(context));
-      const auto& task = WorkOf<ReviewTask>(lease);
-      api::FinishReviewRequest whole;
-      for (api::FinishReviewRequest chunk; reader->Read(&chunk);) whole.MergeFrom(chunk);
-      if (!whole.is_last()) throw Error(ErrorCode::kInvalid, "the review is cut short");
-      std::vector<NewSuggestion> suggestions;
-      for (const auto& sent : whole.suggestions())
-        suggestions.push_back({sent.input_hash(), sent.class_number(), sent.margin()});
       board_.Held(ClaimOf(context));
-      store_.reviews().SaveSuggestions(*task.draft, task.reviewed, suggestions);
+      TaskOutcome outcome = ReceiveOutcome(RequestsOf<api::FinishTaskRequest>(reader));
+      board_.Held(ClaimOf(context)).task.save(std::move(outcome));  // it may have ended during the stream
       board_.Finish(ClaimOf(context));
     });
   }
@@ -248,24 +203,6 @@ class WorkerService final : public api::WorkerService::Service {
                                sighting.path, error.what())));
       }
     }
-  }
-
-  // With those that have features by now, which a worker that has just died may have saved.
-  std::set<std::int64_t> FileIdsOf(const FeaturesTask& task) {
-    std::set<std::int64_t> ids;
-    for (const StoredFile& file :
-         task.to_spoil.empty() ? store_.features().Missing(task.draft->dataset_id, "", task.range, INT64_MAX)
-                               : task.to_spoil)
-      ids.insert(file.id);
-    return ids;
-  }
-
-  std::vector<StoredFile> FilesOf(const Lease& lease) {
-    if (const auto* const survey = std::get_if<SurveyTask>(&lease.task.work)) return survey->files;
-    const auto& task = WorkOf<FeaturesTask>(lease);
-    if (!task.to_spoil.empty()) return task.to_spoil;
-    return store_.features().Missing(task.draft->dataset_id, task.draft->settings.preprocessing, task.range,
-                                     task.file_count);
   }
 
   Store& store_;

@@ -101,7 +101,7 @@ struct Metrics::Endpoint::Server {
   Server(const std::string& address, std::function<std::vector<Reading>()> read)
       : gauges(std::make_shared<Gauges>(std::move(read))), exposer(address) {}
 
-  std::shared_ptr<Gauges> gauges;
+  std::shared_ptr<prometheus::Collectable> gauges;
   prometheus::Exposer exposer;
 };
 

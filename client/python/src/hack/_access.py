@@ -25,7 +25,7 @@ def is_set(variable: str) -> bool:
 
 
 def read(path: FilePath | None, variable: str, mark: str = "") -> bytes | None:
-    """`mark` is the kind of PEM that the file must hold."""
+    """`mark` is the type of PEM that the file must hold."""
     path = path or os.environ.get(variable)
     if not path:
         return None

@@ -1,4 +1,4 @@
-#include "server/rpc/requests.h"
+#include "server/operations/requests.h"
 
 #include <fmt/format.h>
 

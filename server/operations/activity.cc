@@ -1,4 +1,4 @@
-#include "server/rpc/activity.h"
+#include "server/operations/activity.h"
 
 namespace hack {
 

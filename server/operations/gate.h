@@ -1,7 +1,5 @@
 #pragma once
 
-#include <grpcpp/support/status.h>
-
 #include <functional>
 #include <map>
 #include <mutex>
@@ -11,17 +9,21 @@
 #include "server/access/token_file.h"
 #include "server/inputs/import_roots.h"
 #include "server/jobs/quotas.h"
-#include "server/rpc/activity.h"
+#include "server/operations/activity.h"
+#include "server/operations/reply.h"
+#include "server/operations/streams.h"
 #include "server/telemetry/metrics.h"
-
-namespace grpc {
-class ServerContext;
-}  // namespace grpc
 
 namespace hack {
 
-// Empty if the call has none.
-std::string_view Metadata(const grpc::ServerContext& context, const char* key);
+// What a protocol knows of a call, beside its requests. It lasts as long as the call.
+struct Origin {
+  std::string_view authorization;  // as in HTTP: "Bearer TOKEN"
+  std::string_view request_id;     // the caller's own, if it gave one
+  std::function<std::string()> peer = [] { return std::string(); };
+  // Whether the caller has left, or its deadline has passed. Any thread may call it.
+  std::function<bool()> has_gone = [] { return false; };
+};
 
 class Gate;
 
@@ -42,8 +44,9 @@ class Call {
   void Check();
 
   // Reads a stream's next request, and returns false at its end. The first one names the project.
-  bool Read(auto& stream, auto& request) {
-    if (!stream.Read(&request)) return false;
+  template <typename Request>
+  bool Read(const RequestStream<Request>& requests, Request& request) {
+    if (!requests(request)) return false;
     project_ ? Check() : Enter(request);
     return true;
   }
@@ -51,9 +54,9 @@ class Call {
  private:
   friend class Gate;
 
-  Call(Gate& gate, const grpc::ServerContext& context, std::shared_ptr<const Caller> caller, Role least);
+  Call(Gate& gate, const Origin& origin, std::shared_ptr<const Caller> caller, Role least);
 
-  // The project comes from the request's own field, so no handler can forget to ask.
+  // The project comes from the request's own field, so no operation can forget to ask.
   void Enter(const auto& request) {
     if constexpr (requires { request.parent(); }) {
       EnterProjectOf(request.parent());
@@ -69,7 +72,7 @@ class Call {
   void RequireAllowed() const;
 
   Gate& gate_;
-  const grpc::ServerContext& context_;
+  const Origin& origin_;
   Role least_;
   std::shared_ptr<const Caller> caller_;
   std::optional<std::string> project_;  // set once the call counts against it
@@ -77,7 +80,7 @@ class Call {
 };
 
 // What every call of the API passes through: it checks the token, the role, the project and the quotas, turns
-// errors into a status, and logs and counts the outcome. Thread-safe.
+// errors into a reply, and logs and counts the outcome. Thread-safe.
 class Gate {
  public:
   using Body = std::function<void(Call&)>;
@@ -92,17 +95,17 @@ class Gate {
         only_scores_(only_scores) {}
 
   template <typename Request>
-  grpc::Status Serve(grpc::ServerContext* context, const Request* request, Role least, const Body& body) {
-    return ServeStream<Request>(context, least, [&](Call& call) {
-      call.Enter(*request);
+  Reply Serve(const Origin& origin, const Request& request, Role least, const Body& body) {
+    return ServeStream<Request>(origin, least, [&](Call& call) {
+      call.Enter(request);
       body(call);
     });
   }
 
   // For a stream of requests, which `body` takes with Call::Read().
   template <typename Request>
-  grpc::Status ServeStream(grpc::ServerContext* context, Role least, const Body& body) {
-    return Run(*context, Request::descriptor()->name(), least, body);
+  Reply ServeStream(const Origin& origin, Role least, const Body& body) {
+    return Run(origin, Request::descriptor()->name(), least, body);
   }
 
   std::int64_t CallsInFlight() const;
@@ -110,7 +113,7 @@ class Gate {
  private:
   friend class Call;
 
-  grpc::Status Run(grpc::ServerContext& context, std::string_view request_type, Role least, const Body& body);
+  Reply Run(const Origin& origin, std::string_view request_type, Role least, const Body& body);
 
   TokenFile& tokens_;
   const ImportRoots& roots_;

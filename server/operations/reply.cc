@@ -1,32 +1,33 @@
-#include "server/rpc/status.h"
+#include "server/operations/reply.h"
 
 #include <spdlog/spdlog.h>
 
 #include "core/errors/error.h"
 #include "proto/wire/text.h"
 #include "server/access/caller.h"
+#include "server/serving/busy.h"
 
 namespace hack {
 namespace {
 
-grpc::StatusCode CodeOf(ErrorCode code) {
+absl::StatusCode StatusCodeOf(ErrorCode code) {
   switch (code) {
     case ErrorCode::kInvalid:
-      return grpc::INVALID_ARGUMENT;
+      return absl::StatusCode::kInvalidArgument;
     case ErrorCode::kNotFound:
-      return grpc::NOT_FOUND;
+      return absl::StatusCode::kNotFound;
     case ErrorCode::kConflict:
-      return grpc::FAILED_PRECONDITION;
+      return absl::StatusCode::kFailedPrecondition;
     case ErrorCode::kExhausted:
-      return grpc::RESOURCE_EXHAUSTED;
+      return absl::StatusCode::kResourceExhausted;
     case ErrorCode::kDenied:
-      return grpc::UNAUTHENTICATED;
+      return absl::StatusCode::kUnauthenticated;
     case ErrorCode::kCorrupt:
-      return grpc::DATA_LOSS;
+      return absl::StatusCode::kDataLoss;
     case ErrorCode::kStopping:
-      return grpc::UNAVAILABLE;
+      return absl::StatusCode::kUnavailable;
   }
-  return grpc::INTERNAL;
+  return absl::StatusCode::kInternal;
 }
 
 // A message travels as metadata, which clients refuse past 8 KiB, and it may quote a caller's long text.
@@ -38,18 +39,20 @@ std::string Shortened(const std::string& message) {
 
 }  // namespace
 
-grpc::Status Handle(const std::function<void()>& body) {
+Reply Attempt(const std::function<void()>& body) {
   try {
     body();
-    return grpc::Status::OK;
+    return {};
   } catch (const Forbidden& error) {
-    return {grpc::PERMISSION_DENIED, Shortened(error.what())};
+    return {absl::StatusCode::kPermissionDenied, Shortened(error.what())};
+  } catch (const Busy& error) {
+    return {StatusCodeOf(error.code()), Shortened(error.what()), /*is_worth_retrying=*/true};
   } catch (const Error& error) {
     if (error.code() == ErrorCode::kCorrupt) spdlog::error("{}", Printable(error.what()));
-    return {CodeOf(error.code()), Shortened(error.what())};
+    return {StatusCodeOf(error.code()), Shortened(error.what())};
   } catch (const std::exception& error) {
     spdlog::error("a call failed: {}", Printable(error.what()));
-    return {grpc::INTERNAL, Shortened(error.what())};
+    return {absl::StatusCode::kInternal, Shortened(error.what())};
   }
 }
 

@@ -1,27 +1,24 @@
-#include "server/rpc/gate.h"
+#include "server/operations/gate.h"
 
-#include <absl/status/status.h>
 #include <absl/strings/match.h>
 #include <fmt/ranges.h>
-#include <grpcpp/server_context.h>
 #include <spdlog/spdlog.h>
 
 #include "proto/wire/text.h"
-#include "server/rpc/status.h"
 #include "server/serving/busy.h"
 #include "server/telemetry/log.h"
 
 namespace hack {
 namespace {
 
-std::string_view TokenOf(const grpc::ServerContext& context) {
+std::string_view TokenOf(const Origin& origin) {
   constexpr std::string_view kScheme = "Bearer ";
-  const std::string_view value = Metadata(context, "authorization");
+  const std::string_view value = origin.authorization;
   return absl::StartsWithIgnoreCase(value, kScheme) ? value.substr(kScheme.size()) : "";
 }
 
-std::string RequestIdOf(const grpc::ServerContext& context) {
-  const std::string_view given = Metadata(context, "x-request-id").substr(0, 128);
+std::string RequestIdOf(const Origin& origin) {
+  const std::string_view given = origin.request_id.substr(0, 128);
   const bool is_plain =
       std::ranges::all_of(given, [](char letter) { return letter >= ' ' && letter <= '~'; });
   return given.empty() || !is_plain ? RandomToken().substr(0, 16) : std::string(given);
@@ -35,15 +32,8 @@ void RequireProject(const Caller& caller, const std::string& project) {
 
 }  // namespace
 
-std::string_view Metadata(const grpc::ServerContext& context, const char* key) {
-  const auto found = context.client_metadata().find(key);
-  return found == context.client_metadata().end()
-             ? ""
-             : std::string_view(found->second.data(), found->second.size());
-}
-
-Call::Call(Gate& gate, const grpc::ServerContext& context, std::shared_ptr<const Caller> caller, Role least)
-    : gate_(gate), context_(context), least_(least), caller_(std::move(caller)) {
+Call::Call(Gate& gate, const Origin& origin, std::shared_ptr<const Caller> caller, Role least)
+    : gate_(gate), origin_(origin), least_(least), caller_(std::move(caller)) {
   if (gate_.activity_.stopping()) throw Error(ErrorCode::kStopping, "the daemon is stopping");
   RequireAllowed();
   if (gate_.only_scores_ && least_ != Role::kScore)
@@ -61,10 +51,10 @@ Call::~Call() {
   if (project_ && --gate_.project_calls_[*project_] == 0) gate_.project_calls_.erase(*project_);
 }
 
-bool Call::IsWanted() const { return !context_.IsCancelled(); }
+bool Call::IsWanted() const { return !origin_.has_gone(); }
 
 void Call::Check() {
-  caller_ = gate_.tokens_.Identify(TokenOf(context_));
+  caller_ = gate_.tokens_.Identify(TokenOf(origin_));
   own_roots_.reset();
   RequireAllowed();
 }
@@ -97,37 +87,32 @@ const ImportRoots& Call::roots() const {
   return own_roots_ ? *own_roots_ : own_roots_.emplace(gate_.roots_.Within(caller_->folders));
 }
 
-grpc::Status Gate::Run(grpc::ServerContext& context, std::string_view request_type, Role least,
-                       const Body& body) {
+Reply Gate::Run(const Origin& origin, std::string_view request_type, Role least, const Body& body) {
   const auto start = std::chrono::steady_clock::now();
   const std::string method(request_type.substr(0, request_type.rfind("Request")));
-  const std::string request_id = RequestIdOf(context);
-  context.AddTrailingMetadata("x-request-id", request_id);
+  const std::string request_id = RequestIdOf(origin);
   const LogField id_field("request_id", request_id);
   const LogField method_field("method", method);
   std::optional<LogField> caller_field;
-  grpc::Status status = Handle([&] {
-    try {
-      const std::shared_ptr<const Caller> caller = tokens_.Identify(TokenOf(context));
-      if (!caller->name.empty()) caller_field.emplace("caller", caller->name);
-      Call call(*this, context, caller, least);
-      body(call);
-    } catch (const Busy&) {
-      context.AddTrailingMetadata("grpc-retry-pushback-ms", "200");
-      throw;
-    }
+  Reply reply = Attempt([&] {
+    const std::shared_ptr<const Caller> caller = tokens_.Identify(TokenOf(origin));
+    if (!caller->name.empty()) caller_field.emplace("caller", caller->name);
+    Call call(*this, origin, caller, least);
+    body(call);
   });
-  if (!status.ok() && context.IsCancelled()) status = grpc::Status::CANCELLED;
+  const bool succeeded = reply.code == absl::StatusCode::kOk;
+  if (!succeeded && origin.has_gone()) reply = {absl::StatusCode::kCancelled};
+  reply.request_id = request_id;
 
   const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
-  const std::string code = absl::StatusCodeToString(static_cast<absl::StatusCode>(status.error_code()));
+  const std::string code = absl::StatusCodeToString(reply.code);
   metrics_.CountCall(method, code, took.count());
-  if (status.ok()) {
+  if (succeeded) {
     spdlog::debug("{}: OK in {:.3f} s", method, took.count());
   } else {
-    spdlog::info("{} from {}: {}: {}", method, context.peer(), code, Printable(status.error_message()));
+    spdlog::info("{} from {}: {}: {}", method, origin.peer(), code, Printable(reply.message));
   }
-  return status;
+  return reply;
 }
 
 std::int64_t Gate::CallsInFlight() const {

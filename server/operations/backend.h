@@ -1,0 +1,25 @@
+#pragma once
+
+#include "server/inputs/import_roots.h"
+#include "server/jobs/job_queue.h"
+#include "server/operations/gate.h"
+#include "server/serving/serving.h"
+
+namespace hack {
+
+// What calls are served with. It outlives them.
+struct Backend {
+  Store& store;
+  JobQueue& queue;
+  TaskBoard& board;
+  Serving& serving;
+  Activity& activity;
+  Gate& gate;
+  const Limits& limits;
+  const Quotas& quotas;
+  const Capacity& capacity;
+  const ImportRoots& roots;  // for workers; a caller has its own
+  Milliseconds start_time = Now();
+};
+
+}  // namespace hack

@@ -1,0 +1,202 @@
+#include <spdlog/spdlog.h>
+
+#include "core/analysis/subsets.h"
+#include "proto/wire/text.h"
+#include "server/operations/operations.h"
+#include "server/operations/paging.h"
+#include "server/operations/requests.h"
+#include "server/operations/responses.h"
+#include "server/report/report.h"
+#include "server/transfer/model_file.h"
+
+namespace hack::operations {
+namespace {
+
+v1::Model ModelMessage(const ModelRecord& model) {
+  const ModelSettings& settings = model.settings;
+  const EncoderSpec& encoder = settings.training.encoder;
+  v1::Model message;
+  message.set_name(model.name.In(kModels));
+  message.set_version(model.name.version.value_or(0));
+  *message.mutable_create_time() = TimestampOf(model.time);
+  message.set_dataset(model.dataset.In(kDatasets));
+  if (model.job_id != 0)
+    message.set_job(ResourceName{model.name.project, std::to_string(model.job_id)}.In(kJobs));
+  *message.mutable_options() = ToMessage(JobOptions{.recipe = encoder.recipe,
+                                                    .encoder = encoder.architecture,
+                                                    .schedule = settings.training.schedule,
+                                                    .seed = settings.training.seed,
+                                                    .size = encoder.InputShape().side,
+                                                    .precision = encoder.precision,
+                                                    .classes = settings.classes,
+                                                    .strict = settings.strict,
+                                                    .merge_near_copies = settings.merge_near_copies,
+                                                    .unlabelled = encoder.unlabelled});
+  message.set_preprocessing(settings.preprocessing);
+  message.set_device(settings.device);
+  message.set_threads_per_class(settings.threads);
+  message.set_class_count(model.class_count);
+  message.set_image_count(model.image_count);
+  message.set_outlier_count(model.outlier_count);
+  message.set_duplicate_count(model.duplicate_count);
+  message.set_suggestion_count(model.suggestion_count);
+  message.set_kind_count(model.kind_count);
+  message.set_skipped_count(model.skipped_count);
+  message.set_size_bytes(model.size);
+  return message;
+}
+
+v1::ModelClass ModelClassMessage(const ModelClassRecord& listed) {
+  v1::ModelClass message;
+  message.set_class_name(listed.name);
+  message.set_image_count(listed.image_count);
+  message.set_outlier_count(listed.outlier_count);
+  message.set_duplicate_count(listed.duplicate_count);
+  message.set_suggestion_count(listed.suggestion_count);
+  if (listed.threshold) message.set_threshold(*listed.threshold);
+  return message;
+}
+
+void Require(bool holds, const char* rule) {
+  if (!holds) throw Error(ErrorCode::kInvalid, rule);
+}
+
+void SendSubset(std::span<const ImageRecord> images, std::span<const std::size_t> chosen,
+                const ResponseStream<v1::SelectImagesResponse>& responses) {
+  constexpr int kRowsAtOnce = 256;
+  v1::SelectImagesResponse part;
+  for (const std::size_t place : chosen) {
+    if (part.images_size() == kRowsAtOnce) Send(responses, std::exchange(part, {}));
+    *part.add_images() = ToMessage(images[place], std::nullopt);
+  }
+  Send(responses, part);
+}
+
+ModelRecord ModelNamed(const Backend& backend, const std::string& name) {
+  return backend.store.models().Get(NameIn(kModels, name));
+}
+
+}  // namespace
+
+Reply GetModel(const Backend& backend, const Origin& origin, const v1::GetModelRequest& request,
+               v1::GetModelResponse& response) {
+  return backend.gate.Serve(origin, request, Role::kScore, [&](Call&) {
+    *response.mutable_model() = ModelMessage(ModelNamed(backend, request.name()));
+  });
+}
+
+Reply ListModels(const Backend& backend, const Origin& origin, const v1::ListModelsRequest& request,
+                 v1::ListModelsResponse& response) {
+  return backend.gate.Serve(origin, request, Role::kScore, [&](Call&) {
+    const std::string project = ProjectOf(request.parent(), backend.limits);
+    const auto fetch = [&](Page page) { return backend.store.models().List(project, page); };
+    response.set_next_page_token(FillPage(request, 0, response.mutable_models(), fetch, ModelMessage));
+  });
+}
+
+Reply ListModelClasses(const Backend& backend, const Origin& origin,
+                       const v1::ListModelClassesRequest& request, v1::ListModelClassesResponse& response) {
+  return backend.gate.Serve(origin, request, Role::kScore, [&](Call&) {
+    const std::int64_t id = ModelNamed(backend, request.parent()).id;
+    const auto fetch = [&](Page page) { return backend.store.models().Classes(id, page); };
+    response.set_next_page_token(FillPage(request, id, response.mutable_classes(), fetch, ModelClassMessage));
+  });
+}
+
+Reply ListRanking(const Backend& backend, const Origin& origin, const v1::ListRankingRequest& request,
+                  v1::ListRankingResponse& response) {
+  return backend.gate.Serve(origin, request, Role::kUser, [&](Call&) {
+    const ModelRecord model = ModelNamed(backend, request.parent());
+    const RankingQuery query{request.class_name(), request.id(), request.worst_first()};
+    const std::optional<double> threshold = ThresholdOf(request);
+    const auto fetch = [&](Page page) { return backend.store.models().Ranking(model, query, page); };
+    const auto convert = [&](const ImageRecord& image) { return ToMessage(image, threshold); };
+    response.set_next_page_token(FillPage(request, model.id, response.mutable_images(), fetch, convert));
+  });
+}
+
+Reply ListModelSkips(const Backend& backend, const Origin& origin, const v1::ListModelSkipsRequest& request,
+                     v1::ListModelSkipsResponse& response) {
+  return backend.gate.Serve(origin, request, Role::kUser, [&](Call&) {
+    const std::int64_t id = ModelNamed(backend, request.parent()).id;
+    const auto fetch = [&](Page page) { return backend.store.models().Skips(id, page); };
+    response.set_next_page_token(FillPage(request, id, response.mutable_skipped_files(), fetch, SkipMessage));
+  });
+}
+
+Reply DeleteModel(const Backend& backend, const Origin& origin, const v1::DeleteModelRequest& request,
+                  v1::DeleteModelResponse& response) {
+  return backend.gate.Serve(origin, request, Role::kUser, [&](Call&) {
+    for (const ModelRecord& model :
+         backend.store.models().Delete(NameIn(kModels, request.name()), request.all_versions())) {
+      backend.serving.Forget(model);
+      spdlog::info("deleted {}", Printable(model.name.In(kModels)));
+      response.add_versions(model.name.version.value_or(0));
+    }
+  });
+}
+
+Reply SelectImages(const Backend& backend, const Origin& origin, const v1::SelectImagesRequest& request,
+                   const ResponseStream<v1::SelectImagesResponse>& responses) {
+  return backend.gate.Serve(origin, request, Role::kUser, [&](Call& call) {
+    Require(request.fraction() > 0 && request.fraction() <= 1, "the fraction is above 0, and at most 1");
+    const Strategy strategy =
+        request.strategy().empty() ? Strategy::kBalanced : ParseStrategy(request.strategy());
+    const ModelRecord model = ModelNamed(backend, request.model());
+    for (const ModelClassRecord& listed : backend.store.models().ClassOrAll(model, request.class_name())) {
+      call.Check();
+      const std::vector<ImageRecord> images = backend.store.models().WholeClass(model, listed.name);
+      std::vector<Results> candidates(images.size());
+      std::ranges::transform(images, candidates.begin(), &ImageRecord::results);
+      Generator generator(request.seed(), listed.name);
+      SendSubset(images, SelectSubset(candidates, request.fraction(), strategy, generator), responses);
+    }
+  });
+}
+
+Reply RenderReport(const Backend& backend, const Origin& origin, const v1::RenderReportRequest& request,
+                   const ResponseStream<v1::RenderReportResponse>& responses) {
+  return backend.gate.Serve(origin, request, Role::kUser, [&](Call&) {
+    const int side = request.side() == 0 ? 1600 : request.side();
+    Require(v1::ReportFormat_IsValid(request.format()), "a report is HTML or PNG");
+    Require(side >= 256 && side <= 8192, "a picture has 256 to 8,192 pixels a side");
+    Require(request.max_bytes() >= 0 && request.max_bytes() <= 400'000'000,
+            "a browser opens a report of up to 400 MB");
+    const ModelRecord model = ModelNamed(backend, request.model());
+    if (request.format() == v1::REPORT_FORMAT_PNG)
+      return InParts(responses)(DrawDisk(backend.store.models(), model, request.class_name(), side));
+    HtmlOptions options{request.class_name()};
+    if (request.max_bytes() > 0) options.max_bytes = request.max_bytes();
+    WriteHtmlReport(backend.store.models(), model, options, InParts(responses));
+  });
+}
+
+Reply ExportModel(const Backend& backend, const Origin& origin, const v1::ExportModelRequest& request,
+                  const ResponseStream<v1::ExportModelResponse>& responses) {
+  return backend.gate.Serve(origin, request, Role::kUser, [&](Call&) {
+    hack::ExportModel(backend.store.models(), ModelNamed(backend, request.name()), InParts(responses));
+  });
+}
+
+Reply ImportModel(const Backend& backend, const Origin& origin,
+                  const RequestStream<v1::ImportModelRequest>& requests, v1::ImportModelResponse& response) {
+  return backend.gate.ServeStream<v1::ImportModelRequest>(origin, Role::kUser, [&](Call& call) {
+    v1::ImportModelRequest request;
+    call.Read(requests, request);
+    const ResourceName name{ProjectOf(request.parent(), backend.limits),
+                            request.model_id().empty() ? "" : NewName(request.model_id(), backend.limits)};
+    bool is_first = true;
+    std::int64_t bytes = 0;
+    const auto next = [&]() -> std::optional<std::string> {
+      if (!std::exchange(is_first, false) && !call.Read(requests, request)) return std::nullopt;
+      bytes += std::ssize(request.part());
+      backend.store.datasets().RequireRoom(name.project, bytes, backend.quotas.project_bytes);
+      return request.part();
+    };
+    const ModelRecord model = hack::ImportModel(backend.store, backend.limits, name, next);
+    spdlog::info("imported {}", Printable(model.name.In(kModels)));
+    *response.mutable_model() = ModelMessage(model);
+  });
+}
+
+}  // namespace hack::operations

@@ -1,0 +1,99 @@
+#include "server/operations/operations.h"
+#include "server/operations/requests.h"
+#include "server/operations/responses.h"
+
+namespace hack::operations {
+namespace {
+
+constexpr std::size_t kInputsAtOnce = 256;
+constexpr std::size_t kBytesAtOnce = 64 << 20;
+
+v1::ScoredImage AnswerMessage(const v1::Input& input, const OrError<ImageRecord>& answer,
+                              std::optional<double> threshold) {
+  v1::ScoredImage message;
+  if (const auto* const error = std::get_if<Error>(&answer)) {
+    message.set_error(error->what());
+  } else {
+    message = ToMessage(std::get<ImageRecord>(answer), threshold);
+  }
+  message.set_id(input.id());
+  return message;
+}
+
+OrError<Query> QueryOf(const Backend& backend, const Call& call, const v1::Input& input) {
+  try {
+    return Query{FileOf(input, call.roots(), backend.limits), input.class_name()};
+  } catch (const Error& error) {
+    return error;
+  }
+}
+
+// A few at a time, since a short request can name many large files.
+void Answer(const Backend& backend, Call& call, const ServedModel& model,
+            const google::protobuf::RepeatedPtrField<v1::Input>& inputs, std::optional<double> threshold,
+            auto& response) {
+  CheckInputCount(inputs.size());
+  response.set_model(model.record().name.In(kModels));
+  while (response.images_size() < inputs.size()) {
+    call.Check();
+    std::vector<OrError<Query>> queries;
+    std::size_t bytes = 0;
+    for (int i = response.images_size();
+         i < inputs.size() && queries.size() < kInputsAtOnce && bytes < kBytesAtOnce; ++i) {
+      if (const auto* const query =
+              std::get_if<Query>(&queries.emplace_back(QueryOf(backend, call, inputs[i]))))
+        bytes += query->file.size();
+    }
+    for (const OrError<ImageRecord>& answer :
+         backend.serving.Score(model, queries, [&] { return call.IsWanted(); })) {
+      const v1::Input& input = inputs[response.images_size()];
+      *response.add_images() = AnswerMessage(input, answer, threshold);
+    }
+  }
+}
+
+}  // namespace
+
+Reply Score(const Backend& backend, const Origin& origin, const v1::ScoreRequest& request,
+            v1::ScoreResponse& response) {
+  return backend.gate.Serve(origin, request, Role::kScore, [&](Call& call) {
+    const std::optional<double> threshold = ThresholdOf(request);
+    const auto model = backend.serving.Open(NameIn(kModels, request.model()));
+    const OrError<Query> query = QueryOf(backend, call, request.input());
+    const OrError<ImageRecord> answer =
+        backend.serving.Score(*model, {&query, 1}, [&] { return call.IsWanted(); }).front();
+    if (const auto* const error = std::get_if<Error>(&answer)) throw Error(*error);
+    response.set_model(model->record().name.In(kModels));
+    *response.mutable_image() = AnswerMessage(request.input(), answer, threshold);
+  });
+}
+
+Reply BatchScore(const Backend& backend, const Origin& origin, const v1::BatchScoreRequest& request,
+                 v1::BatchScoreResponse& response) {
+  return backend.gate.Serve(origin, request, Role::kScore, [&](Call& call) {
+    const auto model = backend.serving.Open(NameIn(kModels, request.model()));
+    Answer(backend, call, *model, request.inputs(), ThresholdOf(request), response);
+  });
+}
+
+Reply StreamScore(const Backend& backend, const Origin& origin,
+                  const RequestStream<v1::StreamScoreRequest>& requests,
+                  const ResponseStream<v1::StreamScoreResponse>& responses) {
+  return backend.gate.ServeStream<v1::StreamScoreRequest>(origin, Role::kScore, [&](Call& call) {
+    std::shared_ptr<const ServedModel> model;
+    std::optional<double> threshold;
+    v1::StreamScoreRequest request;
+    while (backend.activity.Resting([&] { return call.Read(requests, request); })) {
+      if (backend.activity.stopping()) throw Error(ErrorCode::kStopping, "the daemon is stopping");
+      if (!model) {
+        threshold = ThresholdOf(request);
+        model = backend.serving.Open(NameIn(kModels, request.model()));
+      }
+      v1::StreamScoreResponse response;
+      Answer(backend, call, *model, request.inputs(), threshold, response);
+      if (!responses(response)) return;
+    }
+  });
+}
+
+}  // namespace hack::operations
