@@ -25,4 +25,8 @@ hack_library(commands
   PRIVATE hack_sources hack_wire fmt::fmt)
 
 add_executable(hackctl command_line.cc main.cc)
-target_link_libraries(hackctl PRIVATE hack_commands hack_wire absl::log_globals absl::log_initialize CLI11::CLI11)
+target_link_libraries(hackctl PRIVATE hack_commands hack_wire absl::log_globals absl::log_initialize absl::strings
+  CLI11::CLI11)
+include(../cmake/Backbones.cmake)
+hack_list_backbones(hackctl)
+hack_optimise_lightly(hackctl)

@@ -1,11 +1,15 @@
 #include "client/command_line.h"
 
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <charconv>
 #include <memory>
 
-#include "client/failure.h"
+#include "backbone_list.h"
+#include "client/errors/failure.h"
 #include "proto/wire/resource_name.h"
 #include "proto/wire/text.h"
 
@@ -31,7 +35,13 @@ CLI::Validator Between(Number least, Number most, const std::string& expected) {
 
 // Makes the option take one of these words, and lists them in its help.
 void OneOf(CLI::Option* option, const std::vector<std::string>& words) {
-  option->type_name(CLI::detail::join(words, "|"))->check(CLI::IsMember(words).description(""));
+  option->type_name(absl::StrJoin(words, "|"))->check(CLI::IsMember(words).description(""));
+}
+
+std::vector<std::string> EncoderNames() {
+#define HACK_NAME(stem, name) name,
+  return {"auto", "lenet", "resnet20", HACK_FOR_EACH_BACKBONE(HACK_NAME) "mlp"};
+#undef HACK_NAME
 }
 
 CLI::Validator ValidName() {
@@ -60,7 +70,7 @@ void AddTrainingFlags(CLI::App& command, TrainingFlags& flags) {
         {"anchored", "paper"});
   OneOf(add("--encoder", flags.encoder, "",
             "auto is lenet for small grey images, dinov2-small for others, and mlp for embeddings [auto]"),
-        {"auto", "lenet", "resnet20", "dinov2-small", "resnet18", "mlp"});
+        EncoderNames());
   add("--epochs", flags.epochs, "N", "[30, and more for a small class; paper: 200]")
       ->check(Between(1, 1'000'000, "1 to 1000000"));
   add("--batch-size", flags.batch_size, "N", "[256; paper: 1024]")->check(Between(1, 8192, "1 to 8192"));
@@ -154,7 +164,7 @@ class Commands {
   CLI::App& Add(CLI::App& parent, const char* name, const char* help, const std::string& examples,
                 const std::function<void(const Context&)>& run) {
     CLI::App& command = *parent.add_subcommand(name, help);
-    command.footer("Examples:\n  " + CLI::detail::find_and_replace(examples, "\n", "\n  "));
+    command.footer("Examples:\n  " + absl::StrReplaceAll(examples, {{"\n", "\n  "}}));
     command.callback([&chosen = chosen_, run] { chosen = run; });
     return command;
   }

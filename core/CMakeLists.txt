@@ -28,11 +28,11 @@ hack_library(device SOURCES device/device.cc PRIVATE torch)
 hack_library(geometry SOURCES geometry/disk.cc geometry/packing.cc geometry/repulsion.cc
   PUBLIC hack_random
   PRIVATE hack_vectors)
-hack_library(matching SOURCES matching/assignment.cc matching/dealing.cc PRIVATE hack_vectors)
+hack_library(matching SOURCES matching/assignment.cc matching/reassignment.cc PRIVATE hack_vectors)
 hack_library(stack SOURCES convolution/stack.cc PRIVATE hack_vectors)
-hack_library(convolution SOURCES convolution/lenet_maps.cc PRIVATE hack_stack torch)
 hack_library(product SOURCES dense/product.cc PRIVATE hack_vectors)
-hack_library(dense SOURCES dense/dense.cc PRIVATE hack_product torch)
+# One target for two folders, since each would spend most of its time on autograd's header.
+hack_library(layers SOURCES convolution/lenet_maps.cc dense/dense.cc PRIVATE hack_product hack_stack torch)
 if(TARGET torch_cuda)
   hack_library(kernels SOURCES gpu/cuda/kernels.cu)
   set_target_properties(hack_kernels PROPERTIES CUDA_STANDARD 20)
@@ -45,17 +45,19 @@ hack_library(neighbours
   SOURCES neighbours/anchors.cc neighbours/class_means.cc neighbours/distances.cc neighbours/neighbours.cc
   PUBLIC hack_features
   PRIVATE hack_vectors)
+include(../cmake/Backbones.cmake)
+string(REPLACE "-" "_" stems "${HACK_BACKBONES}")
+list(TRANSFORM stems REPLACE ".+" "pretrained/\\0.cc" OUTPUT_VARIABLE backbone_sources)
+hack_library(pretrained SOURCES pretrained/registry.cc ${backbone_sources} PRIVATE torch)
+hack_list_backbones(hack_pretrained)
 hack_library(encoders
   SOURCES encoders/class_encoder.cc encoders/encoder_spec.cc encoders/network.cc encoders/principal_components.cc
           encoders/safetensors.cc encoders/trunks.cc encoders/weights.cc
-  PUBLIC hack_device hack_geometry hack_neighbours
-  PRIVATE hack_convolution hack_dense hack_gpu torch)
-hack_library(backbones
-  SOURCES backbones/backbone.cc backbones/dinov2.cc backbones/resnet18.cc
-  PUBLIC hack_encoders
-  PRIVATE hack_gpu torch)
+  PUBLIC hack_device hack_geometry hack_neighbours hack_pretrained
+  PRIVATE hack_gpu hack_layers torch)
+hack_library(backbones SOURCES backbones/backbone.cc PUBLIC hack_encoders PRIVATE hack_gpu torch)
 hack_library(analysis
-  SOURCES analysis/duplicates.cc analysis/ranking.cc analysis/subsets.cc analysis/threshold.cc
+  SOURCES analysis/duplicates.cc analysis/originals.cc analysis/ranking.cc analysis/subsets.cc analysis/threshold.cc
   PUBLIC hack_features hack_geometry)
 hack_library(kinds SOURCES kinds/graph.cc kinds/kind_map.cc PUBLIC hack_encoders PRIVATE hack_analysis)
 hack_library(training

@@ -4,10 +4,12 @@
 
 #include <CLI/CLI.hpp>
 
+#include "core/pretrained/registry.h"
 #include "proto/wire/data_folder.h"
 #include "proto/wire/text.h"
 #include "server/access/token_file.h"
 #include "server/flags.h"
+#include "server/stages/stages.h"
 #include "server/telemetry/log.h"
 #include "server/tools.h"
 #include "server/worker/worker.h"
@@ -120,16 +122,18 @@ class Commands {
   }
 
   void AddFetch() {
+    std::vector<std::string> backbones;
+    for (const BackboneEntry& backbone : RegisteredBackbones()) backbones.push_back(backbone.name);
     Add(app_, "fetch", "Download pretrained weights now, into --weights-dir or the usual cache",
         "hackd fetch --weights-dir /shared/hack-weights", [this] { Fetch(options_.weights_folder, names_); })
-        .add_option("ENCODER", names_, "[both]")
+        .add_option("ENCODER", names_, "[all]")
         ->type_name("")
-        ->check(CLI::IsMember({"dinov2-small", "resnet18"}));
+        ->check(CLI::IsMember(backbones));
   }
 
   void AddWorker() {
     CLI::App& worker = Add(app_, "worker", "Do a share of one job; the daemon starts these itself", "",
-                           [this] { status_ = RunWorker(work_); });
+                           [this] { status_ = RunWorker(work_, AllStages()); });
     worker.add_option("--daemon", work_.daemon_address, "The daemon's address for workers")->required();
     worker.add_option("--device", work_.device, "Where to work");
     worker.add_option("--gpu-memory", work_.gpu_memory, "In bytes");

@@ -6,13 +6,13 @@
 #include <iostream>
 
 #include "core/check/check.h"
+#include "core/pretrained/registry.h"
 #include "proto/wire/data_folder.h"
 #include "proto/wire/text.h"
 #include "server/access/certificate.h"
 #include "server/access/secret_file.h"
 #include "server/access/token_file.h"
 #include "server/store/verify.h"
-#include "server/weights/published.h"
 #include "server/weights/weights_library.h"
 #include "server/workforce.h"
 
@@ -21,12 +21,12 @@ namespace hack {
 namespace fs = std::filesystem;
 
 void Fetch(const std::filesystem::path& folder, const std::vector<std::string>& names) {
-  for (const PublishedWeights& published : kPublishedWeights) {
-    const std::string_view name = NameOf(published.architecture);
+  for (const BackboneEntry& backbone : RegisteredBackbones()) {
+    const std::string_view name = backbone.name;
     if (!names.empty() && std::ranges::find(names, name) == names.end()) continue;
     int shown = -1;
     const std::filesystem::path path =
-        WeightsLibrary(folder).Fetch(published.architecture, [&](double fraction) {
+        WeightsLibrary(folder).Fetch(Architecture(backbone), [&](double fraction) {
           const int percent = static_cast<int>(fraction * 5) * 20;
           if (std::exchange(shown, percent) != percent) spdlog::info("downloading {}: {}%", name, percent);
           return true;

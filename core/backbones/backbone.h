@@ -11,7 +11,7 @@ namespace hack {
 
 class FrozenNetwork;
 
-// A pretrained network that turns images into vectors of unit length. Thread-safe.
+// Runs one of core/pretrained/'s networks, to turn images into vectors of unit length. Thread-safe.
 class Backbone {
  public:
   // `safetensors` is the publisher's file. Throws Error if it is not this architecture's.

@@ -4,6 +4,7 @@
 #include <array>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "core/errors/error.h"
 #include "core/neighbours/anchors.h"
@@ -13,25 +14,13 @@ namespace {
 
 // In the order of the enumerations.
 constexpr std::array<std::string_view, 2> kRecipes{"anchored", "paper"};
-constexpr std::array<std::string_view, 5> kArchitectures{"lenet", "resnet20", "dinov2-small", "resnet18",
-                                                         "mlp"};
 constexpr std::array<std::string_view, 2> kPrecisions{"float32", "bfloat16"};
 
-struct Sizes {
-  int usual = 0;
-  int least = 0;
-  int most = 0;
-  int step = 1;
-};
-
-// In the order of Architecture, for those that take images. DINOv2 cuts them into patches of 14 pixels.
-constexpr std::array<Sizes, 4> kSizes{{{28, 16, 128}, {32, 16, 128}, {224, 28, 518, 14}, {224, 32, 512}}};
-
 std::size_t IndexOf(std::string_view name, std::span<const std::string_view> choices,
-                    const std::string& kind) {
+                    const std::string& what) {
   const auto found = std::ranges::find(choices, name);
   if (found != choices.end()) return found - choices.begin();
-  std::string message = "unknown " + kind + " '" + std::string(name) + "'; choose from:";
+  std::string message = "unknown " + what + " '" + std::string(name) + "'; choose from:";
   for (const std::string_view choice : choices) message.append(" ").append(choice);
   throw Error(ErrorCode::kInvalid, message);
 }
@@ -40,14 +29,17 @@ std::size_t IndexOf(std::string_view name, std::span<const std::string_view> cho
 
 std::string_view NameOf(Recipe recipe) { return kRecipes[static_cast<std::size_t>(recipe)]; }
 
-std::string_view NameOf(Architecture architecture) {
-  return kArchitectures[static_cast<std::size_t>(architecture)];
-}
+std::string_view NameOf(Architecture architecture) { return architecture.name(); }
 
 Recipe ParseRecipe(std::string_view name) { return static_cast<Recipe>(IndexOf(name, kRecipes, "recipe")); }
 
 Architecture ParseArchitecture(std::string_view name) {
-  return static_cast<Architecture>(IndexOf(name, kArchitectures, "encoder"));
+  std::vector choices{Architecture::kLeNet, Architecture::kResNet20};
+  for (const BackboneEntry& backbone : RegisteredBackbones()) choices.emplace_back(backbone);
+  choices.push_back(Architecture::kMlp);
+  std::vector<std::string_view> names(choices.size());
+  std::ranges::transform(choices, names.begin(), &Architecture::name);
+  return choices[IndexOf(name, names, "encoder")];
 }
 
 std::string_view NameOf(Precision precision) { return kPrecisions[static_cast<std::size_t>(precision)]; }
@@ -56,21 +48,24 @@ Precision ParsePrecision(std::string_view name) {
   return static_cast<Precision>(IndexOf(name, kPrecisions, "precision"));
 }
 
-bool IsBackbone(Architecture architecture) {
-  return architecture == Architecture::kDinov2Small || architecture == Architecture::kResNet18;
-}
+bool IsBackbone(Architecture architecture) { return architecture.backbone_ != nullptr; }
 
 FeatureShape EncoderSpec::InputShape() const {
   if (architecture == Architecture::kMlp) return {.width = size};
-  return {.channels = architecture == Architecture::kLeNet ? 1 : 3, .side = size};
+  return {.channels = architecture.channels(), .side = size};
 }
 
 FeatureShape EncoderSpec::RowShape() const {
   if (!IsBackbone(architecture)) return InputShape();
-  return {.width = architecture == Architecture::kDinov2Small ? 384 : 512};
+  return {.width = architecture.backbone().width};
 }
 
 std::size_t EncoderSpec::BankSize() const { return unlabelled ? kUnlabelledBankSize : kBankSize; }
+
+std::uint64_t EncoderSpec::BackboneBytes() const {
+  if (!IsBackbone(architecture)) return 0;
+  return architecture.backbone().parameters * (precision == Precision::kBfloat16 ? 2 : 4);
+}
 
 EncoderSpec Completed(EncoderSpec chosen) {
   if (chosen.unlabelled && chosen.recipe == Recipe::kPaper)
@@ -81,7 +76,7 @@ EncoderSpec Completed(EncoderSpec chosen) {
                 name + " runs in float32 only; --precision is for the pretrained encoders");
   }
   if (chosen.architecture == Architecture::kMlp) return chosen;
-  const Sizes& sizes = kSizes.at(static_cast<std::size_t>(chosen.architecture));
+  const ImageSizes sizes = chosen.architecture.sizes();
   if (chosen.size == 0) chosen.size = sizes.usual;
   if (chosen.size < sizes.least || chosen.size > sizes.most || chosen.size % sizes.step != 0) {
     throw Error(ErrorCode::kInvalid,

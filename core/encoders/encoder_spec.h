@@ -4,12 +4,49 @@
 #include <string_view>
 
 #include "core/features/features.h"
+#include "core/pretrained/registry.h"
 
 namespace hack {
 
 enum class Recipe : std::uint8_t { kAnchored, kPaper };
-enum class Architecture : std::uint8_t { kLeNet, kResNet20, kDinov2Small, kResNet18, kMlp };
 enum class Precision : std::uint8_t { kFloat32, kBfloat16 };
+
+// What --encoder chooses: one of the three networks that are trained from nothing, or a backbone. Two are
+// equal if their names are.
+class Architecture {
+ public:
+  static const Architecture kLeNet;
+  static const Architecture kResNet20;
+  static const Architecture kMlp;
+
+  // The entry need not be a registered one. It must outlast every copy of this.
+  explicit Architecture(const BackboneEntry& backbone)
+      : name_(backbone.name), channels_(3), sizes_(backbone.sizes), backbone_(&backbone) {}
+
+  std::string_view name() const { return name_; }
+  // Of the images that it takes. kMlp takes embeddings, and has zeros.
+  int channels() const { return channels_; }
+  ImageSizes sizes() const { return sizes_; }
+  // Only if IsBackbone().
+  const BackboneEntry& backbone() const { return *backbone_; }
+
+  constexpr bool operator==(const Architecture& other) const { return name_ == other.name_; }
+
+ private:
+  friend bool IsBackbone(Architecture architecture);
+
+  constexpr Architecture(std::string_view name, int channels, ImageSizes sizes)
+      : name_(name), channels_(channels), sizes_(sizes) {}
+
+  std::string_view name_;
+  int channels_;
+  ImageSizes sizes_;
+  const BackboneEntry* backbone_ = nullptr;
+};
+
+inline constexpr Architecture Architecture::kLeNet{"lenet", 1, {.usual = 28, .least = 16, .most = 128}};
+inline constexpr Architecture Architecture::kResNet20{"resnet20", 3, {.usual = 32, .least = 16, .most = 128}};
+inline constexpr Architecture Architecture::kMlp{"mlp", 0, {}};
 
 // The names that users type and that the store keeps. Parsing throws Error, which lists the choices.
 std::string_view NameOf(Recipe recipe);
@@ -33,6 +70,7 @@ struct EncoderSpec {
   FeatureShape InputShape() const;  // what a file is turned into
   FeatureShape RowShape() const;    // what a class's encoder is fed: that, or the backbone's features of it
   std::size_t BankSize() const;     // the most rows that a class's bank has
+  std::uint64_t BackboneBytes() const;  // the memory that its loaded backbone keeps; 0 if it has none
 };
 
 // `chosen`, with the architecture's usual size in place of 0. Throws Error for choices that do not go

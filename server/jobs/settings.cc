@@ -15,8 +15,9 @@ constexpr double kNearlyAll = 0.9;
 constexpr int kSmallSide = 64;
 constexpr int kSurveySize = 256;
 
-Architecture ChooseEncoder(Store& store, const JobRecord& job, const JobLog& log,
-                           const std::function<double(const SurveyTask&)>& survey) {
+constexpr std::string_view kUsualBackbone = "dinov2-small";
+
+Architecture ChooseEncoder(Store& store, const JobRecord& job, const JobLog& log, const Survey& survey) {
   if (job.options.encoder) return *job.options.encoder;
   const auto chosen = [&](Architecture encoder, std::string_view reason) {
     log.Write(Severity::kNotice, fmt::format("using encoder {}, since {}", NameOf(encoder), reason));
@@ -27,10 +28,11 @@ Architecture ChooseEncoder(Store& store, const JobRecord& job, const JobLog& log
   double share = store.features().ShareNoLargerThan(job.dataset_id, kSmallSide);
   // Headers cannot tell the rest: grey pictures are often saved as colour.
   if (share >= kNearlyAll)
-    share *= survey({store.features().SampleNoLargerThan(job.dataset_id, kSmallSide, kSurveySize)});
+    share *= survey(store.features().SampleNoLargerThan(job.dataset_id, kSmallSide, kSurveySize));
   if (share >= kNearlyAll) return chosen(Architecture::kLeNet, "the images are small and grey");
-  return chosen(job.options.recipe == Recipe::kPaper ? Architecture::kResNet20 : Architecture::kDinov2Small,
-                "the images are large or in colour");
+  return chosen(
+      job.options.recipe == Recipe::kPaper ? Architecture::kResNet20 : ParseArchitecture(kUsualBackbone),
+      "the images are large or in colour");
 }
 
 }  // namespace
@@ -75,7 +77,7 @@ std::vector<DatasetClassRecord> ClassesToPlan(Store& store, std::int64_t dataset
 }
 
 ModelSettings ChooseSettings(Store& store, const JobRecord& job, const Capacity& capacity, const JobLog& log,
-                             const std::function<double(const SurveyTask&)>& survey) {
+                             const Survey& survey) {
   const JobOptions& options = job.options;
   const Architecture architecture = ChooseEncoder(store, job, log, survey);
   const int size =

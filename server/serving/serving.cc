@@ -12,13 +12,11 @@
 namespace hack {
 namespace {
 
-constexpr std::uint64_t kBackboneBytes = 100 << 20;
-
 constexpr std::size_t kFewestForAThread = 4;
 
+// Models share a loaded backbone if they would share its features.
 std::int64_t KeyOf(const EncoderSpec& encoder) {
-  return encoder.size << 16 | static_cast<int>(encoder.architecture) << 8 |
-         static_cast<int>(encoder.precision);
+  return static_cast<std::int64_t>(std::hash<std::string>()(PreprocessingName(encoder)));
 }
 
 // Rows that are judged together, and where their answers go.
@@ -47,7 +45,7 @@ Serving::Serving(Store& store, const WeightsLibrary& weights, Metrics& metrics, 
 
 std::shared_ptr<const Backbone> Serving::BackboneFor(const EncoderSpec& encoder) {
   if (!IsBackbone(encoder.architecture)) return nullptr;
-  return backbones_.Get(KeyOf(encoder), {kBackboneBytes}, [&] {
+  return backbones_.Get(KeyOf(encoder), {encoder.BackboneBytes()}, [&] {
     const std::string weights = weights_.Load(encoder.architecture, [](double /*fraction*/) { return true; });
     return std::make_shared<const Backbone>(encoder, weights, options_.device);
   });
@@ -56,8 +54,7 @@ std::shared_ptr<const Backbone> Serving::BackboneFor(const EncoderSpec& encoder)
 std::shared_ptr<const ServedModel> Serving::Open(const ResourceName& name) {
   const ModelRecord record = store_.models().Get(name);
   const EncoderSpec& encoder = record.settings.training.encoder;
-  const Cost cost{static_cast<std::uint64_t>(record.size), KeyOf(encoder),
-                  IsBackbone(encoder.architecture) ? kBackboneBytes : 0};
+  const Cost cost{static_cast<std::uint64_t>(record.size), KeyOf(encoder), encoder.BackboneBytes()};
   if (const std::uint64_t bytes = cost.bytes + cost.shared_bytes; bytes > cache_.budget()) {
     throw Error(
         ErrorCode::kExhausted,

@@ -3,14 +3,12 @@
 #include <fcntl.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <optional>
 
 #include "core/errors/error.h"
 #include "proto/wire/digest.h"
 #include "server/store/file.h"
-#include "server/weights/published.h"
 
 namespace hack {
 namespace {
@@ -22,9 +20,7 @@ std::string Variable(const char* name, const std::string& otherwise = "") {
   return value == nullptr || *value == '\0' ? otherwise : value;
 }
 
-const PublishedWeights& Published(Architecture backbone) {
-  return *std::ranges::find(kPublishedWeights, backbone, &PublishedWeights::architecture);
-}
+const PublishedWeights& Published(Architecture architecture) { return architecture.backbone().weights; }
 
 // The folder that Hugging Face's own clients keep this repository in, so that we share one copy with them.
 fs::path CacheFolder(const PublishedWeights& published) {
@@ -52,7 +48,7 @@ std::string DownloadGenuine(const PublishedWeights& published, const DownloadPro
   std::string endpoint = Variable("HF_ENDPOINT", "https://huggingface.co");
   if (endpoint.ends_with('/')) endpoint.pop_back();
   const std::string url =
-      fmt::format("{}/{}/resolve/{}/{}", endpoint, published.repository, published.commit, kWeightsFile);
+      fmt::format("{}/{}/resolve/{}/model.safetensors", endpoint, published.repository, published.commit);
   std::string bytes = Download(url, progress);
   if (!IsGenuine(bytes, published)) throw Error(ErrorCode::kCorrupt, url + " does not match its checksum");
   return bytes;

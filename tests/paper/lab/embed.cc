@@ -9,7 +9,7 @@ namespace hack::lab {
 // DINOv2's features of colour `images`, by the daemon's way from a file; `spoil` makes negatives of them.
 void Embed(Step& step) {
   const EncoderSpec encoder =
-      Completed({.architecture = Architecture::kDinov2Small, .size = step.Count("side")});
+      Completed({.architecture = ParseArchitecture("dinov2-small"), .size = step.Count("side")});
   const Backbone backbone(encoder, WeightsLibrary("").Load(encoder.architecture, [](double) { return true; }),
                           step.device());
   const Features images = step.Rows("images");

@@ -21,7 +21,7 @@ class TrainingOptions(TypedDict, total=False):
     """As the flags in docs/cli.md."""
 
     recipe: Literal["anchored", "paper"]
-    encoder: Literal["auto", "lenet", "resnet20", "dinov2-small", "resnet18", "mlp"]
+    encoder: str  # "auto", or a name from docs/encoders.md
     size: int
     precision: Literal["float32", "bfloat16"]
     epochs: int

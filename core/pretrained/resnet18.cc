@@ -1,3 +1,5 @@
+// ResNet-18, as timm has it. Its features are the last feature map, averaged over the image.
+
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/conv2d.h>
 #include <ATen/ops/max_pool2d.h>
@@ -5,21 +7,22 @@
 #include <optional>
 #include <vector>
 
-#include "core/backbones/frozen_network.h"
+#include "core/pretrained/frozen_network.h"
+#include "core/pretrained/registry.h"
 
-namespace hack {
+namespace hack::resnet18 {
 namespace {
 
 // A convolution with the batch norm after it folded in.
 class FoldedConvolution {
  public:
   // `shape` is outputs, inputs, and the kernel's two sides.
-  FoldedConvolution(Weights& weights, const std::string& name, const std::string& norm, at::IntArrayRef shape,
-                    std::int64_t stride, at::ScalarType type)
+  FoldedConvolution(const SavedTensors& saved, const std::string& name, const std::string& norm,
+                    at::IntArrayRef shape, std::int64_t stride, at::ScalarType type)
       : stride_(stride), padding_(shape.back() / 2) {
-    const auto statistic = [&](const char* suffix) { return weights.Saved(norm + suffix, shape.front()); };
+    const auto statistic = [&](const char* suffix) { return saved(norm + suffix, shape.front()); };
     const at::Tensor scale = statistic(".weight") * (statistic(".running_var") + 1e-5).rsqrt();
-    weight_ = (weights.Saved(name + ".weight", shape) * scale.view({-1, 1, 1, 1}))
+    weight_ = (saved(name + ".weight", shape) * scale.view({-1, 1, 1, 1}))
                   .to(type)
                   .contiguous(at::MemoryFormat::ChannelsLast);
     bias_ = (statistic(".bias") - statistic(".running_mean") * scale).to(type);
@@ -38,12 +41,12 @@ class FoldedConvolution {
 
 class Block {
  public:
-  Block(Weights& weights, const std::string& name, std::int64_t inputs, std::int64_t outputs,
+  Block(const SavedTensors& saved, const std::string& name, std::int64_t inputs, std::int64_t outputs,
         at::ScalarType type)
-      : first_(weights, name + ".conv1", name + ".bn1", {outputs, inputs, 3, 3}, outputs / inputs, type),
-        second_(weights, name + ".conv2", name + ".bn2", {outputs, outputs, 3, 3}, 1, type) {
+      : first_(saved, name + ".conv1", name + ".bn1", {outputs, inputs, 3, 3}, outputs / inputs, type),
+        second_(saved, name + ".conv2", name + ".bn2", {outputs, outputs, 3, 3}, 1, type) {
     if (inputs == outputs) return;
-    shortcut_ = FoldedConvolution(weights, name + ".downsample.0", name + ".downsample.1",
+    shortcut_ = FoldedConvolution(saved, name + ".downsample.0", name + ".downsample.1",
                                   {outputs, inputs, 1, 1}, 2, type);
   }
 
@@ -59,11 +62,12 @@ class Block {
 
 class ResNet18 : public FrozenNetwork {
  public:
-  ResNet18(Weights& weights, at::ScalarType type) : stem_(weights, "conv1", "bn1", {64, 3, 7, 7}, 2, type) {
+  ResNet18(const SavedTensors& saved, at::ScalarType type)
+      : stem_(saved, "conv1", "bn1", {64, 3, 7, 7}, 2, type) {
     std::int64_t inputs = 64;
     for (int block = 0; block < 8; ++block) {
       const std::int64_t outputs = 64 << (block / 2);
-      blocks_.emplace_back(weights, "layer" + std::to_string(1 + block / 2) + "." + std::to_string(block % 2),
+      blocks_.emplace_back(saved, "layer" + std::to_string(1 + block / 2) + "." + std::to_string(block % 2),
                            inputs, outputs, type);
       inputs = outputs;
     }
@@ -83,8 +87,18 @@ class ResNet18 : public FrozenNetwork {
 
 }  // namespace
 
-std::unique_ptr<FrozenNetwork> MakeResNet18(Weights& weights, at::ScalarType type) {
-  return std::make_unique<ResNet18>(weights, type);
+BackboneEntry Entry() {
+  return {.name = "resnet18",
+          .width = 512,
+          .sizes = {.usual = 224, .least = 32, .most = 512},
+          .normalisation = kImageNet,
+          .weights = {.repository = "timm/resnet18.a1_in1k",
+                      .commit = "491b427b45c94c7fb0e78b5474cc919aff584bbf",
+                      .sha256 = "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612"},
+          .parameters = 11'176'512,
+          .make = [](const NetworkSource& source) {
+            return std::make_unique<ResNet18>(source.saved, source.type);
+          }};
 }
 
-}  // namespace hack
+}  // namespace hack::resnet18

@@ -1,3 +1,5 @@
+// DINOv2, the small vision transformer. Its features are the class token after the last norm.
+
 #include <ATen/Context.h>
 #include <ATen/TensorOperators.h>
 #include <ATen/core/dispatch/Dispatcher.h>
@@ -11,9 +13,10 @@
 
 #include <vector>
 
-#include "core/backbones/frozen_network.h"
+#include "core/pretrained/frozen_network.h"
+#include "core/pretrained/registry.h"
 
-namespace hack {
+namespace hack::dinov2_small {
 namespace {
 
 constexpr std::int64_t kWidth = 384;
@@ -22,7 +25,9 @@ constexpr std::int64_t kPatch = 14;
 constexpr std::int64_t kTrainedGrid = 37;  // patches a side, in the published position embeddings
 constexpr int kBlocks = 12;
 
-// On a CPU at::linear calls MKL, which has under half of oneDNN's speed on AMD's processors.
+// On a CPU this calls an operator that LibTorch keeps for its compiler, since no public one is as fast or
+// gives the same digits, and training magnifies the last digit. at::linear calls MKL, which has under half of
+// oneDNN's speed on AMD's processors with AVX-512. docs/performance.md compares the others.
 at::Tensor Dense(const at::Tensor& rows, const at::Tensor& weight, const at::Tensor& bias, bool gelu) {
   if (!rows.is_cpu() || !at::hasMKLDNN()) {
     const at::Tensor out = at::linear(rows, weight, bias);
@@ -40,8 +45,8 @@ struct Affine {
   at::Tensor weight;
   at::Tensor bias;
 
-  Affine(Weights& weights, const std::string& name, at::IntArrayRef shape)
-      : weight(weights.Saved(name + ".weight", shape)), bias(weights.Saved(name + ".bias", shape.front())) {}
+  Affine(const SavedTensors& saved, const std::string& name, at::IntArrayRef shape)
+      : weight(saved(name + ".weight", shape)), bias(saved(name + ".bias", shape.front())) {}
 
   void Scale(const at::Tensor& factors) {
     weight = weight * factors.unsqueeze(1);
@@ -61,18 +66,18 @@ struct Affine {
 
 class Block {
  public:
-  Block(Weights& weights, const std::string& name, at::ScalarType type)
-      : first_norm_(weights, name + ".norm1", kWidth),
-        query_(weights, name + ".attention.attention.query", {kWidth, kWidth}),
-        key_(weights, name + ".attention.attention.key", {kWidth, kWidth}),
-        value_(weights, name + ".attention.attention.value", {kWidth, kWidth}),
-        mix_(weights, name + ".attention.output.dense", {kWidth, kWidth}),
-        second_norm_(weights, name + ".norm2", kWidth),
-        widen_(weights, name + ".mlp.fc1", {4 * kWidth, kWidth}),
-        narrow_(weights, name + ".mlp.fc2", {kWidth, 4 * kWidth}) {
+  Block(const SavedTensors& saved, const std::string& name, at::ScalarType type)
+      : first_norm_(saved, name + ".norm1", kWidth),
+        query_(saved, name + ".attention.attention.query", {kWidth, kWidth}),
+        key_(saved, name + ".attention.attention.key", {kWidth, kWidth}),
+        value_(saved, name + ".attention.attention.value", {kWidth, kWidth}),
+        mix_(saved, name + ".attention.output.dense", {kWidth, kWidth}),
+        second_norm_(saved, name + ".norm2", kWidth),
+        widen_(saved, name + ".mlp.fc1", {4 * kWidth, kWidth}),
+        narrow_(saved, name + ".mlp.fc2", {kWidth, 4 * kWidth}) {
     // Each layer scale folds into the linear layer before it.
-    mix_.Scale(weights.Saved(name + ".layer_scale1.lambda1", kWidth));
-    narrow_.Scale(weights.Saved(name + ".layer_scale2.lambda1", kWidth));
+    mix_.Scale(saved(name + ".layer_scale1.lambda1", kWidth));
+    narrow_.Scale(saved(name + ".layer_scale2.lambda1", kWidth));
     for (Affine* layer : {&first_norm_, &query_, &key_, &value_, &mix_, &second_norm_, &widen_, &narrow_})
       layer->Convert(type);
   }
@@ -101,21 +106,21 @@ class Block {
   Affine narrow_;
 };
 
-class Dinov2Small : public FrozenNetwork {
+class Transformer : public FrozenNetwork {
  public:
-  Dinov2Small(Weights& weights, int side, at::ScalarType type)
-      : patches_(weights, "embeddings.patch_embeddings.projection", {kWidth, 3, kPatch, kPatch}),
-        last_norm_(weights, "layernorm", kWidth) {
+  Transformer(const SavedTensors& saved, int side, at::ScalarType type)
+      : patches_(saved, "embeddings.patch_embeddings.projection", {kWidth, 3, kPatch, kPatch}),
+        last_norm_(saved, "layernorm", kWidth) {
     patches_.Convert(type);
     last_norm_.Convert(type);
     const at::Tensor trained =
-        weights.Saved("embeddings.position_embeddings", {1, 1 + kTrainedGrid * kTrainedGrid, kWidth});
+        saved("embeddings.position_embeddings", {1, 1 + kTrainedGrid * kTrainedGrid, kWidth});
     const at::Tensor grid = trained.slice(1, 1).transpose(1, 2).unflatten(2, {kTrainedGrid, kTrainedGrid});
     positions_ =
         at::upsample_bicubic2d(grid, {side / kPatch, side / kPatch}, /*align_corners=*/false).to(type);
-    class_token_ = (weights.Saved("embeddings.cls_token", {1, 1, kWidth}) + trained.slice(1, 0, 1)).to(type);
+    class_token_ = (saved("embeddings.cls_token", {1, 1, kWidth}) + trained.slice(1, 0, 1)).to(type);
     for (int block = 0; block < kBlocks; ++block)
-      blocks_.emplace_back(weights, "encoder.layer." + std::to_string(block), type);
+      blocks_.emplace_back(saved, "encoder.layer." + std::to_string(block), type);
   }
 
   at::Tensor Forward(const at::Tensor& images) const override {
@@ -137,8 +142,20 @@ class Dinov2Small : public FrozenNetwork {
 
 }  // namespace
 
-std::unique_ptr<FrozenNetwork> MakeDinov2Small(Weights& weights, int side, at::ScalarType type) {
-  return std::make_unique<Dinov2Small>(weights, side, type);
+BackboneEntry Entry() {
+  return {.name = "dinov2-small",
+          .width = kWidth,
+          .sizes = {.usual = 224, .least = 2 * kPatch, .most = kTrainedGrid * kPatch, .step = kPatch},
+          .normalisation = kImageNet,
+          .weights = {.repository = "facebook/dinov2-small",
+                      .commit = "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+                      .sha256 = "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"},
+          .parameters = 22'056'192,
+          // With AVX2, oneDNN's matrix product sums its last rows in another order than the rest.
+          .repeatable_only_alone = true,
+          .make = [](const NetworkSource& source) {
+            return std::make_unique<Transformer>(source.saved, source.side, source.type);
+          }};
 }
 
-}  // namespace hack
+}  // namespace hack::dinov2_small

@@ -1,0 +1,31 @@
+#pragma once
+
+// Includes LibTorch: for core/ only.
+
+#include <ATen/core/Tensor.h>
+
+#include <functional>
+#include <string>
+
+namespace hack {
+
+// Gives the publisher's tensor of this name, in float32 and on the network's device. Throws Error if there is
+// none of this shape.
+using SavedTensors = std::function<at::Tensor(const std::string& name, at::IntArrayRef shape)>;
+
+// What a backbone's network is built from. It lasts only until the network is built.
+struct NetworkSource {
+  SavedTensors saved;
+  int side = 0;                      // of the images, in pixels
+  at::ScalarType type = at::kFloat;  // to compute in
+};
+
+class FrozenNetwork {
+ public:
+  virtual ~FrozenNetwork() = default;
+  // From normalised images (n, 3, side, side) to features (n, width), in the type that it was made with.
+  // Thread-safe.
+  virtual at::Tensor Forward(const at::Tensor& images) const = 0;
+};
+
+}  // namespace hack
