@@ -1,10 +1,11 @@
 #include "client/sources/npy_file.h"
 
-#include <absl/strings/internal/utf8.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 
@@ -23,6 +24,16 @@ std::string_view Field(std::string_view header, std::string_view key, char open,
   return begin == std::string_view::npos
              ? ""
              : header.substr(begin + 1, header.find(close, begin + 1) - begin - 1);
+}
+
+// NumPy holds text as code points. A lone surrogate is encoded like any other, where the standard library's
+// converters would throw.
+void AppendUtf8(std::uint64_t code_point, std::string& text) {
+  constexpr std::array<std::uint64_t, 4> kLeadingBits{0x00, 0xC0, 0xE0, 0xF0};
+  constexpr std::array<std::uint64_t, 3> kLargest{0x7F, 0x7FF, 0xFFFF};  // in one, two and three bytes
+  auto following = std::ranges::lower_bound(kLargest, code_point) - kLargest.begin();
+  text += static_cast<char>(kLeadingBits.at(following) | code_point >> 6 * following);
+  while (following-- > 0) text += static_cast<char>(0x80 | (code_point >> 6 * following & 0x3F));
 }
 
 double HalfToDouble(std::uint64_t bits) {
@@ -129,11 +140,8 @@ std::vector<std::string> NpyFile::Texts(std::size_t first_row, std::size_t count
     if (type_ == 'S') {
       texts[i] = element.substr(0, element.find('\0'));
     } else if (type_ == 'U') {
-      std::array<char, absl::strings_internal::kMaxEncodedUTF8Size> encoded{};
-      for (std::size_t at = 0; at < element.size() && Bits(element.substr(at, 4)) != 0; at += 4) {
-        texts[i].append(encoded.data(),
-                        absl::strings_internal::EncodeUTF8Char(encoded.data(), Bits(element.substr(at, 4))));
-      }
+      for (std::size_t at = 0; at < element.size() && Bits(element.substr(at, 4)) != 0; at += 4)
+        AppendUtf8(Bits(element.substr(at, 4)), texts[i]);
     } else if (!std::isnan(Number(element))) {
       texts[i] = fmt::format("{}", Number(element));
     }

@@ -27,7 +27,8 @@ int GpuIndex(std::string_view request) {
 std::string Device::Name() const { return cuda ? "cuda:" + std::to_string(index) : "cpu"; }
 
 std::string WhyNoGpu() {
-  if (!at::detail::getCUDAHooks().isBuilt()) return "this build has no CUDA support (./run build cuda has)";
+  if (!at::globalContext().getAcceleratorHooksInterface(at::kCUDA).isBuilt())
+    return "this build has no CUDA support (./run build cuda has)";
   if (!at::hasCUDA()) return "no GPU is visible (check the NVIDIA driver and CUDA_VISIBLE_DEVICES)";
   return "";
 }

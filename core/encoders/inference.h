@@ -6,6 +6,7 @@
 #include <c10/core/InferenceMode.h>
 
 #include <functional>
+#include <utility>
 
 #include "core/device/device.h"
 #include "core/gpu/gpu.h"
@@ -15,7 +16,8 @@ namespace hack {
 // Runs a network's forward passes, with no gradients, for a caller on any thread.
 inline void Infer(const Device& device, const std::function<void()>& passes) {
   const auto run = [&] {
-    at::internal::lazy_init_num_threads();  // OpenMP's thread count is set for each calling thread
+    thread_local bool has_thread_count = false;  // OpenMP keeps one for each calling thread
+    if (!std::exchange(has_thread_count, true)) at::init_num_threads();
     const c10::InferenceMode no_gradients;
     passes();
   };
