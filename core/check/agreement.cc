@@ -5,9 +5,9 @@
 #include <cmath>
 
 #include "core/check/check.h"
-#include "core/encoders/polar_head.h"
 #include "core/encoders/weights.h"
 #include "core/gpu/gpu.h"
+#include "core/head/polar_head.h"
 #include "core/training/targets.h"
 
 namespace hack {
@@ -21,7 +21,7 @@ constexpr int kBatchSize = 300;
 struct Outcome {
   at::Tensor points;
   at::Tensor gradient;
-  std::vector<Point> particles;  // as dealt
+  std::vector<Point> particles;  // as reassigned
   double cost = 0;
 };
 
@@ -65,8 +65,8 @@ std::string CompareKernels(const Device& device, bool anchored) {
   return "";
 }
 
-// On a GPU most of these steps are replayed from a graph. No particles are dealt, since a near tie could fall
-// either way.
+// On a GPU most of these steps are replayed from a graph. No particles are reassigned, since a near tie could
+// fall either way.
 std::string CompareTraining(const Device& device) {
   FitProblem problem = MadeUpProblem({Recipe::kAnchored, Architecture::kLeNet, 16}, 100, 2);
   problem.options.schedule.batch_size = 20;
@@ -74,9 +74,9 @@ std::string CompareTraining(const Device& device) {
   problem.engine = Engine::kPlain;
   const FittedClass wanted = FitClass(problem, {}, [](double) {});
   double gap = 0;
-  for (std::size_t i = 0; i < found.placements.size(); ++i)
-    gap += Distance(found.placements[i].point, wanted.placements[i].point);
-  return gap < 0.02 * static_cast<double>(found.placements.size()) ? "" : "a short training ends elsewhere";
+  for (std::size_t i = 0; i < found.results.size(); ++i)
+    gap += Distance(found.results[i].point(), wanted.results[i].point());
+  return gap < 0.02 * static_cast<double>(found.results.size()) ? "" : "a short training ends elsewhere";
 }
 
 }  // namespace

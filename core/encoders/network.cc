@@ -5,7 +5,7 @@
 #include <ATen/ops/from_blob.h>
 #include <ATen/ops/tensor.h>
 
-#include "core/encoders/polar_head.h"
+#include "core/head/polar_head.h"
 
 namespace hack {
 namespace {
@@ -28,9 +28,10 @@ at::Tensor ValuesOf(const at::Tensor& inputs) {
   return inputs.is_floating_point() ? inputs : inputs.to(at::kFloat).div_(255);
 }
 
-Network::Network(const EncoderSpec& spec, Weights& weights)
+Network::Network(const EncoderSpec& spec, Weights& weights, int dimensions)
     : trunk_(MakeTrunk(spec, weights)),
-      head_(weights, "head", trunk_->width(), spec.recipe == Recipe::kPaper ? kLift : kRemotenessSlope) {
+      head_(weights, "head", trunk_->width(),
+            dimensions + (spec.recipe == Recipe::kPaper ? 0 : 1 /* the lift */)) {
   if (spec.recipe == Recipe::kPaper) return;
   remoteness_slope_ = weights.Filled("anchors.remoteness_slope", 1, -1);
   contrast_slope_ = weights.Filled("anchors.contrast_slope", 1, -2);

@@ -18,10 +18,14 @@ at::Tensor InputsOf(const Features& features);
 // As float32, with pixels in [0, 1].
 at::Tensor ValuesOf(const at::Tensor& inputs);
 
-// One class's encoder: a trunk, then the recipe's head, which polar_head.h describes.
+// One class's encoder: a trunk, then the recipe's head, which core/head/polar_head.h describes.
 class Network {
  public:
-  Network(const EncoderSpec& spec, Weights& weights);
+  static constexpr int kDiskDimensions = 2;
+
+  // The head gives a direction of `dimensions` values. Only experiments ask for more than the disk has, and
+  // they read Outputs() themselves.
+  Network(const EncoderSpec& spec, Weights& weights, int dimensions = kDiskDimensions);
 
   // Both come before training.
   void Adapt(const at::Tensor& members, Generator& generator);

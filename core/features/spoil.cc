@@ -8,7 +8,8 @@
 namespace hack {
 namespace {
 
-// Makes spoiled images one at a time. Each kind is a function from a position to a value in [0, 255].
+// Makes spoiled images one at a time. Each way of spoiling is a function from a position to a value in [0,
+// 255].
 class ImageSpoiler {
  public:
   ImageSpoiler(const Features& originals, Generator& generator)

@@ -11,7 +11,7 @@ namespace {
 
 void PlaceRows(const LossRows& /*step*/) { Refuse(); }
 void DifferentiateRows(const LossRows& /*step*/, float* /*gradients*/) { Refuse(); }
-void DealBatches(const Deal& /*deal*/) { Refuse(); }
+void ReassignBatches(const Reassignment& /*reassignment*/) { Refuse(); }
 void OnOwnStream(int /*index*/, const std::function<void()>& /*work*/) { Refuse(); }
 void OnLastingThread(int /*index*/, const std::function<void()>& /*work*/) { Refuse(); }
 std::function<void()> Replaying(const std::function<void()>& /*step*/) { Refuse(); }

@@ -6,14 +6,14 @@
 #include <cstdint>
 #include <functional>
 
-#include "core/matching/dealing.h"
-#include "core/training/disk_loss.h"
+#include "core/head/disk_loss.h"
+#include "core/matching/reassignment.h"
 
 namespace hack::gpu {
 
 void PlaceRows(const LossRows& step);
 void DifferentiateRows(const LossRows& step, float* gradients);
-void DealBatches(const Deal& deal);
+void ReassignBatches(const Reassignment& reassignment);
 
 // Runs `work` with GPU `index` current and a stream of its own, so that classes overlap. Waits for the
 // stream.

@@ -44,7 +44,7 @@ int FlagsFor(const ImageHeader& header, int side) {
 Decoded Decode(std::string_view file, const ImageHeader& header, int side) {
   const cv::_InputArray bytes(reinterpret_cast<const std::uint8_t*>(file.data()),
                               static_cast<int>(file.size()));
-  std::vector<int> kinds;
+  std::vector<int> metadata_types;
   std::vector<cv::Mat> metadata;
   Decoded decoded;
   std::string detail;
@@ -56,7 +56,7 @@ Decoded Decode(std::string_view file, const ImageHeader& header, int side) {
   try {
     decoded.image = grey_with_alpha
                         ? DecodeGreyAlphaTiff(file, header)
-                        : cv::imdecodeWithMetadata(bytes, kinds, metadata, FlagsFor(header, side));
+                        : cv::imdecodeWithMetadata(bytes, metadata_types, metadata, FlagsFor(header, side));
   } catch (const cv::Exception& error) {
     detail = " (" + error.err + ")";
   }
@@ -64,8 +64,8 @@ Decoded Decode(std::string_view file, const ImageHeader& header, int side) {
     throw Error(ErrorCode::kInvalid,
                 "the " + std::string(header.format) + " data is corrupt or truncated" + detail);
   }
-  for (std::size_t i = 0; i < kinds.size(); ++i) {
-    if (kinds[i] == cv::IMAGE_METADATA_EXIF && !metadata[i].empty())
+  for (std::size_t i = 0; i < metadata_types.size(); ++i) {
+    if (metadata_types[i] == cv::IMAGE_METADATA_EXIF && !metadata[i].empty())
       decoded.orientation = OrientationIn(metadata[i]);
   }
   // A TIFF's alpha is stored multiplied in (1) or apart (2), and for 8-bit colour its decoder multiplies that

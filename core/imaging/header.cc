@@ -64,9 +64,10 @@ ImageHeader ReadBmp(std::string_view file) {
 ImageHeader ReadWebp(std::string_view file) {
   const ByteReader reader(file, std::endian::little);
   reader.Text(8, reader.Number(4, 4));
-  const std::string_view kind = reader.Text(12, 4);
-  if (kind == "VP8X") return {reader.Number(24, 3) + 1, reader.Number(27, 3) + 1};
-  if (kind == "VP8L") return {(reader.Number(21, 4) & 0x3FFF) + 1, (reader.Number(21, 4) >> 14 & 0x3FFF) + 1};
+  const std::string_view chunk = reader.Text(12, 4);
+  if (chunk == "VP8X") return {reader.Number(24, 3) + 1, reader.Number(27, 3) + 1};
+  if (chunk == "VP8L")
+    return {(reader.Number(21, 4) & 0x3FFF) + 1, (reader.Number(21, 4) >> 14 & 0x3FFF) + 1};
   return {reader.Number(26, 2) & 0x3FFF, reader.Number(28, 2) & 0x3FFF};
 }
 

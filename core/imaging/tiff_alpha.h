@@ -9,8 +9,8 @@
 
 namespace hack {
 
-// Two channels, as they are stored, or nothing if the file is damaged. OpenCV drops this kind's alpha, so
-// its library is called directly.
+// Two channels, as they are stored, or nothing if the file is damaged. OpenCV drops the alpha of such a file,
+// so its library is called directly.
 cv::Mat DecodeGreyAlphaTiff(std::string_view file, const ImageHeader& header);
 
 }  // namespace hack

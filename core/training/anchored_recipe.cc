@@ -10,6 +10,9 @@
 namespace hack {
 namespace {
 
+constexpr float kLoyalty = 2;
+constexpr int kFirstReassigningEpoch = 2;
+
 std::vector<double> Sparseness(std::span<const Anchors> anchors, const AnchorScale& scale) {
   std::vector<double> sums(anchors.size());
   std::ranges::transform(anchors, sums.begin(), [&](const Anchors& member) {
@@ -28,7 +31,15 @@ std::vector<Point> DirectionsOf(std::span<const Anchors> anchors) {
 
 }  // namespace
 
-void TrainAnchored(const Training& training, std::span<const Anchors> anchors, const Measure& measure) {
+Measure MeasureAgainstRivals(const FitProblem& problem) {
+  std::vector<Features> rival_banks(problem.rivals.size());
+  std::ranges::transform(problem.rivals, rival_banks.begin(),
+                         [](const Features& rival) { return rival.Head(kBankSize); });
+  return [bank = problem.members.Head(kBankSize), rival_banks = std::move(rival_banks)](
+             const Features& images) { return MeasureAnchors(images, bank, rival_banks); };
+}
+
+TrainingPlan AnchoredPlan(Training& training, std::span<const Anchors> anchors, const Measure& measure) {
   const FitProblem& problem = training.problem;
   const bool unlabelled = problem.options.encoder.unlabelled;
   const AnchorScale scale = ScaleOf(anchors);
@@ -46,14 +57,12 @@ void TrainAnchored(const Training& training, std::span<const Anchors> anchors, c
       training.network.Standardised(all), kLoyalty, training.weights.device());
   if (unlabelled) targets.directions = ToTensor(DirectionsOf(all), training.weights.device());
 
-  Trainer trainer(training, at::cat({members, InputsOf(negatives)}), std::move(targets),
-                  Optimiser::Rule::kAdam);
-  for (int epoch = 0; epoch < training.Epochs(); ++epoch) {
-    // Dealing among kinds would let one take the others' share of the centre.
-    const bool deals = !unlabelled && epoch >= kFirstDealing && epoch % 2 == 0;
-    trainer.RunEpoch(epoch, CosineRate(problem.options.schedule.learning_rate, 0, epoch, training.Epochs()),
-                     deals ? Dealing::kAfterAllSteps : Dealing::kNever);
-  }
+  return {.inputs = at::cat({members, InputsOf(negatives)}),
+          .targets = std::move(targets),
+          .rule = Optimiser::Rule::kAdam,
+          // Reassigning among kinds would let one take the others' share of the centre.
+          .reassigning = unlabelled ? Reassigning::kNever : Reassigning::kAfterAllSteps,
+          .first_reassigning_epoch = kFirstReassigningEpoch};
 }
 
 }  // namespace hack

@@ -13,36 +13,35 @@
 namespace hack {
 namespace {
 
-struct Trained {
-  std::string weights;
+// A recipe's plan, and what else the trained class needs from the recipe.
+struct Preparation {
+  TrainingPlan plan;
   std::vector<Anchors> anchors;  // the members'
+  std::optional<KindMap> kinds;  // of an unlabelled class
 };
 
-Trained AsPublished(const Training& training) {
-  TrainPaper(training);
-  return {training.weights.Save()};
+Preparation AgainstRivals(Training& training) {
+  const Measure measure = MeasureAgainstRivals(training.problem);
+  std::vector<Anchors> anchors = measure(training.problem.members);
+  TrainingPlan plan = AnchoredPlan(training, anchors, measure);
+  return {std::move(plan), std::move(anchors)};
 }
 
-Trained AgainstRivals(const Training& training) {
-  const FitProblem& problem = training.problem;
-  const Features bank = problem.members.Head(kBankSize);
-  std::vector<Features> rival_banks(problem.rivals.size());
-  std::ranges::transform(problem.rivals, rival_banks.begin(),
-                         [](const Features& rival) { return rival.Head(kBankSize); });
-  const auto measure = [&](const Features& images) { return MeasureAnchors(images, bank, rival_banks); };
-  std::vector<Anchors> anchors = measure(problem.members);
-  TrainAnchored(training, anchors, measure);
-  return {training.weights.Save(), std::move(anchors)};
-}
-
-Trained AmongKinds(const Training& training) {
+Preparation AmongKinds(Training& training) {
   const Features bank = training.problem.members.Head(kUnlabelledBankSize);
   const std::vector<Neighbourhood> members = FindNeighbours(training.problem.members, bank);
-  const KindMap kinds(members, bank);
+  KindMap kinds(members, bank);
   std::vector<Anchors> anchors = kinds.AnchorsOf(members);
-  TrainAnchored(training, anchors,
-                [&](const Features& images) { return kinds.AnchorsOf(FindNeighbours(images, bank)); });
-  return {kinds.AddTo(training.weights.Save()), std::move(anchors)};
+  TrainingPlan plan = AnchoredPlan(training, anchors, [&](const Features& images) {
+    return kinds.AnchorsOf(FindNeighbours(images, bank));
+  });
+  return {std::move(plan), std::move(anchors), std::move(kinds)};
+}
+
+Preparation PrepareRecipe(Training& training) {
+  const EncoderSpec& spec = training.problem.options.encoder;
+  if (spec.recipe == Recipe::kPaper) return {PaperPlan(training)};
+  return spec.unlabelled ? AmongKinds(training) : AgainstRivals(training);
 }
 
 FittedClass Fit(const FitProblem& problem, const Device& device, const FitProgress& progress,
@@ -52,21 +51,19 @@ FittedClass Fit(const FitProblem& problem, const Device& device, const FitProgre
       problem.members.shape() != spec.RowShape()) {
     throw Error(ErrorCode::kInvalid, "a class needs images of its encoder's shape, and a particle for each");
   }
-  Generator generator(problem.options.seed, problem.class_name);
-  Weights weights(generator, device);
-  Network network(spec, weights);
-  network.Adapt(InputsOf(problem.members), generator);
-  const Training training{problem, network, weights, generator, progress, offer};
-  const auto train = spec.unlabelled ? AmongKinds : AgainstRivals;
-  Trained trained = spec.recipe == Recipe::kPaper ? AsPublished(training) : train(training);
+  Training training(problem, device);
+  Preparation prepared = PrepareRecipe(training);
+  Train(training, std::move(prepared.plan), progress, offer);
 
-  FittedClass fitted{.weights = std::move(trained.weights)};
-  fitted.placements = ClassEncoder(spec, fitted.weights, device).Place(problem.members, trained.anchors);
-  std::vector<double> norms(fitted.placements.size());
-  std::ranges::transform(fitted.placements, norms.begin(), &Placement::norm);
-  if (!std::ranges::all_of(norms, [](double norm) { return std::isfinite(norm); })) throw Diverged();
+  FittedClass fitted{.weights = training.weights.Save()};
+  if (prepared.kinds) fitted.weights = prepared.kinds->AddTo(fitted.weights);
+  const std::vector<Placement> placements =
+      ClassEncoder(spec, fitted.weights, device).Place(problem.members, prepared.anchors);
+  if (!std::ranges::all_of(placements, [](const Placement& placed) { return std::isfinite(placed.norm); }))
+    throw Diverged();
+  fitted.results = RankClass(placements);
   if (spec.recipe == Recipe::kAnchored)
-    fitted.outlier_threshold = OutlierThreshold(Percentiles(std::move(norms)));
+    fitted.outlier_threshold = OutlierThreshold(Percentiles(NormsOf(fitted.results)));
   return fitted;
 }
 

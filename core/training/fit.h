@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/analysis/results.h"
 #include "core/device/device.h"
 #include "core/features/features.h"
 #include "core/geometry/packing.h"
@@ -12,7 +13,7 @@
 
 namespace hack {
 
-// What computes the loss and deals the particles: HACK's kernels, or LibTorch and the host's solver.
+// What computes the loss and reassigns the particles: HACK's kernels, or LibTorch and the host's solver.
 enum class Engine : std::uint8_t { kFused, kPlain };
 
 // One class to train. Every set of rows is in hash order and holds no copies, so the result does not
@@ -29,8 +30,8 @@ struct FitProblem {
 };
 
 struct FittedClass {
-  std::string weights;  // safetensors, for ClassEncoder
-  std::vector<Placement> placements;
+  std::string weights;                      // safetensors, for ClassEncoder
+  std::vector<Results> results;             // one for each member
   std::optional<double> outlier_threshold;  // none for the paper recipe
 };
 

@@ -33,16 +33,17 @@ class Fused final : public Objective {
   }
 
   void Reassign(const at::Tensor& rows, int batch_size, const Targets& targets) const override {
-    const Deal deal{.points = SpotsOf(targets.points),
-                    .starting_norms = targets.starting_norms.const_data_ptr<float>(),
-                    .particles = SpotsOf(targets.particles),
-                    .rows = rows.const_data_ptr<std::int64_t>(),
-                    .count = rows.size(0),
-                    .batch_size = static_cast<int>(std::min<std::int64_t>(batch_size, rows.size(0))),
-                    .loyalty = targets.loyalty};
-    if (rows.is_cuda()) return gpu::DealBatches(deal);
-    at::parallel_for(0, deal.Batches(), 1, [&](std::int64_t begin, std::int64_t end) {
-      for (std::int64_t batch = begin; batch < end; ++batch) DealOnCpu(deal, batch);
+    const Reassignment reassignment{
+        .points = SpotsOf(targets.points),
+        .starting_norms = targets.starting_norms.const_data_ptr<float>(),
+        .particles = SpotsOf(targets.particles),
+        .rows = rows.const_data_ptr<std::int64_t>(),
+        .count = rows.size(0),
+        .batch_size = static_cast<int>(std::min<std::int64_t>(batch_size, rows.size(0))),
+        .loyalty = targets.loyalty};
+    if (rows.is_cuda()) return gpu::ReassignBatches(reassignment);
+    at::parallel_for(0, reassignment.Batches(), 1, [&](std::int64_t begin, std::int64_t end) {
+      for (std::int64_t batch = begin; batch < end; ++batch) ReassignOnCpu(reassignment, batch);
     });
   }
 

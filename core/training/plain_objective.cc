@@ -7,9 +7,9 @@
 #include <ATen/ops/tensor.h>
 
 #include "core/analysis/threshold.h"
+#include "core/head/disk_loss.h"
 #include "core/matching/assignment.h"
 #include "core/matching/pair_cost.h"
-#include "core/training/disk_loss.h"
 #include "core/training/targets.h"
 
 namespace hack {
@@ -23,15 +23,6 @@ at::Tensor Distances(const at::Tensor& u, const at::Tensor& v) {
   return 2 * ((u - v).square().sum(-1) / (Room(u) * Room(v)) + kLeastRatio).sqrt().asinh();
 }
 
-at::Tensor Tangents(const at::Tensor& outputs, const at::Tensor& rows, const Targets& targets) {
-  if (!targets.anchors.defined()) return outputs;
-  const at::Tensor direction = outputs.slice(1, kAlongX, kLift);
-  const at::Tensor slopes = at::softplus(outputs.slice(1, kRemotenessSlope));
-  const at::Tensor height = at::softplus(outputs.select(1, kLift)) - kMostLowering +
-                            (targets.anchors.index_select(0, rows) * slopes).sum(1);
-  return at::softplus(height).unsqueeze(1) * direction / Lengths(direction).clamp_min(kLeastSpread);
-}
-
 at::Tensor ExpMap(const at::Tensor& tangents) {
   const at::Tensor lengths = Lengths(tangents).clamp_min(kLeastSpread);
   return lengths.tanh().clamp_max(kFarthestRadius) * tangents / lengths;
@@ -40,7 +31,7 @@ at::Tensor ExpMap(const at::Tensor& tangents) {
 class Plain final : public Objective {
  public:
   void Place(const StepRows& step, const Targets& targets) const override {
-    const at::Tensor points = ExpMap(Tangents(step.outputs, step.rows, targets));
+    const at::Tensor points = ExpMap(TangentsOf(step.outputs, step.rows, targets.anchors));
     targets.points.index_copy_(0, step.rows.slice(0, 0, step.members), points.slice(0, 0, step.members));
   }
 
@@ -60,7 +51,7 @@ class Plain final : public Objective {
 
   at::Tensor Gradient(const StepRows& step, const Targets& targets) const override {
     const at::Tensor outputs = step.outputs.detach().requires_grad_();
-    const at::Tensor tangents = Tangents(outputs, step.rows, targets);
+    const at::Tensor tangents = TangentsOf(outputs, step.rows, targets.anchors);
     const at::Tensor points = ExpMap(tangents.slice(0, 0, step.members));
     at::Tensor pulls =
         Distances(points, targets.particles.index_select(0, step.rows.slice(0, 0, step.members)));
@@ -75,6 +66,16 @@ class Plain final : public Objective {
 };
 
 }  // namespace
+
+// Columns are counted from the last, so the direction may have any number of them.
+at::Tensor TangentsOf(const at::Tensor& outputs, const at::Tensor& rows, const at::Tensor& anchors) {
+  if (!anchors.defined()) return outputs;
+  const at::Tensor direction = outputs.slice(1, 0, kLift - kHeadColumns);
+  const at::Tensor slopes = at::softplus(outputs.slice(1, kRemotenessSlope - kHeadColumns));
+  const at::Tensor height = at::softplus(outputs.select(1, kLift - kHeadColumns)) - kMostLowering +
+                            (anchors.index_select(0, rows) * slopes).sum(1);
+  return at::softplus(height).unsqueeze(1) * direction / Lengths(direction).clamp_min(kLeastSpread);
+}
 
 const Objective& PlainObjective() {
   static const Plain objective;

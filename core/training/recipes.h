@@ -10,15 +10,15 @@
 
 namespace hack {
 
-// Of the anchored recipe.
-inline constexpr float kLoyalty = 2;
-inline constexpr int kFirstDealing = 2;  // counted from 0; then every other epoch
+TrainingPlan PaperPlan(Training& training);
 
-void TrainPaper(const Training& training);
-
+// Gives the anchors of any images.
 using Measure = std::function<std::vector<Anchors>(const Features&)>;
 
-// `anchors` are the members', and `measure` gives those of other images.
-void TrainAnchored(const Training& training, std::span<const Anchors> anchors, const Measure& measure);
+// By the banks of the class and of its rivals.
+Measure MeasureAgainstRivals(const FitProblem& problem);
+
+// `anchors` are the members'. It also sets the network's scale for them.
+TrainingPlan AnchoredPlan(Training& training, std::span<const Anchors> anchors, const Measure& measure);
 
 }  // namespace hack

@@ -22,7 +22,7 @@ struct Targets {
   at::Tensor points;  // as each image's latest step placed it
   at::Tensor anchors;
   at::Tensor directions;  // if defined, these take the place of the head's; a row for each row of anchors
-  float loyalty;          // see Deal
+  float loyalty;          // see Reassignment
 };
 
 // One step's rows of the class's tables: `members` images of the class, then negatives.
@@ -37,7 +37,7 @@ class Objective {
  public:
   virtual ~Objective() = default;
   virtual void Place(const StepRows& step, const Targets& targets) const = 0;
-  // Within each batch of `rows`, as dealing.h says.
+  // Within each batch of `rows`, as reassignment.h says.
   virtual void Reassign(const at::Tensor& rows, int batch_size, const Targets& targets) const = 0;
   // Of the loss, with respect to the outputs.
   virtual at::Tensor Gradient(const StepRows& step, const Targets& targets) const = 0;
@@ -45,6 +45,10 @@ class Objective {
 
 const Objective& FusedObjective();
 const Objective& PlainObjective();
+
+// core/head/polar_head.h in LibTorch's operations. `rows` says which row of `anchors` each row of `outputs`
+// has. `anchors` is undefined for the paper recipe.
+at::Tensor TangentsOf(const at::Tensor& outputs, const at::Tensor& rows, const at::Tensor& anchors);
 
 // (n, 2) tensors on any device.
 std::vector<Point> ToPoints(const at::Tensor& points);

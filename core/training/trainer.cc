@@ -5,23 +5,69 @@
 #include <ATen/ops/tensor.h>
 
 #include <algorithm>
+#include <functional>
+#include <map>
+#include <utility>
 
-#include "core/encoders/polar_head.h"
 #include "core/gpu/gpu.h"
+#include "core/head/polar_head.h"
 
 namespace hack {
 namespace {
 
 constexpr const char* kVisits = "visits";
 
-}  // namespace
+class Trainer {
+ public:
+  Trainer(Training& training, TrainingPlan plan, const FitProgress& progress, const CheckpointOffer& offer);
+  Trainer(const Trainer&) = delete;
+  Trainer& operator=(const Trainer&) = delete;
 
-Trainer::Trainer(const Training& training, const at::Tensor& inputs, Targets targets, Optimiser::Rule rule)
+  // In a new random order. Steps that the problem's checkpoint holds are passed over, but their orders are
+  // still drawn, which brings the generator back to the state that it had.
+  void RunEpoch(int epoch, int epochs);
+
+ private:
+  // Steps that do the same work read their rows from one place, so that a graph of them can be replayed.
+  struct Routine {
+    at::Tensor rows;
+    std::function<void()> run;
+  };
+
+  // All that steps change, by name. Writing to these changes the training.
+  std::map<std::string, at::Tensor> State() const;
+  std::string Checkpoint() const;
+  void Restore(std::string_view checkpoint);
+
+  Reassigning ReassigningIn(int epoch) const;
+  std::int64_t NegativesFor(std::int64_t members) const;
+  const Routine& RoutineFor(std::int64_t members, bool reassigns);
+  void Step(const at::Tensor& rows, std::int64_t members, bool reassigns);
+
+  Training& training_;
+  const TrainingPlan plan_;
+  const FitProgress& progress_;
+  const CheckpointOffer& offer_;
+  const Objective& objective_;
+  const at::Tensor inputs_;  // the plan's, on the device
+  Optimiser optimiser_;
+  std::int64_t visits_ = 0;  // of members, by all steps so far
+  std::map<std::pair<std::int64_t, bool>, Routine> routines_;
+};
+
+const Objective& ObjectiveOf(Engine engine) {
+  return engine == Engine::kFused ? FusedObjective() : PlainObjective();
+}
+
+Trainer::Trainer(Training& training, TrainingPlan plan, const FitProgress& progress,
+                 const CheckpointOffer& offer)
     : training_(training),
-      objective_(training.problem.engine == Engine::kFused ? FusedObjective() : PlainObjective()),
-      inputs_(inputs.to(training.weights.device())),
-      targets_(std::move(targets)),
-      optimiser_(training.weights.Trainable(), rule) {
+      plan_(std::move(plan)),
+      progress_(progress),
+      offer_(offer),
+      objective_(plan_.objective != nullptr ? *plan_.objective : ObjectiveOf(training.problem.engine)),
+      inputs_(plan_.inputs.to(training.weights.device())),
+      optimiser_(training.weights.Trainable(), plan_.rule) {
   if (!training.problem.checkpoint.empty()) Restore(training.problem.checkpoint);
 }
 
@@ -29,8 +75,8 @@ std::map<std::string, at::Tensor> Trainer::State() const {
   std::map<std::string, at::Tensor> state = training_.weights.tensors();
   for (const at::Tensor& tensor : optimiser_.State())
     state["optimiser." + std::to_string(state.size())] = tensor;
-  state["targets.particles"] = targets_.particles;
-  state["targets.points"] = targets_.points;
+  state["targets.particles"] = plan_.targets.particles;
+  state["targets.points"] = plan_.targets.points;
   return state;
 }
 
@@ -63,61 +109,82 @@ void Trainer::Restore(std::string_view checkpoint) {
   visits_ = state[kVisits].item<std::int64_t>();
 }
 
-std::int64_t Trainer::NegativesFor(std::int64_t members) const {
-  return inputs_.size(0) > targets_.particles.size(0) ? members / 2 + 1 : 0;
+Reassigning Trainer::ReassigningIn(int epoch) const {
+  const int since_first = epoch - plan_.first_reassigning_epoch;
+  return since_first >= 0 && since_first % 2 == 0 ? plan_.reassigning : Reassigning::kNever;
 }
 
-void Trainer::Step(const at::Tensor& rows, std::int64_t members, bool deals) {
+std::int64_t Trainer::NegativesFor(std::int64_t members) const {
+  return inputs_.size(0) > plan_.targets.particles.size(0) ? members / 2 + 1 : 0;
+}
+
+void Trainer::Step(const at::Tensor& rows, std::int64_t members, bool reassigns) {
   at::Tensor outputs = training_.network.Outputs(inputs_.index_select(0, rows), Mode::kTraining);
-  if (targets_.directions.defined())
-    outputs = at::cat({targets_.directions.index_select(0, rows), outputs.slice(1, kLift)}, 1);
+  if (plan_.targets.directions.defined())
+    outputs = at::cat({plan_.targets.directions.index_select(0, rows), outputs.slice(1, kLift)}, 1);
   const StepRows step{outputs.detach().contiguous(), rows, members};
-  objective_.Place(step, targets_);
-  if (deals) objective_.Reassign(rows.slice(0, 0, members), static_cast<int>(members), targets_);
-  outputs.backward(objective_.Gradient(step, targets_));
+  objective_.Place(step, plan_.targets);
+  if (reassigns) objective_.Reassign(rows.slice(0, 0, members), static_cast<int>(members), plan_.targets);
+  outputs.backward(objective_.Gradient(step, plan_.targets));
   optimiser_.Step();
 }
 
-const Trainer::Routine& Trainer::RoutineFor(std::int64_t members, bool deals) {
-  Routine& routine = routines_[{members, deals}];
+const Trainer::Routine& Trainer::RoutineFor(std::int64_t members, bool reassigns) {
+  Routine& routine = routines_[{members, reassigns}];
   if (routine.run) return routine;
   routine.rows = at::empty(members + NegativesFor(members), inputs_.options().dtype(at::kLong));
-  routine.run = [this, rows = routine.rows, members, deals] { Step(rows, members, deals); };
-  if (inputs_.is_cuda() && training_.problem.engine == Engine::kFused)
-    routine.run = gpu::Replaying(routine.run);
+  routine.run = [this, rows = routine.rows, members, reassigns] { Step(rows, members, reassigns); };
+  if (inputs_.is_cuda() && &objective_ == &FusedObjective()) routine.run = gpu::Replaying(routine.run);
   return routine;
 }
 
-void Trainer::RunEpoch(int epoch, double rate, Dealing dealing) {
-  const std::int64_t count = targets_.particles.size(0);
-  const int batch_size = training_.problem.options.schedule.batch_size;
+void Trainer::RunEpoch(int epoch, int epochs) {
+  const std::int64_t count = plan_.targets.particles.size(0);
+  const Schedule& schedule = training_.problem.options.schedule;
+  const int batch_size = schedule.batch_size;
   const auto size_at = [&](std::int64_t begin) { return std::min<std::int64_t>(batch_size, count - begin); };
   const std::vector<std::int64_t> order = training_.generator.Permutation(count);
-  std::vector<std::int64_t> plan;
+  std::vector<std::int64_t> drawn;
   for (std::int64_t begin = 0; begin < count; begin += batch_size) {
-    std::copy_n(&order[begin], size_at(begin), std::back_inserter(plan));
-    std::generate_n(std::back_inserter(plan), NegativesFor(size_at(begin)),
+    std::copy_n(&order[begin], size_at(begin), std::back_inserter(drawn));
+    std::generate_n(std::back_inserter(drawn), NegativesFor(size_at(begin)),
                     [&] { return count + training_.generator.Below(inputs_.size(0) - count); });
   }
 
   const std::int64_t done = visits_ - epoch * count;
   if (done > count) return;
-  at::Tensor rows = at::tensor(plan).to(inputs_.device());
-  optimiser_.SetRate(rate);
+  at::Tensor rows = at::tensor(drawn).to(inputs_.device());
+  optimiser_.SetRate(CosineRate(schedule.learning_rate, plan_.last_rate, epoch, epochs));
   for (std::int64_t begin = 0; begin < count; begin += batch_size) {
-    const Routine& routine = RoutineFor(size_at(begin), dealing == Dealing::kBeforeEachStep);
+    const Routine& routine = RoutineFor(size_at(begin), ReassigningIn(epoch) == Reassigning::kBeforeEachStep);
     routine.rows.copy_(rows.slice(0, 0, routine.rows.size(0)));
     rows = rows.slice(0, routine.rows.size(0));
     if (begin < done) continue;
     routine.run();
     visits_ += size_at(begin);
     const double share = static_cast<double>(begin + size_at(begin)) / static_cast<double>(count);
-    training_.progress((epoch + share) / training_.Epochs());
-    if (training_.offer) training_.offer([this] { return Checkpoint(); });
+    progress_((epoch + share) / epochs);
+    if (offer_) offer_([this] { return Checkpoint(); });
   }
-  if (dealing == Dealing::kAfterAllSteps)
-    objective_.Reassign(at::tensor(order).to(inputs_.device()), batch_size, targets_);
-  if (!targets_.points.isfinite().all().item<bool>()) throw Diverged();
+  if (ReassigningIn(epoch) == Reassigning::kAfterAllSteps)
+    objective_.Reassign(at::tensor(order).to(inputs_.device()), batch_size, plan_.targets);
+  if (!plan_.targets.points.isfinite().all().item<bool>()) throw Diverged();
+}
+
+}  // namespace
+
+Training::Training(const FitProblem& given, const Device& device, int dimensions)
+    : problem(given),
+      generator(problem.options.seed, problem.class_name),
+      weights(generator, device),
+      network(problem.options.encoder, weights, dimensions) {
+  network.Adapt(InputsOf(problem.members), generator);
+}
+
+void Train(Training& training, TrainingPlan plan, const FitProgress& progress, const CheckpointOffer& offer) {
+  Trainer trainer(training, std::move(plan), progress, offer);
+  const int epochs = training.problem.options.schedule.EpochsFor(training.problem.members.size());
+  for (int epoch = 0; epoch < epochs; ++epoch) trainer.RunEpoch(epoch, epochs);
 }
 
 }  // namespace hack

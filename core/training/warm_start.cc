@@ -13,6 +13,7 @@ namespace hack {
 namespace {
 
 constexpr std::int64_t kSampleRows = 4096;
+constexpr std::size_t kRingSize = 64;
 
 double Cosine(Point u, Point v) {
   return (u.x * v.x + u.y * v.y) / std::sqrt(u.SquaredLength() * v.SquaredLength() + 1e-24);
@@ -33,24 +34,35 @@ std::vector<Point> PrincipalHeadings(const at::Tensor& members, Generator& gener
   return headings;
 }
 
-std::vector<Point> WarmStart(std::span<const Point> headings, std::span<const double> sparseness,
-                             const Packing& particles) {
+std::vector<std::int64_t> MatchInRings(
+    std::span<const double> sparseness,
+    const std::function<double(std::int64_t member, std::int64_t particle)>& alignment) {
   const std::vector<std::size_t> ranks = Ranks(sparseness);
   std::vector<std::size_t> outward(ranks.size());
   for (std::size_t member = 0; member < ranks.size(); ++member) outward[ranks[member] - 1] = member;
 
-  std::vector<Point> targets(particles.size());
-  for (std::size_t begin = 0; begin < particles.size(); begin += kRingSize) {
-    const std::size_t size = std::min(kRingSize, particles.size() - begin);
+  std::vector<std::int64_t> chosen(ranks.size());
+  for (std::size_t begin = 0; begin < ranks.size(); begin += kRingSize) {
+    const std::size_t size = std::min(kRingSize, ranks.size() - begin);
     std::vector<float> costs(size * size);
     for (std::size_t i = 0; i < size; ++i) {
-      for (std::size_t j = 0; j < size; ++j) {
-        costs[i * size + j] = static_cast<float>(-Cosine(headings[outward[begin + i]], particles[begin + j]));
-      }
+      for (std::size_t j = 0; j < size; ++j)
+        costs[i * size + j] = static_cast<float>(-alignment(outward[begin + i], begin + j));
     }
     const Assignment assignment = SolveAssignment(costs, size);
-    for (std::size_t i = 0; i < size; ++i) targets[outward[begin + i]] = particles[begin + assignment[i]];
+    for (std::size_t i = 0; i < size; ++i) chosen[outward[begin + i]] = begin + assignment[i];
   }
+  return chosen;
+}
+
+std::vector<Point> WarmStart(std::span<const Point> headings, std::span<const double> sparseness,
+                             const Packing& particles) {
+  const std::vector<std::int64_t> chosen =
+      MatchInRings(sparseness, [&](std::int64_t member, std::int64_t particle) {
+        return Cosine(headings[member], particles[particle]);
+      });
+  std::vector<Point> targets(chosen.size());
+  std::ranges::transform(chosen, targets.begin(), [&](std::int64_t particle) { return particles[particle]; });
   return targets;
 }
 

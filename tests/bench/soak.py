@@ -89,7 +89,9 @@ def run(service: Service, dataset: Dataset, seconds: float) -> None:
     outcomes = sum((each.result() for each in working), Counter[tuple[str, str]]())
     table = Table("Their calls, with no retries", ["action", "done", "refused", "failed"])
     for action in sorted({action for action, _ in outcomes}):
-        table.add({"action": action, **{kind: outcomes[action, kind] for kind in ("done", "refused", "failed")}})
+        table.add(
+            {"action": action, **{outcome: outcomes[action, outcome] for outcome in ("done", "refused", "failed")}}
+        )
     jobs = [
         job for project in projects for job in json.loads(service.run("--json", "--project", project, "job", "list"))
     ]

@@ -6,7 +6,7 @@ import torch
 from methods import METHODS
 from torch import Tensor
 
-from bench import dealing
+from bench import assignment
 from bench.datasets import Dataset, write_images
 from bench.service import Service
 from bench.table import Table
@@ -25,9 +25,9 @@ def submit(service: Service, dataset: Dataset) -> list[Tensor]:
     return classes
 
 
-def time_reference(method: str, own: Tensor, other: Tensor) -> tuple[float, list[dealing.Batch]]:
+def time_reference(method: str, own: Tensor, other: Tensor) -> tuple[float, list[assignment.Batch]]:
     start = time.perf_counter()
-    with dealing.recording() as batches:
+    with assignment.recording() as batches:
         score = METHODS[method](own, other)
     with torch.no_grad():
         score(own)
@@ -51,4 +51,4 @@ def run(service: Service, dataset: Dataset, recipe: str) -> None:
     }
     title = f"Training two classes of {dataset.name}, {IMAGES_EACH} images each, {torch.get_num_threads()} cores"
     Table(title, list(row)).add(row)
-    dealing.run(batches)
+    assignment.run(batches)

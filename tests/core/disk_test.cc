@@ -5,8 +5,8 @@
 #include <cmath>
 #include <complex>
 
+#include "core/head/disk_loss.h"
 #include "core/random/generator.h"
-#include "core/training/disk_loss.h"
 
 namespace hack {
 namespace {

@@ -30,24 +30,24 @@ TEST_P(Kernels, AgreeWithLibTorchAndItsAutograd) {
   OnEachInstructionSet([] { EXPECT_EQ(FindDisagreement(device()), ""); });
 }
 
-std::vector<Point> Dealt(const Objective& objective, const Device& device,
-                         const std::vector<Point>& particles, const std::vector<Point>& points,
-                         const std::vector<std::int64_t>& rows, float loyalty) {
+std::vector<Point> Reassigned(const Objective& objective, const Device& device,
+                              const std::vector<Point>& particles, const std::vector<Point>& points,
+                              const std::vector<std::int64_t>& rows, float loyalty) {
   const Targets targets(particles, {}, loyalty, TorchDevice(device));
   targets.points.copy_(ToTensor(points, at::kCPU));
   objective.Reassign(at::tensor(rows).to(TorchDevice(device)), 2, targets);
   return ToPoints(targets.particles);
 }
 
-TEST_P(Kernels, DealWithinEachBatchAndKeepTheStartingRadius) {
+TEST_P(Kernels, ReassignWithinEachBatchAndKeepTheStartingRadius) {
   const std::vector<Point> particles{{0.125, 0}, {0.75, 0}, {-0.5, 0}};
   for (const Objective* const objective : {&FusedObjective(), &PlainObjective()}) {
-    EXPECT_THAT(Dealt(*objective, device(), particles, {{-0.4, 0}, {0.1, 0}, {0.7, 0}}, {2, 0, 1}, 0),
+    EXPECT_THAT(Reassigned(*objective, device(), particles, {{-0.4, 0}, {0.1, 0}, {0.7, 0}}, {2, 0, 1}, 0),
                 testing::ElementsAre(particles[2], particles[1], particles[0]));
     const std::vector<Point> crossed{{0.45, 0}, {0.35, 0}, {0, 0}};
-    EXPECT_EQ(Dealt(*objective, device(), particles, crossed, {0, 1}, 0)[0], particles[1]);
-    EXPECT_EQ(Dealt(*objective, device(), particles, crossed, {0, 1}, 2), particles);
-    EXPECT_THAT(Dealt(*objective, device(), particles, {{NAN, 0}, {1, 0}, {INFINITY, 0}}, {0, 1, 2}, 2),
+    EXPECT_EQ(Reassigned(*objective, device(), particles, crossed, {0, 1}, 0)[0], particles[1]);
+    EXPECT_EQ(Reassigned(*objective, device(), particles, crossed, {0, 1}, 2), particles);
+    EXPECT_THAT(Reassigned(*objective, device(), particles, {{NAN, 0}, {1, 0}, {INFINITY, 0}}, {0, 1, 2}, 2),
                 testing::UnorderedElementsAreArray(particles));
   }
 }

@@ -31,11 +31,11 @@ Features Cloud(int axis, int count, int first_number) {
 }
 
 // When they are filed under the first class.
-std::set<std::size_t> SuggestedFor(const Scorer& scorer, const Features& images) {
-  std::set<std::size_t> found;
+std::set<std::string> SuggestedFor(const Scorer& scorer, const Features& images) {
+  std::set<std::string> found;
   for (const Verdict& verdict :
        scorer.Judge(images, std::vector<std::optional<std::size_t>>(images.size(), 0))) {
-    if (verdict.suggestion) found.insert(verdict.suggestion->class_index);
+    if (verdict.results.suggestion_margin) found.insert(verdict.results.suggested_class);
   }
   return found;
 }
@@ -64,8 +64,8 @@ class Fitting : public OnEachDevice {
 
   static Scorer ScorerOf(const FitProblem& problem, const FittedClass& fitted) {
     Scorer scorer(problem.options.encoder, device());
-    scorer.Add(Saved(problem, fitted, 1));
-    scorer.Add({.bank = SaveBank(problem.rivals[0])});
+    scorer.Add("level", Saved(problem, fitted, 1));
+    scorer.Add("upright", {.bank = SaveBank(problem.rivals[0])});
     return scorer;
   }
 
@@ -82,7 +82,8 @@ class Fitting : public OnEachDevice {
       }
       problem.members = classes[index];
       problem.particles = Pack(problem.members.size());
-      scorer.Add({Fit(problem).weights, SaveBank(problem.members), problem.members.Mean(), rivals});
+      scorer.Add(std::to_string(index),
+                 {Fit(problem).weights, SaveBank(problem.members), problem.members.Mean(), rivals});
     }
     return scorer;
   }
@@ -100,12 +101,12 @@ TEST_P(Fitting, PutsWhatDoesNotBelongPastTheThreshold) {
   problem.particles = Pack(151);
   const FittedClass fitted = Fit(problem);
   const double threshold = fitted.outlier_threshold.value_or(NAN);
-  EXPECT_GT(fitted.placements.back().norm, threshold);
+  EXPECT_GT(fitted.results.back().norm, threshold);
 
   const Scorer scorer = ScorerOf(problem, fitted);
   const auto flagged = [&](const Features& images) {
     return std::ranges::count_if(Judge(scorer, images),
-                                 [&](const Verdict& verdict) { return verdict.placement.norm > threshold; });
+                                 [&](const Verdict& verdict) { return verdict.results.norm > threshold; });
   };
   EXPECT_LE(flagged(Bars(shape, kLevel, 100, 2000)), 8);
   EXPECT_EQ(flagged(Bars(shape, kUpright, 100, 3000)), 100);
@@ -123,8 +124,8 @@ TEST_P(Fitting, AnImageHasOneNormInTheRankingAloneAndInABatch) {
     for (std::size_t i = 0; i < problem.members.size(); i += 23) {
       Features alone(problem.members.shape());
       alone.Append(problem.members, i);
-      EXPECT_NEAR(together[i].placement.norm, fitted.placements[i].norm, 1e-5);
-      EXPECT_NEAR(Judge(scorer, alone)[0].placement.norm, fitted.placements[i].norm, 1e-5);
+      EXPECT_NEAR(together[i].results.norm, fitted.results[i].norm, 1e-5);
+      EXPECT_NEAR(Judge(scorer, alone)[0].results.norm, fitted.results[i].norm, 1e-5);
     }
   }
 }
@@ -151,7 +152,7 @@ TEST_P(Fitting, GoingOnFromACheckpointGivesTheSameResult) {
                                   [&](const auto& checkpoint) { checkpoints.push_back(checkpoint()); })
                                   .weights;
     ASSERT_EQ(checkpoints.size(), 12);
-    for (const int done : {1, 9, 10, 12}) {  // the third epoch ends with a dealing
+    for (const int done : {1, 9, 10, 12}) {  // the third epoch ends with a reassignment
       problem.checkpoint = checkpoints[done - 1];
       int steps = 0;
       EXPECT_TRUE(FitClass(problem, device(), [&](double) { ++steps; }).weights == whole) << done;
@@ -169,8 +170,8 @@ TEST_P(Fitting, TinyClassesWithNoRivalsGetFiniteNorms) {
       FitProblem problem = Problem(count, recipe);
       problem.rivals.clear();
       const FittedClass fitted = Fit(problem);
-      ASSERT_EQ(fitted.placements.size(), count);
-      for (const Placement& placement : fitted.placements) EXPECT_LT(placement.norm, 2.6);
+      ASSERT_EQ(fitted.results.size(), count);
+      for (const Results& image : fitted.results) EXPECT_LT(image.norm, 2.6);
     }
   }
 }
@@ -184,8 +185,8 @@ TEST_P(Fitting, ThePaperRecipeSpreadsImagesOverTheParticles) {
   double gaps = 0;
   for (const Point particle : problem.particles) {
     double nearest = INFINITY;
-    for (const Placement& placed : fitted.placements)
-      nearest = std::min(nearest, Distance(particle, placed.point));
+    for (const Results& placed : fitted.results)
+      nearest = std::min(nearest, Distance(particle, placed.point()));
     gaps += nearest;
   }
   EXPECT_LT(gaps / 64, 0.9);  // 1.5 if all stayed at the centre
@@ -196,18 +197,18 @@ TEST_P(Fitting, TheBestClassIsTheOneThatAnImageBelongsTo) {
   FitProblem upright = level;
   std::swap(upright.members, upright.rivals[0]);
   Scorer scorer(level.options.encoder, device());
-  scorer.Add(Saved(level, Fit(level), 1));
-  scorer.Add(Saved(upright, Fit(upright), 0));
+  scorer.Add("level", Saved(level, Fit(level), 1));
+  scorer.Add("upright", Saved(upright, Fit(upright), 0));
   const Features images = Bars(level.members.shape(), kUpright, 20, 2000);
   const std::vector<Verdict> best = Judge(scorer, images);
   const std::vector<Verdict> misfiled = scorer.Judge(images, std::vector<std::optional<std::size_t>>(20, 0));
   for (std::size_t i = 0; i < images.size(); ++i) {
     EXPECT_EQ(best[i].class_index, 1);
     EXPECT_EQ(misfiled[i].class_index, 0);
-    EXPECT_EQ(misfiled[i].suggestion.value_or(Suggestion{}).class_index == 1,
-              best[i].placement.norm <= kRimNorm);
+    EXPECT_EQ(misfiled[i].results.suggested_class == "upright", best[i].results.norm <= kRimNorm);
   }
-  EXPECT_GT(std::ranges::count_if(misfiled, [](const Verdict& each) { return each.suggestion.has_value(); }),
+  EXPECT_GT(std::ranges::count_if(
+                misfiled, [](const Verdict& each) { return each.results.suggestion_margin.has_value(); }),
             15);
 }
 
@@ -228,12 +229,12 @@ TEST_P(Fitting, ASuggestionIsWhatAFullSearchOfEveryCandidateGives) {
     const std::vector<Verdict> filed =
         scorer.Judge(images, std::vector<std::optional<std::size_t>>(images.size(), index));
     for (std::size_t i = 0; i < images.size(); ++i) {
-      const double margin = filed[i].placement.norm - best[i].placement.norm;
-      if (filed[i].placement.norm <= Scorer::kSuspectNorm || std::abs(margin - 1) < 1e-3) continue;
-      if (best[i].placement.norm > kRimNorm - 1e-3) continue;
+      const double margin = filed[i].results.norm - best[i].results.norm;
+      if (filed[i].results.norm <= Scorer::kSuspectNorm || std::abs(margin - 1) < 1e-3) continue;
+      if (best[i].results.norm > kRimNorm - 1e-3) continue;
       if (classes[best[i].class_index].size() <= kNeighbours) continue;  // those have a rule of their own
       ++counts.at(margin > 1 ? 1 : 0);
-      ASSERT_NEAR(filed[i].suggestion.value_or(Suggestion{}).margin, margin > 1 ? margin : 0, 1e-3);
+      ASSERT_NEAR(filed[i].results.suggestion_margin.value_or(0), margin > 1 ? margin : 0, 1e-3);
     }
   }
   EXPECT_THAT(counts, testing::Each(testing::Gt(20)));
@@ -243,8 +244,8 @@ TEST_P(Fitting, ATinyClassIsSuggestedOnlyForImagesThatAreNearerToItThanToItsRiva
   std::vector<Features> classes{Cloud(0, 60, 0), Cloud(1, 60, 100), Cloud(2, 2, 200), Cloud(3, 5, 300)};
   classes[2].Append(Cloud(1, 1, 400), 0);  // mislabelled
   const Scorer scorer = ScorerOf({.options = {.encoder = kOfClouds}}, classes);
-  EXPECT_THAT(SuggestedFor(scorer, Cloud(1, 50, 1000)), testing::ElementsAre(1));
-  EXPECT_THAT(SuggestedFor(scorer, Cloud(3, 50, 1000)), testing::ElementsAre(3));
+  EXPECT_THAT(SuggestedFor(scorer, Cloud(1, 50, 1000)), testing::ElementsAre("1"));
+  EXPECT_THAT(SuggestedFor(scorer, Cloud(3, 50, 1000)), testing::ElementsAre("3"));
 }
 
 TEST_P(Fitting, NoClassIsSuggestedForAnImageThatFitsNone) {

@@ -38,9 +38,9 @@ def data(tmp_path_factory):
     )
     (folder / "mnist").mkdir()
     for name, part in {"train": slice(1500), "t10k": slice(1500, None)}.items():
-        for kind, magic, values in [("images-idx3", 0x803, moved[part]), ("labels-idx1", 0x801, labels[part])]:
+        for content, magic, values in [("images-idx3", 0x803, moved[part]), ("labels-idx1", 0x801, labels[part])]:
             header = struct.pack(f">{1 + values.ndim}I", magic, *values.shape)
-            (folder / f"mnist/{name}-{kind}-ubyte").write_bytes(header + values.tobytes())
+            (folder / f"mnist/{name}-{content}-ubyte").write_bytes(header + values.tobytes())
     tinted = np.pad(images, [(0, 0), (0, 0), (2, 2), (2, 2)]) // np.uint8([1, 2, 3]).reshape(3, 1, 1)
     (folder / "cifar").mkdir()
     np.hstack([labels[:, None], tinted.reshape(len(labels), -1)]).tofile(folder / "cifar/test_batch.bin")
@@ -114,9 +114,9 @@ def test_unlabelled_shares_out_the_centre_that_one_class_gives_to_few(out):
     assert ours["vote"] > 0.6 * rows["mnist, 400 no disk: pixels or features"]["vote"]
 
 
-def test_the_experiments_trainer_does_as_well_as_the_products_and_needs_its_anchors(out):
+def test_a_variation_that_changes_nothing_is_the_product_and_each_other_one_differs(out):
     rows = {method: row["mean AUROC"] for method, row in table(out, "ablation", "method").items()}
-    assert rows["all parts"] == pytest.approx(rows["the product, anchored"], abs=0.04)
+    assert rows["all parts"] == pytest.approx(rows["the product, anchored"], abs=1e-4)
     assert rows["no anchors"] < rows["all parts"]
     assert len(set(rows.values())) > 8
 

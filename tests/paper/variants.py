@@ -1,4 +1,4 @@
-"""Trains lab/variant.cc's recipes on the planted benchmark."""
+"""Trains the product's recipes on the planted benchmark, with the changes that lab/variation.cc can make."""
 
 import math
 from collections.abc import Mapping
@@ -19,10 +19,10 @@ def ball(dimensions: int = 2, curvature: float = 1, radius: float = 0.76) -> dic
 def train(
     study: Study, cases: list[Planting], recipe: str, variants: Mapping[str, dict[str, Value]]
 ) -> dict[str, list[dict[str, np.ndarray]]]:
-    """For each variant and case: the `points` and `anchors` of everything."""
+    """For each variant and case: the `points` of everything, and for the anchored recipe its `anchors`."""
 
     def step(run: tuple[str, Planting]) -> dict[str, np.ndarray]:
-        return study.lab.step("variant", **run[1].problem(study, recipe) | ball() | variants[run[0]])
+        return study.lab.step("variation", **run[1].problem(study, recipe) | variants[run[0]])
 
     done = iter(study.lab.each(f"variants of {recipe}", step, list(product(variants, cases))))
     return {name: [next(done) for _ in cases] for name in variants}

@@ -50,14 +50,15 @@ __global__ void DifferentiateKernel(LossRows step, float* gradients) {
   if (ThreadNumber() < step.count) DifferentiateRow(step, ThreadNumber(), gradients);
 }
 
-__global__ void CostKernel(Deal deal, DealMemory memory) {
-  FillCost(deal, memory, blockIdx.z, static_cast<int>(blockIdx.y), ThreadNumber());
+__global__ void CostKernel(Reassignment reassignment, ReassignmentMemory memory) {
+  FillCost(reassignment, memory, blockIdx.z, static_cast<int>(blockIdx.y), ThreadNumber());
 }
 
-__global__ void __launch_bounds__(kThreads) AssignmentKernel(Deal deal, DealMemory memory) {
+__global__ void __launch_bounds__(kThreads)
+    AssignmentKernel(Reassignment reassignment, ReassignmentMemory memory) {
   __shared__ std::uint64_t shared[2 * kWarps];
   BlockTeam team(shared);
-  DealTogether(team, deal, memory, blockIdx.x);
+  ReassignTogether(team, reassignment, memory, blockIdx.x);
 }
 
 unsigned BlocksFor(int count) { return (count + kThreads - 1) / kThreads; }
@@ -74,12 +75,13 @@ cudaError_t LaunchDifferentiate(const LossRows& step, float* gradients, cudaStre
   return cudaGetLastError();
 }
 
-cudaError_t LaunchDeal(const Deal& deal, const DealMemory& memory, cudaStream_t stream) {
-  const auto batches = static_cast<unsigned>(deal.Batches());
-  const dim3 cells(BlocksFor(PaddedWidth(deal.batch_size)), deal.batch_size, batches);
-  CostKernel<<<cells, kThreads, 0, stream>>>(deal, memory);
+cudaError_t LaunchReassignment(const Reassignment& reassignment, const ReassignmentMemory& memory,
+                               cudaStream_t stream) {
+  const auto batches = static_cast<unsigned>(reassignment.Batches());
+  const dim3 cells(BlocksFor(PaddedWidth(reassignment.batch_size)), reassignment.batch_size, batches);
+  CostKernel<<<cells, kThreads, 0, stream>>>(reassignment, memory);
   if (const cudaError_t error = cudaGetLastError(); error != cudaSuccess) return error;
-  AssignmentKernel<<<batches, kThreads, 0, stream>>>(deal, memory);
+  AssignmentKernel<<<batches, kThreads, 0, stream>>>(reassignment, memory);
   return cudaGetLastError();
 }
 

@@ -4,14 +4,15 @@
 
 #include <cuda_runtime_api.h>
 
-#include "core/gpu/team_dealing.h"
-#include "core/training/disk_loss.h"
+#include "core/gpu/team_reassignment.h"
+#include "core/head/disk_loss.h"
 
 namespace hack::gpu {
 
 cudaError_t LaunchPlace(const LossRows& step, cudaStream_t stream);
 cudaError_t LaunchDifferentiate(const LossRows& step, float* gradients, cudaStream_t stream);
 // For up to 65,535 batches.
-cudaError_t LaunchDeal(const Deal& deal, const DealMemory& memory, cudaStream_t stream);
+cudaError_t LaunchReassignment(const Reassignment& reassignment, const ReassignmentMemory& memory,
+                               cudaStream_t stream);
 
 }  // namespace hack::gpu

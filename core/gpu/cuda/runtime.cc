@@ -93,21 +93,22 @@ void DifferentiateRows(const LossRows& step, float* gradients) {
   C10_CUDA_CHECK(LaunchDifferentiate(step, gradients, c10::cuda::getCurrentCUDAStream()));
 }
 
-void DealBatches(const Deal& deal) {
+void ReassignBatches(const Reassignment& reassignment) {
   constexpr std::int64_t kMostIntegers = 16 << 20;
-  const std::int64_t each = DealMemory::IntegersEach(deal.batch_size);
+  const std::int64_t each = ReassignmentMemory::IntegersEach(reassignment.batch_size);
   const std::int64_t at_once =
-      std::clamp<std::int64_t>(kMostIntegers / each, 1, std::min<std::int64_t>(deal.Batches(), 1024));
+      std::clamp<std::int64_t>(kMostIntegers / each, 1, std::min<std::int64_t>(reassignment.Batches(), 1024));
   // The allocator reuses memory in the stream's order, so these may be freed before the kernels have run.
   c10::Allocator& allocator = *c10::cuda::CUDACachingAllocator::get();
   const c10::DataPtr integers = allocator.allocate(at_once * each * sizeof(std::int32_t));
-  const c10::DataPtr held = allocator.allocate(at_once * deal.batch_size * sizeof(Spot));
-  const DealMemory memory{static_cast<std::int32_t*>(integers.get()), static_cast<Spot*>(held.get())};
-  for (std::int64_t batch = 0; batch < deal.Batches(); batch += at_once) {
-    Deal part = deal;
-    part.rows = deal.RowsOf(batch);
-    part.count = std::min(deal.count - batch * deal.batch_size, at_once * deal.batch_size);
-    C10_CUDA_CHECK(LaunchDeal(part, memory, c10::cuda::getCurrentCUDAStream()));
+  const c10::DataPtr held = allocator.allocate(at_once * reassignment.batch_size * sizeof(Spot));
+  const ReassignmentMemory memory{static_cast<std::int32_t*>(integers.get()), static_cast<Spot*>(held.get())};
+  for (std::int64_t batch = 0; batch < reassignment.Batches(); batch += at_once) {
+    Reassignment part = reassignment;
+    part.rows = reassignment.RowsOf(batch);
+    part.count =
+        std::min(reassignment.count - batch * reassignment.batch_size, at_once * reassignment.batch_size);
+    C10_CUDA_CHECK(LaunchReassignment(part, memory, c10::cuda::getCurrentCUDAStream()));
   }
 }
 

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "core/geometry/packing.h"
-#include "core/matching/dealing.h"
+#include "core/matching/reassignment.h"
 #include "tests/bench/probe/probe.h"
 
 namespace hack {
@@ -22,7 +22,7 @@ void TimePacking(int count) {
   for (const Point particle : particles) std::cout << particle.x << ' ' << particle.y << '\n';
 }
 
-void TimeDealing(float loyalty) {
+void TimeReassignment(float loyalty) {
   std::vector<Spot> points;
   std::vector<float> norms;
   std::vector<Spot> particles;
@@ -33,18 +33,18 @@ void TimeDealing(float loyalty) {
   }
   std::vector<std::int64_t> rows(points.size());
   std::iota(rows.begin(), rows.end(), 0);
-  std::vector<Spot> dealt;
+  std::vector<Spot> assigned;
   double seconds = 0;
   for (int run = 0; run < 2; ++run) {  // the first takes the costs of a new process
-    dealt = particles;
+    assigned = particles;
     const auto start = std::chrono::steady_clock::now();
-    DealOnCpu({points.data(), norms.data(), dealt.data(), rows.data(), std::ssize(rows),
-               static_cast<int>(rows.size()), loyalty},
-              0);
+    ReassignOnCpu({points.data(), norms.data(), assigned.data(), rows.data(), std::ssize(rows),
+                   static_cast<int>(rows.size()), loyalty},
+                  0);
     seconds = SecondsSince(start);
   }
   std::cout << seconds << '\n';
-  for (const Spot particle : dealt) std::cout << particle.x << ' ' << particle.y << '\n';
+  for (const Spot particle : assigned) std::cout << particle.x << ' ' << particle.y << '\n';
 }
 
 }  // namespace hack

@@ -9,13 +9,13 @@ int main(int argc, char** argv) {
     std::cout.precision(9);
     if (words.size() == 2 && words[0] == "pack") {
       hack::TimePacking(std::stoi(words[1]));
-    } else if (words.size() == 2 && words[0] == "deal") {
-      hack::TimeDealing(std::stof(words[1]));
+    } else if (words.size() == 2 && words[0] == "reassign") {
+      hack::TimeReassignment(std::stof(words[1]));
     } else if (words.size() == 5 && words[0] == "call") {
       hack::TimeCalls(words[1], words[2], words[3], std::stoi(words[4]));
     } else {
       throw std::invalid_argument(
-          "usage: hack_probe pack COUNT | deal LOYALTY | call ADDRESS MODEL FOLDER CLIENTS");
+          "usage: hack_probe pack COUNT | reassign LOYALTY | call ADDRESS MODEL FOLDER CLIENTS");
     }
     return 0;
   } catch (const std::exception& error) {

@@ -15,8 +15,8 @@ inline double SecondsSince(std::chrono::steady_clock::time_point start) {
 void TimePacking(int count);
 
 // Reads a row for each image: its point, its starting norm and its particle. Prints the seconds, and then the
-// particles as dealt.
-void TimeDealing(float loyalty);
+// particles as reassigned.
+void TimeReassignment(float loyalty);
 
 // Each client has a connection, and makes one Score call at a time with the files in `folder`. Prints the
 // calls a second, and the median and 99th percentile of their seconds.

@@ -14,7 +14,7 @@ LEFT_OUT = {
     "a linear head, which sees no anchors": ["polar head"],
     "no warm start": ["warm start"],
     "no negatives": ["negatives"],
-    "no dealing": ["dealing"],
+    "no reassignment": ["reassignment"],
 }
 
 
@@ -36,9 +36,9 @@ def run(study: Study, page: Page) -> None:
         for name, found in scores.items()
     }
     page.table(
-        f"The planted benchmark. {described(cases)} 'All parts' is the product's recipe as the experiments' trainer "
-        "has it, and each row below leaves one thing out of that. With no anchors or no warm start, nothing holds an "
-        "image to its first radius either. The last two train nothing.",
+        f"The planted benchmark. {described(cases)} 'All parts' is the product's anchored recipe, unchanged, "
+        "and each row below it leaves one thing out. With no anchors or no warm start, nothing holds an image to its "
+        "first radius either. The last two train nothing.",
         list(rows.values()),
     )
     if len(study.recipes) == 2:

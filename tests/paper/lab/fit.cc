@@ -23,8 +23,8 @@ Scorer ScorerOf(const FitProblem& problem, std::string weights, const Device& de
   if (encoder.recipe == Recipe::kAnchored) saved.bank = SaveBank(problem.members.Head(encoder.BankSize()));
   while (saved.rivals.size() < problem.rivals.size()) saved.rivals.push_back(saved.rivals.size() + 1);
   Scorer scorer(encoder, device);
-  scorer.Add(std::move(saved));
-  for (const Features& rival : problem.rivals) scorer.Add({.bank = SaveBank(rival.Head(kBankSize))});
+  scorer.Add(problem.class_name, std::move(saved));
+  for (const Features& rival : problem.rivals) scorer.Add("", {.bank = SaveBank(rival.Head(kBankSize))});
   return scorer;
 }
 
@@ -50,8 +50,9 @@ void Fit(Step& step) {
   const auto place = [&](std::string weights) {
     for (const Verdict& verdict :
          ScorerOf(problem, std::move(weights), step.device()).Judge(queries, wanted)) {
-      const auto& [point, norm, kind] = verdict.placement;
-      for (const double value : {point.x, point.y, norm, static_cast<double>(kind)}) places.push_back(value);
+      const Results& at = verdict.results;
+      for (const double value : {at.x, at.y, at.norm, static_cast<double>(at.kind.value_or(0))})
+        places.push_back(value);
     }
   };
   for (const std::string& checkpoint : checkpoints) place(WeightsIn(checkpoint, fitted.weights));

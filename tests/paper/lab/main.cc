@@ -24,7 +24,7 @@ int main(int count, char** arguments) try {
   lab::Step step(given.view(), hack::ChooseDevice(arguments[1]));
   const std::map<std::string, void (*)(lab::Step&)> verbs{
       {"classify", lab::Classify}, {"congeal", lab::Congeal},    {"embed", lab::Embed},
-      {"fit", lab::Fit},           {"pack", lab::PackParticles}, {"variant", lab::FitVariant}};
+      {"fit", lab::Fit},           {"pack", lab::PackParticles}, {"variation", lab::FitVariation}};
   verbs.at(step.Text("verb"))(step);
 
   std::ofstream results(arguments[3], std::ios::binary);

@@ -2,8 +2,12 @@
 
 #include <ATen/ops/empty.h>
 #include <ATen/ops/linspace.h>
+#include <ATen/ops/rsub.h>
 #include <ATen/ops/searchsorted.h>
 
+#include "core/analysis/threshold.h"
+#include "core/head/disk_loss.h"
+#include "core/matching/assignment.h"
 #include "tests/paper/lab/tensors.h"
 
 namespace hack::lab {
@@ -20,6 +24,11 @@ at::Tensor RadiiHolding(const Space& space, const at::Tensor& shares) {
   const at::Tensor volumes = Spread(radii, space.curvature).pow(space.dimensions - 1).cumsum(0);
   return radii.index_select(0, at::searchsorted(volumes / volumes[-1], shares.to(at::kDouble)))
       .to(at::kFloat);
+}
+
+// The members' points, no farther out than the product lets them lie.
+at::Tensor MembersOf(const at::Tensor& points, const StepRows& step) {
+  return points.slice(0, 0, step.members).renorm(2, 0, Norm({kFarthestRadius, 0}));
 }
 
 }  // namespace
@@ -73,6 +82,44 @@ at::Tensor Space::Pack(std::int64_t count, Generator& generator) const {
     optimiser.Step();
   }
   return radii * Directions(directions.detach());
+}
+
+at::Tensor SpaceObjective::PointsOf(const at::Tensor& outputs, const at::Tensor& rows,
+                                    const at::Tensor& anchors) const {
+  return 2 * (linear_head_ ? outputs.slice(1, 0, space_.dimensions) : TangentsOf(outputs, rows, anchors));
+}
+
+void SpaceObjective::Place(const StepRows& step, const Targets& targets) const {
+  targets.points.index_copy_(0, step.rows.slice(0, 0, step.members),
+                             MembersOf(PointsOf(step.outputs, step.rows, targets.anchors), step));
+}
+
+void SpaceObjective::Reassign(const at::Tensor& rows, int batch_size, const Targets& targets) const {
+  for (const at::Tensor& batch : rows.split(batch_size)) {
+    const at::Tensor held = targets.particles.index_select(0, batch);
+    const at::Tensor drift = targets.starting_norms.index_select(0, batch).unsqueeze(1) - Lengths(held);
+    const at::Tensor distances = space_.Distances(targets.points.index_select(0, batch).unsqueeze(1), held);
+    const at::Tensor costs = (distances + targets.loyalty * drift.square()).cpu().contiguous();
+    const Assignment assignment =
+        SolveAssignment(std::span(costs.const_data_ptr<float>(), costs.numel()), batch.size(0));
+    targets.particles.index_copy_(0, batch, held.index_select(0, at::tensor(assignment).to(held.device())));
+  }
+}
+
+at::Tensor SpaceObjective::Gradient(const StepRows& step, const Targets& targets) const {
+  const at::Tensor outputs = step.outputs.detach().requires_grad_();
+  const at::Tensor points = PointsOf(outputs, step.rows, targets.anchors);
+  const at::Tensor members = MembersOf(points, step);
+  const at::Tensor pulls =
+      space_.Distances(members, targets.particles.index_select(0, step.rows.slice(0, 0, step.members)));
+  at::Tensor loss =
+      (targets.anchors.defined() ? pulls : pulls * space_.InverseMetric(members.detach())).mean();
+  if (points.size(0) > step.members) {
+    const double rim = kRimNorm * space_.reach / Space().reach;
+    loss = loss + kHingeWeight * at::rsub(Lengths(points.slice(0, step.members)), rim).relu().mean();
+  }
+  loss.backward();
+  return outputs.grad();
 }
 
 }  // namespace hack::lab

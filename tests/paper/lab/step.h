@@ -44,7 +44,7 @@ void Classify(Step& step);
 void Congeal(Step& step);
 void Embed(Step& step);
 void Fit(Step& step);
-void FitVariant(Step& step);
+void FitVariation(Step& step);
 void PackParticles(Step& step);
 
 }  // namespace hack::lab

@@ -1,4 +1,4 @@
-// Kinds of file that OpenCV cannot write, against their clean twins.
+// Formats that OpenCV cannot write, against their clean twins.
 
 #include <gtest/gtest.h>
 #include <png.h>
@@ -19,14 +19,14 @@ namespace {
 using Pixels = std::vector<std::uint8_t>;
 constexpr FeatureShape kShape{.channels = 3, .side = 16};
 
-Pixels Read(const std::string& file, FeatureShape shape = kShape) {
+Pixels PixelsOf(const std::string& file, FeatureShape shape = kShape) {
   return DecodeImage(file, ReadImageHeader(file, 256'000'000), shape);
 }
 Pixels Flat(int level) {
   return Pixels(kShape.RowBytes(), level);
 }  // NOLINT(modernize-return-braced-init-list)
 
-std::string Encode(const cv::Mat& image, const std::string& extension, const std::vector<int>& options = {}) {
+std::string FileOf(const cv::Mat& image, const std::string& extension, const std::vector<int>& options = {}) {
   Pixels bytes;
   cv::imencode(extension, image, bytes, options);
   return {bytes.begin(), bytes.end()};
@@ -83,29 +83,29 @@ cv::Mat Photograph(int seed) {
 }
 
 TEST(ImageKinds, APngsTransparentValueIsWhite) {
-  EXPECT_EQ(Read(Png(8, PNG_COLOR_TYPE_GRAY, {60}, false)), Flat(60));
-  EXPECT_EQ(Read(Png(8, PNG_COLOR_TYPE_PALETTE, {0}, false)), Flat(60));
-  EXPECT_EQ(Read(Png(8, PNG_COLOR_TYPE_PALETTE, {0}, true)), Flat(255));
+  EXPECT_EQ(PixelsOf(Png(8, PNG_COLOR_TYPE_GRAY, {60}, false)), Flat(60));
+  EXPECT_EQ(PixelsOf(Png(8, PNG_COLOR_TYPE_PALETTE, {0}, false)), Flat(60));
+  EXPECT_EQ(PixelsOf(Png(8, PNG_COLOR_TYPE_PALETTE, {0}, true)), Flat(255));
   for (const int bits : {2, 8, 16})
-    EXPECT_EQ(Read(Png(bits, PNG_COLOR_TYPE_GRAY, {0x40, 0x07}, true)), Flat(255)) << bits;
+    EXPECT_EQ(PixelsOf(Png(bits, PNG_COLOR_TYPE_GRAY, {0x40, 0x07}, true)), Flat(255)) << bits;
 }
 
 // Grey 100 at an alpha of 0.4, on white, is 193.
 TEST(ImageKinds, AlphaIsAppliedOnceHoweverItIsStored) {
-  EXPECT_EQ(Read(Png(8, PNG_COLOR_TYPE_GRAY_ALPHA, {100, 102}, false)), Flat(193));
+  EXPECT_EQ(PixelsOf(Png(8, PNG_COLOR_TYPE_GRAY_ALPHA, {100, 102}, false)), Flat(193));
   for (const int bits : {8, 16}) {
-    EXPECT_EQ(Read(Tiff({100, 102}, bits, EXTRASAMPLE_UNASSALPHA)), Flat(193)) << bits;
-    EXPECT_EQ(Read(Tiff({40, 102}, bits, EXTRASAMPLE_ASSOCALPHA)), Flat(193)) << bits;
-    EXPECT_EQ(Read(Tiff({100, 100, 100, 102}, bits, EXTRASAMPLE_UNASSALPHA)), Flat(193)) << bits;
-    EXPECT_EQ(Read(Tiff({40, 40, 40, 102}, bits, EXTRASAMPLE_ASSOCALPHA)), Flat(193)) << bits;
+    EXPECT_EQ(PixelsOf(Tiff({100, 102}, bits, EXTRASAMPLE_UNASSALPHA)), Flat(193)) << bits;
+    EXPECT_EQ(PixelsOf(Tiff({40, 102}, bits, EXTRASAMPLE_ASSOCALPHA)), Flat(193)) << bits;
+    EXPECT_EQ(PixelsOf(Tiff({100, 100, 100, 102}, bits, EXTRASAMPLE_UNASSALPHA)), Flat(193)) << bits;
+    EXPECT_EQ(PixelsOf(Tiff({40, 40, 40, 102}, bits, EXTRASAMPLE_ASSOCALPHA)), Flat(193)) << bits;
   }
 }
 
 TEST(ImageKinds, APgmIsScaledByItsLargestValue) {
-  EXPECT_EQ(Read("P5 1 1 1000\n\x01\x90"), Flat(102));
-  EXPECT_EQ(Read("P5 1 1 100\n\x28"), Flat(102));
-  EXPECT_EQ(Read("P2 1 1 100\n40\n"), Flat(102));
-  EXPECT_EQ(Read("P2 1 1 1000\n400\n"), Flat(102));
+  EXPECT_EQ(PixelsOf("P5 1 1 1000\n\x01\x90"), Flat(102));
+  EXPECT_EQ(PixelsOf("P5 1 1 100\n\x28"), Flat(102));
+  EXPECT_EQ(PixelsOf("P2 1 1 100\n40\n"), Flat(102));
+  EXPECT_EQ(PixelsOf("P2 1 1 1000\n400\n"), Flat(102));
 }
 
 // JPEG stores its inks inverted: this is no cyan, full magenta and yellow, and no black.
@@ -119,12 +119,12 @@ TEST(ImageKinds, ACmykJpegHasItsColours) {
                         TJFLAG_NOREALLOC),
             0);
   tjDestroy(encoder);
-  const Pixels red = Read(Encode(cv::Mat(16, 16, CV_8UC3, cv::Scalar(0, 0, 255)), ".png"));
-  EXPECT_LE(cv::norm(Read({buffer, buffer + size}), red, cv::NORM_INF), 3);
+  const Pixels red = PixelsOf(FileOf(cv::Mat(16, 16, CV_8UC3, cv::Scalar(0, 0, 255)), ".png"));
+  EXPECT_LE(cv::norm(PixelsOf({buffer, buffer + size}), red, cv::NORM_INF), 3);
 }
 
 TEST(ImageKinds, ALargeJpegDecodedSmallIsStillTheSamePictureAndUpright) {
-  const std::string jpeg = Encode(Photograph(1), ".jpg");
+  const std::string jpeg = FileOf(Photograph(1), ".jpg");
   const std::string exif(
       "\xFF\xE1\0\x22"
       "Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0",
@@ -132,11 +132,11 @@ TEST(ImageKinds, ALargeJpegDecodedSmallIsStillTheSamePictureAndUpright) {
   const std::string turned = jpeg.substr(0, 2) + exif + jpeg.substr(2);
   const cv::Mat whole = cv::imdecode(Pixels(turned.begin(), turned.end()), cv::IMREAD_COLOR);
   ASSERT_EQ(whole.cols, 1200);
-  EXPECT_LE(cv::norm(Read(turned), Read(Encode(whole, ".bmp")), cv::NORM_INF), 3);
+  EXPECT_LE(cv::norm(PixelsOf(turned), PixelsOf(FileOf(whole, ".bmp")), cv::NORM_INF), 3);
 }
 
 TEST(ImageKinds, TwoHundredMegapixelsAreRead) {
-  EXPECT_EQ(Read(Encode(cv::Mat(12'500, 16'000, CV_8U, cv::Scalar(90)), ".jpg")), Flat(90));
+  EXPECT_EQ(PixelsOf(FileOf(cv::Mat(12'500, 16'000, CV_8U, cv::Scalar(90)), ".jpg")), Flat(90));
 }
 
 TEST(NearCopies, ResizedAndRecompressedOnesJoinTheirOriginalAndNoOther) {
@@ -146,8 +146,8 @@ TEST(NearCopies, ResizedAndRecompressedOnesJoinTheirOriginalAndNoOther) {
   const auto add = [&](const cv::Mat& picture, int width, int quality) {
     cv::Mat resized;
     cv::resize(picture, resized, {width, width * 3 / 4}, 0, 0, cv::INTER_AREA);
-    const std::string file = Encode(resized, ".jpg", {cv::IMWRITE_JPEG_QUALITY, quality});
-    codes.push_back(CodeOf(signatures.emplace_back(SignatureOf(Read(file, kInput), kInput))));
+    const std::string file = FileOf(resized, ".jpg", {cv::IMWRITE_JPEG_QUALITY, quality});
+    codes.push_back(CodeOf(signatures.emplace_back(SignatureOf(PixelsOf(file, kInput), kInput))));
   };
   std::vector<std::size_t> expected;
   for (int seed = 1; seed <= 20; ++seed) {

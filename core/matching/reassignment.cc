@@ -1,4 +1,4 @@
-#include "core/matching/dealing.h"
+#include "core/matching/reassignment.h"
 
 #include <algorithm>
 #include <vector>
@@ -7,7 +7,7 @@
 #include "core/matching/pair_cost.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "core/matching/dealing.cc"
+#define HWY_TARGET_INCLUDE "core/matching/reassignment.cc"
 #include <hwy/aligned_allocator.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
@@ -17,23 +17,23 @@ namespace hack::HWY_NAMESPACE {
 namespace {
 
 // The compiler vectorises the inner loop for each target, from the arithmetic that the GPU uses too.
-void FillCosts(const Deal& deal, std::int64_t batch, std::int32_t* HWY_RESTRICT costs) {
-  const int size = deal.SizeOf(batch);
-  const std::int64_t* const rows = deal.RowsOf(batch);
+void FillCosts(const Reassignment& reassignment, std::int64_t batch, std::int32_t* HWY_RESTRICT costs) {
+  const int size = reassignment.SizeOf(batch);
+  const std::int64_t* const rows = reassignment.RowsOf(batch);
   std::vector<float> xs(size);
   std::vector<float> ys(size);
   std::vector<float> crowdings(size);
   std::vector<float> norms(size);
   for (int j = 0; j < size; ++j) {
-    const Site particle = ParticleSite(deal.particles[rows[j]]);
+    const Site particle = ParticleSite(reassignment.particles[rows[j]]);
     xs[j] = particle.x;
     ys[j] = particle.y;
     crowdings[j] = particle.crowding;
     norms[j] = particle.norm;
   }
-  const float loyalty = deal.loyalty;
+  const float loyalty = reassignment.loyalty;
   for (int i = 0; i < size; ++i, costs += PaddedWidth(size)) {
-    const Site image = ImageSite(deal.points[rows[i]], deal.starting_norms[rows[i]]);
+    const Site image = ImageSite(reassignment.points[rows[i]], reassignment.starting_norms[rows[i]]);
     for (int j = 0; j < size; ++j)
       costs[j] = PairCost(image, {xs[j], ys[j], crowdings[j], norms[j]}, loyalty);
     std::fill(costs + size, costs + PaddedWidth(size), 0);
@@ -49,17 +49,17 @@ namespace hack {
 
 HWY_EXPORT(FillCosts);
 
-void DealOnCpu(const Deal& deal, std::int64_t batch) {
-  const int size = deal.SizeOf(batch);
-  const std::span rows(deal.RowsOf(batch), size);
+void ReassignOnCpu(const Reassignment& reassignment, std::int64_t batch) {
+  const int size = reassignment.SizeOf(batch);
+  const std::span rows(reassignment.RowsOf(batch), size);
   const std::size_t cells = rows.size() * PaddedWidth(size);
   const auto costs = hwy::AllocateAligned<std::int32_t>(cells);
   if (!costs) throw std::bad_alloc();
-  HWY_DYNAMIC_DISPATCH(FillCosts)(deal, batch, costs.get());
+  HWY_DYNAMIC_DISPATCH(FillCosts)(reassignment, batch, costs.get());
   const Assignment assignment = SolvePadded({costs.get(), cells}, size);
   std::vector<Spot> held(size);
-  std::ranges::transform(rows, held.begin(), [&](std::int64_t row) { return deal.particles[row]; });
-  for (int i = 0; i < size; ++i) deal.particles[rows[i]] = held[assignment[i]];
+  std::ranges::transform(rows, held.begin(), [&](std::int64_t row) { return reassignment.particles[row]; });
+  for (int i = 0; i < size; ++i) reassignment.particles[rows[i]] = held[assignment[i]];
 }
 
 }  // namespace hack

@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "core/geometry/packing.h"
-#include "core/gpu/team_dealing.h"
+#include "core/gpu/team_reassignment.h"
 
 namespace hack {
 namespace {
@@ -46,27 +46,29 @@ struct ThreadTeam {
   int turn = 0;
 };
 
-void DealAsTheKernelsDo(const Deal& deal) {
-  std::vector<std::int32_t> integers(deal.Batches() * gpu::DealMemory::IntegersEach(deal.batch_size), 12345);
-  std::vector<Spot> held(deal.Batches() * deal.batch_size);
-  const gpu::DealMemory memory{integers.data(), held.data()};
-  for (std::int64_t batch = 0; batch < deal.Batches(); ++batch) {
-    for (int cell = 0; cell < 64 * 64; ++cell) gpu::FillCost(deal, memory, batch, cell / 64, cell % 64);
+void ReassignAsTheKernelsDo(const Reassignment& reassignment) {
+  std::vector<std::int32_t> integers(
+      reassignment.Batches() * gpu::ReassignmentMemory::IntegersEach(reassignment.batch_size), 12345);
+  std::vector<Spot> held(reassignment.Batches() * reassignment.batch_size);
+  const gpu::ReassignmentMemory memory{integers.data(), held.data()};
+  for (std::int64_t batch = 0; batch < reassignment.Batches(); ++batch) {
+    for (int cell = 0; cell < 64 * 64; ++cell)
+      gpu::FillCost(reassignment, memory, batch, cell / 64, cell % 64);
   }
-  for (std::int64_t batch = 0; batch < deal.Batches(); ++batch) {
+  for (std::int64_t batch = 0; batch < reassignment.Batches(); ++batch) {
     std::barrier<> barrier(ThreadTeam::kSize);
     std::array<std::array<std::uint64_t, ThreadTeam::kSize>, 2> offers{};
     std::array<std::jthread, ThreadTeam::kSize> threads;
     for (int number = 0; number < ThreadTeam::kSize; ++number) {
       threads[number] = std::jthread([&, number] {
         ThreadTeam team{number, barrier, offers};
-        gpu::DealTogether(team, deal, memory, batch);
+        gpu::ReassignTogether(team, reassignment, memory, batch);
       });
     }
   }
 }
 
-TEST(Dealing, ATeamOfThreadsFindsWhatVectorsDo) {
+TEST(Reassignment, ATeamOfThreadsFindsWhatVectorsDo) {
   constexpr int kCount = 75;  // two whole batches, and a batch of one
   Generator generator(3, "");
   const auto spots = [&] {
@@ -83,9 +85,9 @@ TEST(Dealing, ATeamOfThreadsFindsWhatVectorsDo) {
 
   std::vector<Spot> by_team = first;
   std::vector<Spot> by_vectors = first;
-  DealAsTheKernelsDo({points.data(), norms.data(), by_team.data(), rows.data(), kCount, 37, 2});
+  ReassignAsTheKernelsDo({points.data(), norms.data(), by_team.data(), rows.data(), kCount, 37, 2});
   for (int batch = 0; batch < 3; ++batch)
-    DealOnCpu({points.data(), norms.data(), by_vectors.data(), rows.data(), kCount, 37, 2}, batch);
+    ReassignOnCpu({points.data(), norms.data(), by_vectors.data(), rows.data(), kCount, 37, 2}, batch);
   EXPECT_TRUE(std::ranges::equal(by_team, by_vectors, {}, &Spot::x, &Spot::x));
   EXPECT_FALSE(std::ranges::equal(by_team, first, {}, &Spot::x, &Spot::x));
 }

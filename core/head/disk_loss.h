@@ -5,8 +5,8 @@
 #include <cmath>
 #include <cstdint>
 
-#include "core/encoders/polar_head.h"
 #include "core/geometry/spot.h"
+#include "core/head/polar_head.h"
 
 namespace hack {
 

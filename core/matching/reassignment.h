@@ -6,10 +6,10 @@
 
 namespace hack {
 
-// Within each batch of `rows`, the particles that those images hold are dealt out again among them, at the
+// Within each batch of `rows`, the particles that those images hold are reassigned among them, at the
 // least total of distance plus `loyalty * (starting norm - particle's norm)²`. All the memory is on one
 // device.
-struct Deal {
+struct Reassignment {
   // For each image of the class.
   const Spot* points;
   const float* starting_norms;
@@ -28,6 +28,6 @@ struct Deal {
   }
 };
 
-void DealOnCpu(const Deal& deal, std::int64_t batch);
+void ReassignOnCpu(const Reassignment& reassignment, std::int64_t batch);
 
 }  // namespace hack

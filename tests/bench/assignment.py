@@ -31,8 +31,8 @@ class Batch:
             return costs
         return costs + 2 * (self.starting_norms[:, None] - hyperbolic_norm(held)[None]) ** 2
 
-    def total(self, dealt: Tensor) -> float:
-        return float(self.costs(dealt.double()).trace())
+    def total(self, assigned: Tensor) -> float:
+        return float(self.costs(assigned.double()).trace())
 
 
 @contextmanager
@@ -59,8 +59,8 @@ def replay(batch: Batch) -> tuple[float, float, float]:
     baseline = time.perf_counter() - start
     norms = torch.zeros(len(batch.held)) if batch.starting_norms is None else batch.starting_norms
     values = torch.cat([batch.points, norms[:, None], batch.held], 1).flatten().tolist()
-    seconds, *dealt = probe("deal", 0 if batch.starting_norms is None else 2, given=" ".join(map(str, values)))
-    return baseline, seconds, batch.total(torch.tensor(dealt).view(-1, 2)) / batch.total(best)
+    seconds, *assigned = probe("reassign", 0 if batch.starting_norms is None else 2, given=" ".join(map(str, values)))
+    return baseline, seconds, batch.total(torch.tensor(assigned).view(-1, 2)) / batch.total(best)
 
 
 def run(batches: list[Batch]) -> None:
