@@ -20,8 +20,8 @@ class Api:
         self._opener = urllib.request.build_opener(https, urllib.request.ProxyHandler({}))
 
     def __call__(self, path, body=None, method=None):
-        kind = "application/merge-patch+json" if method == "PATCH" else "application/json"
-        headers = {"Authorization": f"Bearer {self._token}", "Content-Type": kind}
+        content_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
+        headers = {"Authorization": f"Bearer {self._token}", "Content-Type": content_type}
         data = None if body is None else json.dumps(body).encode()
         with self._opener.open(urllib.request.Request(self.url + path, data, headers, method=method)) as answer:
             return json.load(answer)

@@ -147,9 +147,9 @@ bool ParseSafetensors(const std::string& bytes) {
 
 Examples ImageExamples() {
   Examples files;
-  for (const char* kind : {".jpg", ".png", ".tiff", ".webp", ".bmp", ".ppm", ".gif", ".avif"}) {
+  for (const char* extension : {".jpg", ".png", ".tiff", ".webp", ".bmp", ".ppm", ".gif", ".avif"}) {
     std::vector<std::uint8_t> file;
-    cv::imencode(kind, cv::Mat(5, 6, CV_8UC3, cv::Scalar(10, 90, 200)), file);
+    cv::imencode(extension, cv::Mat(5, 6, CV_8UC3, cv::Scalar(10, 90, 200)), file);
     files.emplace_back(file.begin(), file.end());
   }
   return files;

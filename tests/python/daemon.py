@@ -41,10 +41,10 @@ def request_for(method, **fields):
 
 def stub(channel, method):
     described = METHODS[method]
-    kind = "_".join(
+    arity = "_".join(
         "stream" if streams else "unary" for streams in (described.client_streaming, described.server_streaming)
     )
-    return getattr(channel, kind)(
+    return getattr(channel, arity)(
         f"/{described.containing_service.full_name}/{method}",
         lambda request: request.SerializeToString(),
         message_factory.GetMessageClass(described.output_type).FromString,

@@ -44,21 +44,23 @@ class Tenant:
         self.scores[number] = [row.norm for row in self.client.model(str(number)).score(self.fashion[9])]
 
     def deletion(self, number):
-        for kind, method in {"datasets": "DeleteDataset", "models": "DeleteModel"}.items():
-            if (name := f"{number - 1}@1") in self.stored[kind]:
+        for resource, method in {"datasets": "DeleteDataset", "models": "DeleteModel"}.items():
+            if (name := f"{number - 1}@1") in self.stored[resource]:
                 wait_until(
-                    lambda kind=kind, method=method, name=name: self._is_gone(method, f"projects/default/{kind}/{name}")
+                    lambda resource=resource, method=method, name=name: self._is_gone(
+                        method, f"projects/default/{resource}/{name}"
+                    )
                 )
-                self.stored[kind].remove(name)
+                self.stored[resource].remove(name)
 
     def _is_gone(self, method, name):
         return self.daemon.refusal(method, name=name)[0] in ("OK", "NOT_FOUND")
 
     def audit(self):
-        for kind, method in {"datasets": "ListDatasets", "models": "ListModels"}.items():
-            listed = getattr(self.daemon.call(method, parent="projects/default"), kind)
+        for resource, method in {"datasets": "ListDatasets", "models": "ListModels"}.items():
+            listed = getattr(self.daemon.call(method, parent="projects/default"), resource)
             assert {each.name.rpartition("/")[2]: each.image_count for each in listed} == dict.fromkeys(
-                self.stored[kind], 180
+                self.stored[resource], 180
             )
         assert len(self.daemon.call("ListJobs", parent="projects/default").jobs) == self.jobs
 

@@ -60,8 +60,8 @@ def test_on_a_full_disk_writes_fail_clearly_while_scoring_and_deleting_work(tmp_
         fill(inside / "filler")
         with pytest.raises(hack.Exhausted, match="disk is full"):
             client.submit(noise(10, 4), name="more", progress=False)
-        for kind, name in {"model": "spare", "dataset": "large"}.items():
-            assert daemon.hackctl(kind, "delete", name).stdout == f"deleted {name}@1\n"
+        for resource, name in {"model": "spare", "dataset": "large"}.items():
+            assert daemon.hackctl(resource, "delete", name).stdout == f"deleted {name}@1\n"
         client.submit(noise(10, 4), name="more", progress=False)
         assert daemon.hackctl("backup", tmp_path / "copy").returncode == 0
     assert "sound; data sets: 3, models: 1" in run("hackd", "verify", tmp_path / "copy").stdout
