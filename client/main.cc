@@ -5,7 +5,7 @@
 
 #include "client/command_line.h"
 #include "client/connection/connection.h"
-#include "client/failure.h"
+#include "client/errors/failure.h"
 #include "client/output/console.h"
 #include "client/output/printer.h"
 

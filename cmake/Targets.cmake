@@ -8,6 +8,10 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/bin")
 option(HACK_BUILD_TESTS "Build the tests" ON)
 
+# Most of a source's time goes on its headers, so each target's sources are compiled as one unit.
+option(CMAKE_UNITY_BUILD "Compile each target as one unit" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 # Left to the packages, the flag appears only when CMake runs again, and everything is then rebuilt.
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
@@ -22,9 +26,25 @@ function(hack_library name)
   cmake_parse_arguments(ARG "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
   add_library(hack_${name} STATIC ${ARG_SOURCES})
   target_link_libraries(hack_${name} PUBLIC hack_settings ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+  # Highway includes such a file again for each instruction set, so it must be a unit of its own.
+  foreach(source IN LISTS ARG_SOURCES)
+    file(STRINGS "${source}" dispatches REGEX "^#include <hwy/foreach_target.h>")
+    if(dispatches)
+      set_source_files_properties("${source}" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+    endif()
+  endforeach()
+endfunction()
+
+# hack_optimise_lightly(TARGET...): for code that scoring, uploading and training spend no time in.
+# It is not -O0, since the linker may choose these targets' copy of an inline function for the whole program.
+function(hack_optimise_lightly)
+  foreach(target IN LISTS ARGN)
+    target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+  endforeach()
 endfunction()
 
 # hack_test(NAME LABEL label SOURCES ... LIBRARIES ...): a GoogleTest program, NAME_test.
+# The target LABEL_tests builds all the programs with that label.
 function(hack_test name)
   cmake_parse_arguments(ARG "" "LABEL" "SOURCES;LIBRARIES" ${ARGN})
   add_executable(${name}_test ${ARG_SOURCES})
@@ -34,6 +54,10 @@ function(hack_test name)
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/tests/bin")
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120
     PROPERTIES LABELS ${ARG_LABEL})
+  if(NOT TARGET ${ARG_LABEL}_tests)
+    add_custom_target(${ARG_LABEL}_tests)
+  endif()
+  add_dependencies(${ARG_LABEL}_tests ${name}_test)
 endfunction()
 
 # hack_embed(TARGET FILE): lets TARGET's sources write `#include "FILE.inc"` for FILE as a string literal.
@@ -44,11 +68,29 @@ function(hack_embed target file)
   target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/embedded")
 endfunction()
 
+# OpenCV resolves the links in the path of its headers. This undoes that, because ./run reaches the packages through
+# a link so that the CPU and CUDA builds look alike to ccache.
+function(hack_keep_opencv_behind_links)
+  get_target_property(resolved opencv_core INTERFACE_INCLUDE_DIRECTORIES)
+  foreach(prefix IN LISTS CMAKE_PREFIX_PATH)
+    if(EXISTS "${prefix}/include/opencv4")
+      file(REAL_PATH "${prefix}/include/opencv4" real)
+      if(real STREQUAL resolved)
+        set_target_properties(opencv_core opencv_imgcodecs opencv_imgproc PROPERTIES
+          INTERFACE_INCLUDE_DIRECTORIES "${prefix}/include/opencv4")
+      endif()
+    endif()
+  endforeach()
+endfunction()
+
 # Finds PACKAGE, unless the cache variable FOLDER names its source, for hosts with no packages.
 macro(hack_find_or_build package folder)
   set(${folder} "" CACHE PATH "Source folder to build ${package} from, in place of an installed copy")
   if(${folder})
-    add_subdirectory("${${folder}}" "${CMAKE_BINARY_DIR}/${package}" EXCLUDE_FROM_ALL SYSTEM)
+    block()
+      set(CMAKE_UNITY_BUILD OFF)
+      add_subdirectory("${${folder}}" "${CMAKE_BINARY_DIR}/${package}" EXCLUDE_FROM_ALL SYSTEM)
+    endblock()
   else()
     find_package(${package} CONFIG REQUIRED GLOBAL)
   endif()

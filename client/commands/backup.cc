@@ -7,7 +7,7 @@
 
 #include "client/commands/steps.h"
 #include "client/connection/descriptor.h"
-#include "client/failure.h"
+#include "client/errors/failure.h"
 #include "client/output/parting_words.h"
 #include "hack/v1/daemon_service.grpc.pb.h"
 #include "proto/wire/data_folder.h"

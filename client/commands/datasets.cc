@@ -9,7 +9,7 @@
 namespace hack {
 namespace {
 
-using Stub = v1::DatasetService::Stub;
+using DatasetStub = v1::DatasetService::Stub;
 
 }  // namespace
 
@@ -26,7 +26,7 @@ void SubmitDataset(const Context& context, const SubmitFlags& flags) {
 
 void ListDatasets(const Context& context) {
   Json datasets = Json::array();
-  context.daemon.ForEachPage(&Stub::ListDatasets, context.daemon.Project(),
+  context.daemon.ForEachPage(&DatasetStub::ListDatasets, context.daemon.Project(),
                              [&](const auto& page) { return AppendAll(datasets, page.datasets()); });
   context.printer.List(datasets, {"name", "version", "images", "class_count", "skipped", "bytes", "created"},
                        "no data sets yet; `hackctl dataset submit` adds one");
@@ -34,13 +34,14 @@ void ListDatasets(const Context& context) {
 
 void ShowDataset(const Context& context, const std::string& name) {
   const Connection& daemon = context.daemon;
-  const v1::Dataset dataset = daemon.CallOn(&Stub::GetDataset, daemon.NameIn(kDatasets, name)).dataset();
+  const v1::Dataset dataset =
+      daemon.CallOn(&DatasetStub::GetDataset, daemon.NameIn(kDatasets, name)).dataset();
   Json shown = ToJson(dataset);
   shown["classes"] = Json::array();
   shown["skipped_files"] = Json::array();
-  daemon.ForEachPage(&Stub::ListDatasetClasses, dataset.name(),
+  daemon.ForEachPage(&DatasetStub::ListDatasetClasses, dataset.name(),
                      [&](const auto& page) { return AppendAll(shown["classes"], page.classes()); });
-  daemon.ForEachPage(&Stub::ListDatasetSkips, dataset.name(), [&](const auto& page) {
+  daemon.ForEachPage(&DatasetStub::ListDatasetSkips, dataset.name(), [&](const auto& page) {
     return AppendAll(shown["skipped_files"], page.skipped_files());
   });
   context.printer.Object(shown);
@@ -51,7 +52,7 @@ void DeleteDataset(const Context& context, const DeleteFlags& flags) {
   request.set_name(context.daemon.NameIn(kDatasets, flags.name));
   request.set_all_versions(flags.all_versions);
   request.set_unfinished(flags.unfinished);
-  const v1::DeleteDatasetResponse response = context.daemon.CallOnce(&Stub::DeleteDataset, request);
+  const v1::DeleteDatasetResponse response = context.daemon.CallOnce(&DatasetStub::DeleteDataset, request);
   if (!flags.unfinished) return ReportDeleted(context.printer, flags.name, response.versions());
   context.printer.Outcome(
       {{"uploads", response.upload_count()}},

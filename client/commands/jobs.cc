@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "client/commands/steps.h"
-#include "client/failure.h"
+#include "client/errors/failure.h"
 #include "client/output/console.h"
 #include "client/output/parting_words.h"
 #include "client/output/progress.h"
@@ -13,7 +13,7 @@
 namespace hack {
 namespace {
 
-using Stub = v1::JobService::Stub;
+using JobStub = v1::JobService::Stub;
 
 constexpr std::array<std::pair<const char*, const char*>, 5> kStageLabels{
     {{"download", "downloading weights"},
@@ -72,7 +72,7 @@ v1::Job StartJob(const Connection& daemon, const std::string& dataset, const std
   request.set_request_id(RandomToken());
   const PartingWords parting(
       fmt::format("the job may have been queued; `{} job list` shows it if so", daemon.Command()));
-  return daemon.Call(&Stub::CreateJob, request).job();
+  return daemon.Call(&JobStub::CreateJob, request).job();
 }
 
 v1::Job WaitFor(const Connection& daemon, const std::string& job) {
@@ -84,7 +84,7 @@ v1::Job WaitFor(const Connection& daemon, const std::string& job) {
   std::optional<PartingWords> parting(std::in_place, fmt::format("job {} is not cancelled; {}", id, ways));
   v1::Job last;
   const grpc::Status status = daemon.Persist([&](grpc::ClientContext& context) {
-    const auto updates = Stub(daemon.channel()).WatchJob(&context, request);
+    const auto updates = JobStub(daemon.channel()).WatchJob(&context, request);
     ProgressMeter meter;
     for (v1::WatchJobResponse update; updates->Read(&update); last = update.job()) {
       if (update.job().state() != last.state() && !update.job().has_end_time()) {
@@ -114,7 +114,7 @@ void Train(const Context& context, const TrainFlags& flags) {
 
 void ListJobs(const Context& context) {
   Json jobs = Json::array();
-  context.daemon.ForEachPage(&Stub::ListJobs, context.daemon.Project(),
+  context.daemon.ForEachPage(&JobStub::ListJobs, context.daemon.Project(),
                              [&](const auto& page) { return AppendAll(jobs, page.jobs()); });
   context.printer.List(jobs, {"id", "state", "dataset", "model", "created", "ended"},
                        "no jobs yet; `hackctl train` starts one");
@@ -122,7 +122,7 @@ void ListJobs(const Context& context) {
 
 void ShowJob(const Context& context, const std::string& id) {
   context.printer.Object(
-      ToJson(context.daemon.CallOn(&Stub::GetJob, context.daemon.NameIn(kJobs, id)).job()));
+      ToJson(context.daemon.CallOn(&JobStub::GetJob, context.daemon.NameIn(kJobs, id)).job()));
 }
 
 void WatchJob(const Context& context, const std::string& id) {
@@ -131,13 +131,13 @@ void WatchJob(const Context& context, const std::string& id) {
 
 void ShowJobLogs(const Context& context, const std::string& id) {
   Json entries = Json::array();
-  context.daemon.ForEachPage(&Stub::ListJobLogs, context.daemon.NameIn(kJobs, id),
+  context.daemon.ForEachPage(&JobStub::ListJobLogs, context.daemon.NameIn(kJobs, id),
                              [&](const auto& page) { return AppendAll(entries, page.entries()); });
   context.printer.List(entries, {"time", "severity", "message"}, "the job has logged nothing yet");
 }
 
 void CancelJob(const Context& context, const std::string& id) {
-  const v1::Job job = context.daemon.CallOn(&Stub::CancelJob, context.daemon.NameIn(kJobs, id)).job();
+  const v1::Job job = context.daemon.CallOn(&JobStub::CancelJob, context.daemon.NameIn(kJobs, id)).job();
   context.printer.Outcome(ToJson(job), fmt::format("job {} is cancelled", id));
 }
 

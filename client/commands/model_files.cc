@@ -4,7 +4,7 @@
 #include <fstream>
 
 #include "client/commands/steps.h"
-#include "client/failure.h"
+#include "client/errors/failure.h"
 #include "client/output/console.h"
 #include "client/output/whole_file.h"
 #include "hack/v1/model_service.grpc.pb.h"

@@ -3,7 +3,7 @@
 #include <iostream>
 
 #include "client/commands/steps.h"
-#include "client/failure.h"
+#include "client/errors/failure.h"
 #include "client/output/console.h"
 #include "hack/v1/model_service.grpc.pb.h"
 #include "proto/wire/resource_name.h"
@@ -12,17 +12,17 @@
 namespace hack {
 namespace {
 
-using Stub = v1::ModelService::Stub;
+using ModelStub = v1::ModelService::Stub;
 
 }  // namespace
 
 v1::Model GetModel(const Connection& daemon, const std::string& name) {
-  return daemon.CallOn(&Stub::GetModel, name).model();
+  return daemon.CallOn(&ModelStub::GetModel, name).model();
 }
 
 Json ClassesOf(const Connection& daemon, const std::string& model) {
   Json classes = Json::array();
-  daemon.ForEachPage(&Stub::ListModelClasses, model,
+  daemon.ForEachPage(&ModelStub::ListModelClasses, model,
                      [&](const auto& page) { return AppendAll(classes, page.classes()); });
   return classes;
 }
@@ -51,7 +51,7 @@ std::int64_t WriteRanking(const Connection& daemon, const std::string& model, v1
       writer.Write(ToJson(page.images(i)));
     return written < most;
   };
-  daemon.ForEachPage(&Stub::ListRanking, model, write, std::move(request));
+  daemon.ForEachPage(&ModelStub::ListRanking, model, write, std::move(request));
   writer.Flush();
   return written;
 }
@@ -79,7 +79,7 @@ void Ranking(const Context& context, const RankingFlags& flags) {
 
 void ListModels(const Context& context) {
   Json models = Json::array();
-  context.daemon.ForEachPage(&Stub::ListModels, context.daemon.Project(),
+  context.daemon.ForEachPage(&ModelStub::ListModels, context.daemon.Project(),
                              [&](const auto& page) { return AppendAll(models, page.models()); });
   context.printer.List(
       models, {"name", "version", "dataset", "images", "class_count", "outliers", "bytes", "created"},
@@ -93,7 +93,7 @@ void ShowModel(const Context& context, const std::string& name) {
   // Their paths are not for a token that may only score.
   if (context.daemon.status().caller().role() == "score") return context.printer.Object(shown);
   shown["skipped_files"] = Json::array();
-  context.daemon.ForEachPage(&Stub::ListModelSkips, model.name(), [&](const auto& page) {
+  context.daemon.ForEachPage(&ModelStub::ListModelSkips, model.name(), [&](const auto& page) {
     return AppendAll(shown["skipped_files"], page.skipped_files());
   });
   context.printer.Object(shown);
@@ -103,7 +103,8 @@ void DeleteModel(const Context& context, const DeleteFlags& flags) {
   v1::DeleteModelRequest request;
   request.set_name(context.daemon.NameIn(kModels, flags.name));
   request.set_all_versions(flags.all_versions);
-  ReportDeleted(context.printer, flags.name, context.daemon.CallOnce(&Stub::DeleteModel, request).versions());
+  ReportDeleted(context.printer, flags.name,
+                context.daemon.CallOnce(&ModelStub::DeleteModel, request).versions());
 }
 
 }  // namespace hack

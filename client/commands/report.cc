@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include "client/commands/steps.h"
-#include "client/failure.h"
+#include "client/errors/failure.h"
 #include "client/output/whole_file.h"
 #include "hack/v1/model_service.grpc.pb.h"
 #include "proto/wire/resource_name.h"

@@ -6,7 +6,7 @@
 
 #include "client/commands/batcher.h"
 #include "client/commands/steps.h"
-#include "client/failure.h"
+#include "client/errors/failure.h"
 #include "client/output/console.h"
 #include "client/output/progress.h"
 #include "client/sources/path_stream.h"

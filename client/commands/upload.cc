@@ -4,7 +4,7 @@
 
 #include "client/commands/batcher.h"
 #include "client/commands/steps.h"
-#include "client/failure.h"
+#include "client/errors/failure.h"
 #include "client/output/parting_words.h"
 #include "client/output/progress.h"
 #include "hack/v1/dataset_service.grpc.pb.h"
@@ -14,9 +14,9 @@
 namespace hack {
 namespace {
 
-using Stub = v1::DatasetService::Stub;
+using DatasetStub = v1::DatasetService::Stub;
 
-constexpr int kInputsAtOnce = 4096;
+constexpr int kUploadedAtOnce = 4096;
 constexpr std::size_t kWorthAsking = 16 << 10;  // a smaller file is quicker sent than asked about
 
 // Larger files go as hashes first, so that those that the project has are not sent again.
@@ -32,11 +32,11 @@ void Append(const Connection& daemon, const std::string& upload, Inputs inputs) 
     inputs[i].set_file_hash(hash.data(), hash.size());
   }
   *first.mutable_inputs() = std::move(inputs);
-  const v1::AppendInputsResponse response = daemon.Call(&Stub::AppendInputs, first);
+  const v1::AppendInputsResponse response = daemon.Call(&DatasetStub::AppendInputs, first);
   for (const int position : response.missing()) {
     (*second.add_inputs() = first.inputs().at(position)).set_file(std::move(withheld.at(position)));
   }
-  if (second.inputs_size() > 0) daemon.Call(&Stub::AppendInputs, second);
+  if (second.inputs_size() > 0) daemon.Call(&DatasetStub::AppendInputs, second);
 }
 
 // One batch is read while the last is being stored.
@@ -44,7 +44,7 @@ void SendAll(const Connection& daemon, const std::string& upload, Source& source
              const std::string& loose_class) {
   ProgressMeter meter;
   std::future<void> sending = std::async(std::launch::deferred, [] {});
-  Batcher batcher(kInputsAtOnce, [&](Inputs inputs) {
+  Batcher batcher(kUploadedAtOnce, [&](Inputs inputs) {
     sending.get();
     sending = std::async(std::launch::async, Append, std::cref(daemon), upload, std::move(inputs));
   });
@@ -62,7 +62,7 @@ v1::Dataset Finish(const Connection& daemon, const std::string& upload, const st
   v1::FinishUploadRequest request;
   request.set_upload(upload);
   try {
-    return daemon.Call(&Stub::FinishUpload, request).dataset();
+    return daemon.Call(&DatasetStub::FinishUpload, request).dataset();
   } catch (const Failure& failure) {
     throw Failure(fmt::format("cannot submit '{}': {}", ToWire(source.string()), failure.what()));
   }
@@ -74,7 +74,8 @@ void Abandon(const Connection& daemon, const std::string& upload) {
   v1::DeleteUploadRequest request;
   request.set_upload(upload);
   v1::DeleteUploadResponse response;
-  static_cast<void>(Stub(daemon.channel()).DeleteUpload(daemon.NewContext().get(), request, &response));
+  static_cast<void>(
+      DatasetStub(daemon.channel()).DeleteUpload(daemon.NewContext().get(), request, &response));
 }
 
 }  // namespace
@@ -88,7 +89,7 @@ v1::Dataset Upload(const Connection& daemon, const SubmitFlags& flags) {
   request.set_parent(daemon.Project());
   request.set_dataset_id(flags.name.empty() ? NameFor(flags.source) : ToWire(flags.name));
   request.set_request_id(RandomToken());
-  const std::string upload = daemon.Call(&Stub::CreateUpload, request).upload();
+  const std::string upload = daemon.Call(&DatasetStub::CreateUpload, request).upload();
   const PartingWords parting(
       fmt::format("the upload is not finished, and no job has started. Within a day the same command goes on "
                   "with it; `{} dataset delete {} --unfinished` gives it up",

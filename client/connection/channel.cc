@@ -9,7 +9,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "client/failure.h"
+#include "client/errors/failure.h"
 #include "proto/wire/address.h"
 #include "proto/wire/text.h"
 

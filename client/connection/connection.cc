@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "client/connection/local_daemon.h"
-#include "client/failure.h"
+#include "client/errors/failure.h"
 #include "client/output/console.h"
 #include "grpc/health/v1/health.grpc.pb.h"
 #include "hack/v1/daemon_service.grpc.pb.h"

@@ -9,7 +9,7 @@
 #include <fstream>
 #include <thread>
 
-#include "client/failure.h"
+#include "client/errors/failure.h"
 #include "grpc/health/v1/health.grpc.pb.h"
 #include "proto/wire/data_folder.h"
 

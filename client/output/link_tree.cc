@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "client/failure.h"
+#include "client/errors/failure.h"
 #include "client/output/whole_file.h"
 #include "proto/wire/text.h"
 

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <fstream>
 
-#include "client/failure.h"
+#include "client/errors/failure.h"
 #include "proto/wire/text.h"
 
 namespace hack {

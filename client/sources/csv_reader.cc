@@ -18,7 +18,7 @@ CsvReader::CsvReader(const std::filesystem::path& path, char delimiter)
   if (mark != "\xEF\xBB\xBF") file_.pubseekpos(0);
 }
 
-// Each kind of line end comes as '\n'.
+// Every line end comes as '\n'.
 int CsvReader::Get() {
   ++position_;
   const int letter = file_.sbumpc();

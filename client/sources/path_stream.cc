@@ -5,7 +5,7 @@
 #include <array>
 #include <cstring>
 
-#include "client/failure.h"
+#include "client/errors/failure.h"
 
 namespace hack {
 

@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-#include "client/failure.h"
+#include "client/errors/failure.h"
 #include "client/sources/source_options.h"
 #include "hack/v1/images.pb.h"
 

@@ -16,4 +16,4 @@ target_link_options(hack_fuzz PRIVATE -fsanitize=address,undefined LINKER:--wrap
 target_link_libraries(hack_fuzz PRIVATE ${libraries} ${HACK_LIBFUZZER})
 # Editors and clang-tidy should see each parser once, with its ordinary flags.
 set_target_properties(hack_fuzz PROPERTIES
-  RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/tests/bin" EXPORT_COMPILE_COMMANDS OFF)
+  RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/tests/bin" EXPORT_COMPILE_COMMANDS OFF UNITY_BUILD OFF)

@@ -1,3 +1,4 @@
+#include <grpcpp/generic/generic_stub.h>
 #include <grpcpp/grpcpp.h>
 
 #include <algorithm>
@@ -25,12 +26,15 @@ std::vector<v1::ScoreRequest> Requests(const std::string& model, const std::stri
   return requests;
 }
 
+// The generated stubs have no calls for a completion queue.
+using Stub = grpc::TemplatedGenericStub<v1::ScoreRequest, v1::ScoreResponse>;
+
 struct Client {
   explicit Client(const std::string& address) {
     grpc::ChannelArguments arguments;
     arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
     arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
-    stub = v1::ScoringService::NewStub(
+    stub = std::make_unique<Stub>(
         grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments));
   }
 
@@ -38,11 +42,13 @@ struct Client {
     call.reset();
     context = std::make_unique<grpc::ClientContext>();
     started = std::chrono::steady_clock::now();
-    call = stub->AsyncScore(context.get(), request, &queue);
+    call = stub->PrepareUnaryCall(context.get(), method, request, &queue);
+    call->StartCall();
     call->Finish(&response, &status, this);
   }
 
-  std::unique_ptr<v1::ScoringService::Stub> stub;
+  const std::string method = "/hack.v1.ScoringService/Score";
+  std::unique_ptr<Stub> stub;
   std::unique_ptr<grpc::ClientContext> context;
   std::unique_ptr<grpc::ClientAsyncResponseReader<v1::ScoreResponse>> call;
   std::chrono::steady_clock::time_point started;
