@@ -2,7 +2,7 @@
 # The versions are those of deploy/pins/. Each library's own run_exports says what the packages need.
 recipe:
   name: hack
-  version: 0.1.0
+  version: 0.2.0
 
 source:
   path: ../..

@@ -2,4 +2,4 @@
 
 #include <gmock/gmock.h>
 
-#include "cmake/lint/service.h"
+#include "dev/precompiled/service.h"

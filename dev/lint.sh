@@ -1,0 +1,74 @@
+# shellcheck shell=bash
+# Runs the formatters and the linters.
+
+# sources PATTERN...: the project's files that match, NUL-separated.
+sources() {
+  local file
+  git ls-files -z --cached --others --exclude-standard -- "$@" | while read -r -d '' file; do
+    [[ ! -e $file ]] || printf '%s\0' "$file"
+  done
+}
+
+cpp_files() { sources '*.cc' '*.cu' '*.h'; }
+
+reformat() {
+  cpp_files | xargs -0 clang-format -i
+  buf format --write proto
+  ruff format --quiet
+  biome format --write server/report/page
+}
+
+lint_text() {
+  cpp_files | xargs -0 clang-format --dry-run --Werror
+  cpp_files | xargs -0 "$CLIENT_PYTHON" dev/layers.py
+  shellcheck --external-sources run .ci/run dev/*.sh deploy/*.sh deploy/completion.bash deploy/conda/build.sh deploy/rank.sbatch
+  ruff format --check --quiet
+  ruff check --quiet
+  biome ci --error-on-warnings server/report/page
+  PYTHONPATH=dev "$CLIENT_PYTHON" -m pytest --quiet tests/lint
+}
+
+lint_protos() {
+  local release
+  buf lint proto
+  buf format --diff --exit-code proto
+  for release in tests/releases/*/api.binpb; do buf breaking proto --against "$release"; done
+}
+
+# tidy NAME PATTERN...: clang-tidy, with dev/precompiled/NAME.h precompiled.
+tidy() {
+  # A precompiled header needs the same language options as each source.
+  local header=build/lint-$1.pch alike=(-O2 -pthread -fmath-errno -fno-trapping-math)
+  clang --driver-mode=g++ --no-default-config --target=x86_64-conda-linux-gnu -ccc-install-dir "$ROOT/build/packages/bin" \
+    -std=gnu++20 -DNDEBUG "${alike[@]}" -I "$ROOT" -isystem "$ROOT/build/proto/generated" \
+    -isystem "$ROOT/build/packages/include" -fpch-instantiate-templates -x c++-header "dev/precompiled/$1.h" -o "$header"
+  alike+=(-include-pch "$ROOT/$header")
+  sources "${@:2}" | xargs -0 "$CLIENT_PYTHON" dev/tidy.py --build build "${alike[@]/#/--flag=}"
+}
+
+lint_cpp() {
+  build cpu hack_generated
+  tidy core 'core/*.cc' 'tests/paper/*.cc' ':!core/gpu/cuda'
+  tidy service '*.cc' ':!core' ':!tests'
+  tidy tests 'tests/*.cc' ':!tests/paper'
+}
+
+lint() {
+  install_packages lint
+  prepare_python_client
+  cd "$ROOT" || exit
+  PATH=$TOOLS/lint/bin:$PATH
+  case ${1:-} in
+    cuda)
+      build cuda hack_gpu
+      "$CLIENT_PYTHON" dev/tidy.py --build build/cuda core/gpu/cuda/*.cc
+      return
+      ;;
+    --fix) reformat ;;
+  esac
+  phase "lint text" lint_text
+  phase "lint protos" lint_protos
+  phase "lint types" "$CLIENT_PYTHON" -m mypy
+  phase "lint C++" lint_cpp
+  say "lint passed"
+}

@@ -1,0 +1,102 @@
+# shellcheck shell=bash
+# Runs the tests. Each function builds what its suite needs.
+
+# test_cpp VARIANT [LABEL]
+test_cpp() {
+  local target=${2:+$2_tests}
+  build "$1" "${target:-all}"
+  in_build_tools "$1" ctest --preset "$1" --parallel "$(nproc)" ${2:+--label-regex "^$2\$"}
+}
+
+# test_python cpu|sanitize [PYTEST_ARGUMENT...]
+test_python() {
+  local folder
+  folder=$(build_folder "$1")
+  prepare_python_client
+  build "$1" hackd hackctl
+  # The released models need these weights, and their tests download nothing.
+  "$folder/bin/hackd" fetch dinov2-small >/dev/null || say "the tests that need the weights of dinov2-small cannot run"
+  HACK_TEST_BUILD=$folder PYTHONPATH=$ROOT/client/python/src "$CLIENT_PYTHON" -m pytest -ra "$ROOT/tests/python" "${@:2}"
+}
+
+test_parity() {
+  install_packages python
+  build cpu hackd hackctl
+  in_python "$TOOLS/python/bin/python" -m unittest discover --start-directory "$ROOT/tests/parity"
+}
+
+test_paper() { with_lab cpu -m pytest -ra "$ROOT/tests/paper"; }
+
+# build_for_tests cpu|sanitize: all that test_everything needs. Python's packages arrive while the compiler works.
+build_for_tests() {
+  local targets=(all)
+  [[ $1 != cpu ]] || targets+=(hack_lab)
+  install_packages cpu
+  start_phase "Python packages" prepare_python_client
+  build "$1" "${targets[@]}"
+  finish_phases
+}
+
+# test_everything cpu|sanitize: the suites run side by side, since each alone often leaves a core idle.
+test_everything() {
+  phase build build_for_tests "$1"
+  start_phase "test C++" test_cpp "$1"
+  start_phase "test python" test_python "$1"
+  if [[ $1 == cpu ]]; then
+    start_phase "test parity" test_parity
+    start_phase "test paper" test_paper
+  fi
+  say "the suites are running; each one's output is in build/logs/ until it ends"
+  finish_phases
+}
+
+# test_cluster [NAME [PYTEST_ARGUMENT...]]
+test_cluster() {
+  local tests=$ROOT/tests/cluster${1:+/test_$1.py} program
+  [[ -e $tests ]] || fail "there are no cluster tests named '$1'; see ./run help"
+  [[ $EUID == 0 ]] || fail "the cluster tests need root"
+  for program in slurmctld munged buildah debootstrap systemd-analyze; do
+    command -v "$program" >/dev/null || fail "the cluster tests need Debian's slurm-wlm, munge, buildah, debootstrap and systemd"
+  done
+  install_packages cluster
+  prepare_python_client
+  build cpu hackd hackctl
+  find_installer
+  HACK_TEST_INSTALLER=$INSTALLER PATH=$PATH:$TOOLS/cluster/bin PYTHONPATH=$ROOT/client/python/src:$ROOT/tests/python \
+    "$CLIENT_PYTHON" -m pytest -ra -v "$tests" "${@:2}"
+}
+
+# test_fuzz [SECONDS [PARSER...]]: corpora, logs and any input that fails stay in build/fuzz/.
+test_fuzz() {
+  local fuzz=$ROOT/build/tests/bin/hack_fuzz parsers=("${@:2}") parser
+  install_packages lint
+  in_build_tools cpu cmake --preset cpu --log-level=ERROR -Wno-author \
+    -DHACK_LIBFUZZER="$(echo "$TOOLS"/lint/lib/clang/*/lib/linux/libclang_rt.fuzzer_no_main-x86_64.a)" >&2
+  build cpu hack_fuzz
+  ((${#parsers[@]})) || mapfile -t parsers < <("$fuzz")
+  mkdir -p "$ROOT/build/fuzz"
+  cd "$ROOT/build/fuzz" || exit
+  # The parsers read files, and the store syncs them.
+  printf '%s\n' "${parsers[@]}" | TMPDIR=/dev/shm xargs -P "$(nproc)" -I{} sh -c \
+    "\"\$0\" {} {} -max_total_time=${1:-600} -max_len=8192 -timeout=30 -artifact_prefix={}- 2>{}.log" "$fuzz" ||
+    fail "a parser failed; see the logs in build/fuzz/"
+  for parser in "${parsers[@]}"; do echo "$parser: $(tail -n 1 "$parser.log")"; done
+}
+
+run_tests() {
+  local variant=cpu
+  if [[ ${1:-} =~ ^(cuda|sanitize)$ ]]; then
+    variant=$1
+    shift
+  fi
+  # Protobuf's headers mark a repeated field's spare room, and its uninstrumented library fills that without unmarking it.
+  [[ $variant != sanitize ]] || export ASAN_OPTIONS=detect_container_overflow=0
+  case $variant:${1:-} in
+    cpu: | sanitize:) test_everything "$variant" ;;
+    cuda: | *:core | *:server | *:client | *:e2e) test_cpp "$variant" "${1:-}" ;;
+    cpu:parity | cpu:paper | cpu:fuzz | cpu:cluster) "test_$1" "${@:2}" ;;
+    cpu:python | sanitize:python) test_python "$variant" "${@:2}" ;;
+    cpu:faults) HACK_TEST_KILLS=200 test_python cpu --capture=no -k test_faults ;;
+    *) fail "there are no tests named '$1'; see ./run help" ;;
+  esac
+}
