@@ -36,8 +36,7 @@ each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: 
 
 
 def models_of(release, having):
-    names = [name for name, model in release.contents["models"].items() if model[having]]
-    return [name for name in names if (name, having) != ("one-of-twenty", "has_file")]  # hackd refuses this file
+    return [name for name, model in release.contents["models"].items() if model[having]]
 
 
 def each_model(having="encoder"):
