@@ -3,6 +3,8 @@
 #include <spdlog/spdlog.h>
 
 #include <CLI/CLI.hpp>
+#include <cstdio>
+#include <cstdlib>
 
 #include "core/pretrained/registry.h"
 #include "proto/wire/data_folder.h"
@@ -188,11 +190,18 @@ int Main(std::vector<std::string> arguments) {
 }  // namespace hack
 
 int main(int argc, char** argv) {
+  int status = hack::kFailed;
   try {
     hack::ConfigureLog("text", "info");
-    return hack::Main({argv + 1, argv + argc});
+    status = hack::Main({argv + 1, argv + argc});
   } catch (const std::exception& error) {
     spdlog::error("{}", hack::Printable(error.what()));
-    return hack::kFailed;
   }
+#ifdef __SANITIZE_ADDRESS__
+  return status;  // leaks are looked for at an ordinary exit
+#else
+  // LibTorch's static destructors take a fifth of the time of a short run, and have nothing to save.
+  std::fflush(nullptr);
+  std::_Exit(status);
+#endif
 }

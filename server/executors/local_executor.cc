@@ -6,79 +6,98 @@
 
 #include <algorithm>
 #include <thread>
+#include <utility>
 
-#include "server/executors/child_process.h"
 #include "server/worker/contract.h"
 
 namespace hack {
 namespace {
 
 constexpr std::chrono::milliseconds kPollInterval(10);
-constexpr std::chrono::seconds kTimeToCheckpoint(18);
-
-struct Worker {
-  std::vector<std::string> tokens;        // one for each of its seat's tasks
-  std::unique_ptr<ChildProcess> process;  // null while the seat is free
-};
-
-Worker Start(QueueBoard& board, const Seat& seat, const std::vector<std::string>& flags) {
-  std::vector<std::string> tokens(seat.tasks);
-  std::ranges::generate(tokens, [&] { return board.Enrol(); });
-  std::vector<std::string> arguments{"hackd", "worker", "--device=" + seat.device.Name(),
-                                     fmt::format("--gpu-memory={}", seat.gpu_memory)};
-  arguments.insert(arguments.end(), flags.begin(), flags.end());
-  std::vector<std::string> environment = OwnEnvironment();
-  environment.insert(environment.begin(), fmt::format("{}={}", kWorkerTokenVariable, fmt::join(tokens, " ")));
-  // This link is the running build even after an upgrade has replaced its file.
-  return {tokens, std::make_unique<ChildProcess>("/proc/self/exe", arguments, environment)};
-}
-
-void LetCheckpoint(std::vector<Worker>& workers) {
-  const auto deadline = std::chrono::steady_clock::now() + kTimeToCheckpoint;
-  std::erase_if(workers, [](const Worker& worker) { return !worker.process; });
-  for (const Worker& worker : workers) worker.process->AskToLeave();
-  while (!workers.empty() && std::chrono::steady_clock::now() < deadline) {
-    std::this_thread::sleep_for(kPollInterval);
-    std::erase_if(workers, [](const Worker& worker) { return worker.process->Poll().has_value(); });
-  }
-}
+constexpr std::chrono::seconds kTimeToExit(18);  // enough for a checkpoint
 
 }  // namespace
 
 void LocalExecutor::Run(Workload workload, const JobLog& log, const std::stop_token& stop) {
-  const std::string name = workload.stage;
+  const std::string stage = workload.stage;
   const std::vector<Seat> seats =
       capacity_.Seats(std::min(workload.side_by_side, static_cast<int>(workload.tasks.size())));
+  for (std::size_t i = 0; i < workers_.size(); ++i) {
+    if (i >= seats.size() || workers_[i].seat != seats[i]) Dismiss(workers_[i]);
+  }
+  workers_.resize(seats.size());
+  for (std::size_t i = 0; i < seats.size(); ++i) workers_[i].seat = seats[i];
+
+  board_.KeepIdleWorkers(true);
   board_.Open(std::move(workload));
-  const absl::Cleanup end_tokens = [this] { board_.DismissAll(); };
-  std::vector<Worker> workers(seats.size());
-  int idle_deaths = 0;
-
-  const auto has_ended = [&](const Worker& worker) {
-    const std::optional<int> status = worker.process->Poll();
-    if (!status) return false;
-    int drops = 0;
-    for (const std::string& token : worker.tokens) drops = std::max(drops, board_.Dismiss(token));
-    if (drops == 0 && (*status == 0 || *status == W_EXITCODE(kWorkerWasToldToLeave, 0))) return true;
-    if ((drops > 0 ? drops : ++idle_deaths) >= kMostDeaths) throw TooManyDeaths(name, CauseOfDeath(*status));
-    log.Write(Severity::kWarning,
-              fmt::format("a worker died ({}); another takes its place", CauseOfDeath(*status)));
-    return true;
+  absl::Cleanup give_up = [this] {
+    for (Worker& worker : workers_) Dismiss(worker);
+    board_.Close();
   };
+  Supervise(stage, log, stop);
+  if (stop.stop_requested() && is_draining()) {
+    for (const Worker& worker : workers_) {
+      if (worker.process) worker.process->AskToLeave();
+    }
+    WaitForExits();
+  }
+  CheckNotStopped(stop);
+  std::move(give_up).Cancel();
+}
 
-  while (!stop.stop_requested()) {
-    for (Worker& worker : workers) {
-      if (worker.process && has_ended(worker)) worker = {};
+void LocalExecutor::EndJob() {
+  board_.KeepIdleWorkers(false);
+  WaitForExits();
+  for (Worker& worker : workers_) Dismiss(worker);
+}
+
+void LocalExecutor::Supervise(const std::string& stage, const JobLog& log, const std::stop_token& stop) {
+  for (int idle_deaths = 0; !stop.stop_requested() && !board_.IsDone();
+       std::this_thread::sleep_for(kPollInterval)) {
+    for (Worker& worker : workers_) {
+      const std::optional<int> status = worker.process ? worker.process->Poll() : std::nullopt;
+      if (!status) continue;
+      const int drops = Dismiss(worker);
+      if (drops == 0 && (*status == 0 || *status == W_EXITCODE(kWorkerWasToldToLeave, 0))) continue;
+      if ((drops > 0 ? drops : ++idle_deaths) >= kMostDeaths)
+        throw TooManyDeaths(stage, CauseOfDeath(*status));
+      log.Write(Severity::kWarning,
+                fmt::format("a worker died ({}); another takes its place", CauseOfDeath(*status)));
     }
     board_.RequireNoFailure();
-    for (std::size_t i = 0; i < seats.size() && board_.Waiting() > 0; ++i) {
-      if (!workers[i].process) workers[i] = Start(board_, seats[i], worker_flags_);
+    for (Worker& worker : workers_) {
+      if (!worker.process && board_.Waiting() > 0) Start(worker);
     }
-    if (std::ranges::none_of(workers, [](const Worker& worker) { return worker.process != nullptr; })) return;
-    std::this_thread::sleep_for(kPollInterval);
   }
-  if (is_draining()) LetCheckpoint(workers);
-  CheckNotStopped(stop);
+}
+
+void LocalExecutor::Start(Worker& worker) {
+  worker.tokens.resize(worker.seat.tasks);
+  std::ranges::generate(worker.tokens, [&] { return board_.Enrol(); });
+  std::vector<std::string> arguments{"hackd", "worker", "--device=" + worker.seat.device.Name(),
+                                     fmt::format("--gpu-memory={}", worker.seat.gpu_memory)};
+  arguments.insert(arguments.end(), worker_flags_.begin(), worker_flags_.end());
+  std::vector<std::string> environment = OwnEnvironment();
+  environment.insert(environment.begin(),
+                     fmt::format("{}={}", kWorkerTokenVariable, fmt::join(worker.tokens, " ")));
+  // This link is the running build even after an upgrade has replaced its file.
+  worker.process = std::make_unique<ChildProcess>("/proc/self/exe", arguments, environment);
+}
+
+int LocalExecutor::Dismiss(Worker& worker) {
+  worker.process.reset();
+  int drops = 0;
+  for (const std::string& token : std::exchange(worker.tokens, {}))
+    drops = std::max(drops, board_.Dismiss(token));
+  return drops;
+}
+
+void LocalExecutor::WaitForExits() {
+  const auto deadline = std::chrono::steady_clock::now() + kTimeToExit;
+  for (Worker& worker : workers_) {
+    while (worker.process && !worker.process->Poll() && std::chrono::steady_clock::now() < deadline)
+      std::this_thread::sleep_for(kPollInterval);
+  }
 }
 
 }  // namespace hack

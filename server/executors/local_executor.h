@@ -1,16 +1,19 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "server/executors/child_process.h"
 #include "server/executors/queue_board.h"
 #include "server/jobs/capacity.h"
 #include "server/jobs/executor.h"
 
 namespace hack {
 
-// Runs stages with child processes, which each take the next task that waits. No worker outlives its stage,
-// and when the daemon drains they get some seconds to checkpoint.
+// Runs stages with child processes, which each take the next task that waits. A worker is slow to start, so
+// it stays for the job's next stage if that has the same seat for it. No worker outlives its job, and when
+// the daemon drains they get some seconds to checkpoint.
 class LocalExecutor final : public Executor {
  public:
   // `worker_flags` go to each `hackd worker`.
@@ -18,12 +21,27 @@ class LocalExecutor final : public Executor {
       : capacity_(capacity), worker_flags_(std::move(worker_flags)) {}
 
   void Run(Workload workload, const JobLog& log, const std::stop_token& stop) override;
+  void EndJob() override;
   TaskBoard& board() override { return board_; }
 
  private:
+  struct Worker {
+    Seat seat;
+    std::vector<std::string> tokens;        // one for each of its seat's tasks
+    std::unique_ptr<ChildProcess> process;  // null while the seat is free
+  };
+
+  void Supervise(const std::string& stage, const JobLog& log, const std::stop_token& stop);
+  void Start(Worker& worker);
+  // Ends its process and its tokens. Returns the most times that one of its tasks has been dropped.
+  int Dismiss(Worker& worker);
+  // Gives them some seconds to leave by themselves.
+  void WaitForExits();
+
   QueueBoard board_;
   const Capacity& capacity_;
   std::vector<std::string> worker_flags_;
+  std::vector<Worker> workers_;
 };
 
 }  // namespace hack

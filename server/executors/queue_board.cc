@@ -26,7 +26,7 @@ std::size_t QueueBoard::Waiting() const {
 }
 
 void QueueBoard::Reset(std::size_t task_count) {
-  enrolled_.clear();
+  for (auto& [token, tasks] : enrolled_) tasks.clear();
   waiting_.resize(task_count);
   std::iota(waiting_.begin(), waiting_.end(), 0);
 }

@@ -10,7 +10,8 @@
 namespace hack {
 
 // For a cluster's workers. Each one's tasks, its share, are fixed in advance, so it is safe for a worker to
-// start late or more than once, and to outlive the daemon. Its token is SECRET/SHARE.
+// start late or more than once, and to outlive the daemon. Its token is SECRET/SHARE, and ends with the
+// stage.
 class ShareBoard final : public TaskBoard {
  public:
   // These replace any earlier ones. Keys that are finished or unknown are left out.

@@ -13,6 +13,10 @@ struct Seat {
   Device device;
   int tasks = 1;                 // that it does side by side, each on a thread
   std::uint64_t gpu_memory = 0;  // for its tensors
+
+  bool operator==(const Seat& other) const {
+    return device.Name() == other.device.Name() && tasks == other.tasks && gpu_memory == other.gpu_memory;
+  }
 };
 
 // What jobs may use, and how it is shared among workers.

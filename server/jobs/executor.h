@@ -26,6 +26,9 @@ class Executor {
   // keep dying, or `stop` is requested.
   virtual void Run(Workload workload, const JobLog& log, const std::stop_token& stop) = 0;
 
+  // Ends any workers that it has kept for the job's next stage.
+  virtual void EndJob() {}
+
   // Ends any workers that jobs which are over have left behind.
   virtual void Tidy() {}
 

@@ -1,5 +1,6 @@
 #include "server/jobs/job_run.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <spdlog/spdlog.h>
 
 #include "proto/wire/text.h"
@@ -12,13 +13,18 @@ JobRun::JobRun(const JobContext& context, JobRecord job, std::stop_token stop)
 bool JobRun::Run() {
   if (const std::optional<Draft> earlier = store().drafts().Find(job_))
     draft_ = std::make_shared<const Draft>(*earlier);
+  RunStages();
+  const std::optional<std::int64_t> version = store().drafts().Publish(*draft_, job_);
+  if (version) spdlog::info("job {}: finished model {}@{}", job_.id, Printable(job_.model.id), *version);
+  return version.has_value();
+}
+
+void JobRun::RunStages() {
+  const absl::Cleanup end_workers = [this] { context_.executor.EndJob(); };
   for (const Stage& stage : context_.stages) {
     stage_ = stage.name;
     stage.run(*this);
   }
-  const std::optional<std::int64_t> version = store().drafts().Publish(*draft_, job_);
-  if (version) spdlog::info("job {}: finished model {}@{}", job_.id, Printable(job_.model.id), *version);
-  return version.has_value();
 }
 
 void JobRun::CreateDraft(const ModelSettings& settings) {

@@ -54,6 +54,8 @@ class JobRun {
   void Execute(Workload workload);
 
  private:
+  void RunStages();
+
   JobContext context_;
   JobRecord job_;
   JobLog log_;

@@ -24,7 +24,7 @@ void TaskBoard::Announce(std::int64_t job_id, const std::string& name, double fr
   Reset(0);
 }
 
-void TaskBoard::DismissAll() {
+void TaskBoard::Close() {
   const auto lock = Lock();
   Reset(0);
   state_.why_waiting.clear();

@@ -44,12 +44,12 @@ class TaskBoard {
   TaskBoard& operator=(const TaskBoard&) = delete;
   virtual ~TaskBoard() = default;
 
-  // For the job's runner. Opening a stage ends the last one, and its workers' tokens with it.
+  // For the job's runner. Opening a stage ends the last one.
   void Open(Workload workload);
   // Shows the progress of work that the daemon does itself, as a stage with no tasks.
   void Announce(std::int64_t job_id, const std::string& name, double fraction);
-  // Ends every token, and keeps the stage's progress on show.
-  void DismissAll();
+  // Takes every task back, and keeps the stage's progress on show.
+  void Close();
   void NoteWaiting(std::string reason);
   void RequireNoFailure() const;  // throws Error with the first that a worker reported
   std::vector<Task> Unfinished() const;
@@ -60,6 +60,8 @@ class TaskBoard {
 
   // For workers. An unknown token throws Error, and so does a task that is not the token's or is finished.
   std::optional<Lease> Take(const std::string& token);
+  // Whether a worker that got no task should stay, and ask again.
+  virtual bool KeepsIdleWorkers() const { return false; }
   Lease Held(const Claim& claim);
   void Report(const Claim& claim, double fraction);
   void NoteCheckpoint(const Claim& claim);
@@ -75,7 +77,7 @@ class TaskBoard {
   // It guards a subclass's members too, and is held for each of the calls below.
   std::unique_lock<std::mutex> Lock() const { return std::unique_lock(mutex_); }
 
-  // Ends every token. That many tasks are then still to be given out.
+  // Takes every worker's tasks away. That many are then still to be given out.
   virtual void Reset(std::size_t task_count) = 0;
   virtual TaskList& TasksOf(const std::string& token) = 0;
   // Called when a worker with no task asks for one.

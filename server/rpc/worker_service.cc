@@ -56,6 +56,7 @@ class WorkerService final : public api::WorkerService::Service {
     return Handle([&] {
       if (const std::optional<Lease> lease = board_.Take(ClaimOf(context).token))
         *response = TaskMessage(*lease);
+      response->set_stay(board_.KeepsIdleWorkers());
     });
   }
 

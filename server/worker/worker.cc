@@ -10,6 +10,8 @@
 #include <algorithm>
 #include <csignal>
 #include <future>
+#include <thread>
+#include <utility>
 
 #include "core/errors/error.h"
 #include "core/gpu/gpu.h"
@@ -24,6 +26,8 @@ namespace hack {
 namespace {
 
 namespace api = worker::v1;
+
+constexpr std::chrono::milliseconds kIdlePause(25);
 
 // Chosen within a task, so that the job's owner hears of a missing GPU.
 Device DeviceFor(const WorkerOptions& options) {
@@ -49,10 +53,19 @@ void TakeTasks(const WorkerOptions& options, std::span<const Stage> stages, cons
   const char* const certificate = options.index ? std::getenv(kWorkerCertificateVariable) : nullptr;
   DaemonLink daemon(options.daemon_address, certificate != nullptr ? certificate : "", token,
                     std::chrono::duration<double>(options.patience_seconds));
-  Work work;  // a token is good for one stage of one job
+  std::string stage;  // that `work` is for; all are of one job
+  Work work;
   while (true) {
     const api::TakeTaskResponse task = daemon.TakeTask();
-    if (task.key().empty()) return;
+    if (std::exchange(stage, task.stage()) != task.stage() && work) {
+      work = nullptr;
+      malloc_trim(0);  // the next stage was planned without what this one has freed
+    }
+    if (task.key().empty()) {
+      if (!task.stay()) return;
+      std::this_thread::sleep_for(kIdlePause);
+      continue;
+    }
     const LogField field("job_id", std::to_string(task.job_id()));
     try {
       if (!work) work = MakeWork(task, stages);

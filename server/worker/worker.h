@@ -20,8 +20,8 @@ struct WorkerOptions {
   double patience_seconds = 0;
 };
 
-// `hackd worker`: takes tasks from the daemon until it has none left, and returns the exit status. A task
-// that fails is reported to the daemon.
+// `hackd worker`: takes tasks from the daemon until it is told that there are no more, and returns the exit
+// status. A task that fails is reported to the daemon.
 int RunWorker(const WorkerOptions& options, std::span<const Stage> stages);
 
 }  // namespace hack

@@ -78,11 +78,22 @@ TEST(QueueBoard, ADroppedTaskGoesToTheNextWorker) {
 
   const std::string third = board.Enrol();
   ASSERT_TRUE(board.Take(third));
-  board.DismissAll();
-  EXPECT_THAT([&] { board.Held({third, "b"}); }, ThrowsError("no longer running"));
+  board.Close();
+  EXPECT_THAT([&] { board.Held({third, "b"}); }, ThrowsError("does not hold"));
+  EXPECT_FALSE(board.Take(third));
+}
 
-  board.Open({.job_id = 8});
-  EXPECT_THAT([&] { board.Take(second); }, ThrowsError("no longer running"));
+TEST(QueueBoard, AWorkerGoesOnToTheNextStageUntilItIsDismissed) {
+  QueueBoard board;
+  const std::string token = board.Enrol();
+  for (const char* stage : {"fit", "review"}) {
+    board.Open({.stage = stage, .tasks = {{.key = "0"}}});
+    ASSERT_TRUE(board.Take(token));
+    EXPECT_EQ(board.Held({token, "0"}).workload->stage, stage);
+    board.Finish({token, "0"});
+  }
+  EXPECT_EQ(board.Dismiss(token), 0);
+  EXPECT_THAT([&] { board.Take(token); }, ThrowsError("no longer running"));
 }
 
 TEST(ShareBoard, AShareStartedTwiceFinishesEachTaskOnce) {
