@@ -35,22 +35,9 @@ lint_protos() {
   for release in tests/releases/*/api.binpb; do buf breaking proto --against "$release"; done
 }
 
-# tidy NAME PATTERN...: clang-tidy, with dev/precompiled/NAME.h precompiled.
-tidy() {
-  # A precompiled header needs the same language options as each source.
-  local header=build/lint-$1.pch alike=(-O2 -pthread -fmath-errno -fno-trapping-math)
-  clang --driver-mode=g++ --no-default-config --target=x86_64-conda-linux-gnu -ccc-install-dir "$ROOT/build/packages/bin" \
-    -std=gnu++20 -DNDEBUG "${alike[@]}" -I "$ROOT" -isystem "$ROOT/build/proto/generated" \
-    -isystem "$ROOT/build/packages/include" -fpch-instantiate-templates -x c++-header "dev/precompiled/$1.h" -o "$header"
-  alike+=(-include-pch "$ROOT/$header")
-  sources "${@:2}" | xargs -0 "$CLIENT_PYTHON" dev/tidy.py --build build "${alike[@]/#/--flag=}"
-}
-
 lint_cpp() {
   build cpu hack_generated
-  tidy core 'core/*.cc' 'tests/paper/*.cc' ':!core/gpu/cuda'
-  tidy service '*.cc' ':!core' ':!tests'
-  tidy tests 'tests/*.cc' ':!tests/paper'
+  sources '*.cc' ':!core/gpu/cuda' | xargs -0 "$CLIENT_PYTHON" dev/tidy.py --build build
 }
 
 lint() {

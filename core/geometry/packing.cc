@@ -103,7 +103,7 @@ double Move(Point& particle, Point& velocity, Point force, double rate, double l
   return std::sqrt(velocity.SquaredLength()) / unit;
 }
 
-Point Polar(double radius, double angle) { return {radius * std::cos(angle), radius * std::sin(angle)}; }
+Point FromPolar(double radius, double angle) { return {radius * std::cos(angle), radius * std::sin(angle)}; }
 
 }  // namespace
 
@@ -118,7 +118,7 @@ Packing Sunflower(std::size_t count) {
   for (std::size_t i = 0; i < count; ++i) {
     const auto index = static_cast<double>(i);
     const double area_share = (index + 0.5) / static_cast<double>(count);
-    particles[i] = Polar(std::tanh(std::asinh(extent * std::sqrt(area_share))), index * golden_angle);
+    particles[i] = FromPolar(std::tanh(std::asinh(extent * std::sqrt(area_share))), index * golden_angle);
   }
   return particles;
 }
@@ -127,7 +127,7 @@ Packing RandomStart(std::size_t count, Generator& generator) {
   Packing particles(count);
   for (Point& particle : particles) {
     const double radius = kPackingRadius * std::sqrt(generator.Uniform());
-    particle = Polar(radius, 2 * std::numbers::pi * generator.Uniform());
+    particle = FromPolar(radius, 2 * std::numbers::pi * generator.Uniform());
   }
   std::ranges::stable_sort(particles, {}, &Point::SquaredLength);
   return particles;

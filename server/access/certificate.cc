@@ -20,32 +20,32 @@ auto Owned(Object* object, Result (*release)(Object*)) {
   return std::unique_ptr<Object, Result (*)(Object*)>(object, release);
 }
 
-void Require(bool holds, const std::string& fault = "OpenSSL cannot make a certificate") {
+void RequireOpenSsl(bool holds, const std::string& fault = "OpenSSL cannot make a certificate") {
   if (!holds) throw Error(ErrorCode::kInvalid, fault);
 }
 
 std::string AlternativeName(const std::string& host) {
   if (Owned(a2i_IPADDRESS(host.c_str()), ASN1_OCTET_STRING_free)) return "IP:" + host;
-  Require(std::regex_match(host, std::regex(R"((\*\.)?[\w.-]+)")),
-          fmt::format("'{}' is not a host name or an IP address; leave any port out", host));
+  RequireOpenSsl(std::regex_match(host, std::regex(R"((\*\.)?[\w.-]+)")),
+                 fmt::format("'{}' is not a host name or an IP address; leave any port out", host));
   return "DNS:" + host;
 }
 
 std::string Written(const auto& write) {
   const auto buffer = Owned(BIO_new(BIO_s_mem()), BIO_free);
-  Require(write(buffer.get()) == 1);
+  RequireOpenSsl(write(buffer.get()) == 1);
   char* text = nullptr;
   const long size = BIO_get_mem_data(buffer.get(), &text);
   return {text, static_cast<std::size_t>(size)};
 }
 
-auto Reading(const std::string& text) {
+auto InputOf(const std::string& text) {
   return Owned(BIO_new_mem_buf(text.data(), static_cast<int>(text.size())), BIO_free);
 }
 
 auto FirstCertificate(const std::string& text, const std::filesystem::path& file) {
-  auto certificate = Owned(PEM_read_bio_X509(Reading(text).get(), nullptr, nullptr, nullptr), X509_free);
-  Require(certificate != nullptr, file.string() + " holds no certificate in PEM");
+  auto certificate = Owned(PEM_read_bio_X509(InputOf(text).get(), nullptr, nullptr, nullptr), X509_free);
+  RequireOpenSsl(certificate != nullptr, file.string() + " holds no certificate in PEM");
   return certificate;
 }
 
@@ -57,7 +57,7 @@ TlsIdentity MakeIdentity(const std::vector<std::string>& hosts, int days) {
   const auto key = Owned(EVP_EC_gen("P-256"), EVP_PKEY_free);
   const auto owner = Owned(X509_new(), X509_free);
   X509* const certificate = owner.get();
-  Require(key && owner);
+  RequireOpenSsl(key && owner);
   const std::string title =
       "hackd " + RandomToken();  // clients tell the certificates that they trust apart by it
   X509_NAME* const subject = X509_get_subject_name(certificate);
@@ -75,9 +75,9 @@ TlsIdentity MakeIdentity(const std::vector<std::string>& hosts, int days) {
         {NID_ext_key_usage, "serverAuth,clientAuth"}}) {
     const auto extension =
         Owned(X509V3_EXT_conf_nid(nullptr, nullptr, extension_id, value.c_str()), X509_EXTENSION_free);
-    Require(extension && X509_add_ext(certificate, extension.get(), -1) == 1);
+    RequireOpenSsl(extension && X509_add_ext(certificate, extension.get(), -1) == 1);
   }
-  Require(X509_sign(certificate, key.get(), EVP_sha256()) > 0);
+  RequireOpenSsl(X509_sign(certificate, key.get(), EVP_sha256()) > 0);
   return {Written([&](BIO* out) { return PEM_write_bio_X509(out, certificate); }), Written([&](BIO* out) {
             return PEM_write_bio_PrivateKey(out, key.get(), nullptr, nullptr, 0, nullptr, nullptr);
           })};
@@ -101,12 +101,14 @@ TlsIdentity LoadIdentity(const std::filesystem::path& certificate, const std::fi
   const auto own = FirstCertificate(identity.certificate, certificate);
   std::string no_password;
   const auto secret =
-      Owned(PEM_read_bio_PrivateKey(Reading(identity.key).get(), nullptr, nullptr, no_password.data()),
+      Owned(PEM_read_bio_PrivateKey(InputOf(identity.key).get(), nullptr, nullptr, no_password.data()),
             EVP_PKEY_free);
-  Require(secret != nullptr, key.string() + " holds no private key in PEM, or one that needs a password");
-  Require(X509_check_private_key(own.get(), secret.get()) == 1,
-          fmt::format("{} is not the key of {}", key.string(), certificate.string()));
-  Require(X509_cmp_current_time(X509_get0_notAfter(own.get())) > 0, certificate.string() + " has expired");
+  RequireOpenSsl(secret != nullptr,
+                 key.string() + " holds no private key in PEM, or one that needs a password");
+  RequireOpenSsl(X509_check_private_key(own.get(), secret.get()) == 1,
+                 fmt::format("{} is not the key of {}", key.string(), certificate.string()));
+  RequireOpenSsl(X509_cmp_current_time(X509_get0_notAfter(own.get())) > 0,
+                 certificate.string() + " has expired");
   if (client_authorities.empty()) return identity;
   identity.client_authorities = ReadSecret(client_authorities);
   FirstCertificate(identity.client_authorities, client_authorities);

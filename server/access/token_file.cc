@@ -21,7 +21,7 @@ namespace hack {
 namespace {
 
 namespace fs = std::filesystem;
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 using Entry = TokenFile::Entry;
 
 void RequireValid(bool holds, const std::string& rule) {
@@ -45,7 +45,7 @@ void Check(const Caller& caller) {
 // Its errors quote nothing, since someone may have pasted a token there.
 Entry ParseLine(std::string_view line) {
   try {
-    const Json fields = Json::parse(line);
+    const OrderedJson fields = OrderedJson::parse(line);
     const std::vector<std::string> none;
     const Caller caller{fields.at("name"), ParseRole(fields.at("role")), fields.value("projects", none),
                         fields.value("folders", none)};
@@ -57,7 +57,7 @@ Entry ParseLine(std::string_view line) {
                  "sha256 is 64 hexadecimal digits");
     std::ranges::copy(hash, entry.hash.begin());
     return entry;
-  } catch (const Json::exception&) {
+  } catch (const OrderedJson::exception&) {
     throw Error(ErrorCode::kInvalid, "expected a JSON object with name, role, projects and sha256");
   }
 }
@@ -97,11 +97,11 @@ void Change(const fs::path& file, const std::function<void(std::vector<Entry>&)>
   change(entries);
   if (is_new) spdlog::info("making a new token file, {}", file.string());
   for (const auto& [hash, caller] : entries) {
-    const Json line{{"name", caller->name},
-                    {"role", NameOf(caller->role)},
-                    {"projects", caller->projects},
-                    {"folders", caller->folders},
-                    {"sha256", fmt::format("{:02x}", fmt::join(hash, ""))}};
+    const OrderedJson line{{"name", caller->name},
+                           {"role", NameOf(caller->role)},
+                           {"projects", caller->projects},
+                           {"folders", caller->folders},
+                           {"sha256", fmt::format("{:02x}", fmt::join(hash, ""))}};
     text += line.dump() + '\n';
   }
   WriteSecret(file, text);

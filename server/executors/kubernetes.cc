@@ -14,7 +14,7 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr const char* kJobs = "apis/batch/v1/jobs";
+constexpr const char* kJobsPath = "apis/batch/v1/jobs";
 constexpr const char* kJobSkeleton =
 #include "executors/kubernetes_job.json.inc"
     ;
@@ -81,7 +81,7 @@ class Kubernetes final : public Cluster {
     const Json owner{{"apiVersion", "batch/v1"},
                      {"kind", "Job"},
                      {"name", batch.name},
-                     {"uid", At(api_.Create(kJobs, job), "/metadata/uid")}};
+                     {"uid", At(api_.Create(kJobsPath, job), "/metadata/uid")}};
     api_.Create("api/v1/secrets",
                 {{"metadata", {{"name", batch.name}, {"ownerReferences", Json::array({owner})}}},
                  {"immutable", true},
@@ -90,7 +90,7 @@ class Kubernetes final : public Cluster {
   }
 
   BatchState Poll(const std::string& name) override {
-    const Json job = api_.Get(kJobs, name);
+    const Json job = api_.Get(kJobsPath, name);
     if (job.is_null() || !Condition(job, "Complete", "True").is_null()) return {.is_over = true};
     BatchState state;
     std::string last_death;
@@ -113,7 +113,7 @@ class Kubernetes final : public Cluster {
     return state;
   }
 
-  void Remove(const std::string& name) override { api_.Delete(kJobs, name); }
+  void Remove(const std::string& name) override { api_.Delete(kJobsPath, name); }
 
  private:
   Json PodFor(const Batch& batch) const {

@@ -57,7 +57,7 @@ v1::ModelClass ModelClassMessage(const ModelClassRecord& listed) {
   return message;
 }
 
-void Require(bool holds, const char* rule) {
+void RequireOfRequest(bool holds, const char* rule) {
   if (!holds) throw Error(ErrorCode::kInvalid, rule);
 }
 
@@ -139,7 +139,8 @@ Reply DeleteModel(const Backend& backend, const Origin& origin, const v1::Delete
 Reply SelectImages(const Backend& backend, const Origin& origin, const v1::SelectImagesRequest& request,
                    const ResponseStream<v1::SelectImagesResponse>& responses) {
   return backend.gate.Serve(origin, request, Role::kUser, [&](Call& call) {
-    Require(request.fraction() > 0 && request.fraction() <= 1, "the fraction is above 0, and at most 1");
+    RequireOfRequest(request.fraction() > 0 && request.fraction() <= 1,
+                     "the fraction is above 0, and at most 1");
     const Strategy strategy =
         request.strategy().empty() ? Strategy::kBalanced : ParseStrategy(request.strategy());
     const ModelRecord model = ModelNamed(backend, request.model());
@@ -158,10 +159,10 @@ Reply RenderReport(const Backend& backend, const Origin& origin, const v1::Rende
                    const ResponseStream<v1::RenderReportResponse>& responses) {
   return backend.gate.Serve(origin, request, Role::kUser, [&](Call&) {
     const int side = request.side() == 0 ? 1600 : request.side();
-    Require(v1::ReportFormat_IsValid(request.format()), "a report is HTML or PNG");
-    Require(side >= 256 && side <= 8192, "a picture has 256 to 8,192 pixels a side");
-    Require(request.max_bytes() >= 0 && request.max_bytes() <= 400'000'000,
-            "a browser opens a report of up to 400 MB");
+    RequireOfRequest(v1::ReportFormat_IsValid(request.format()), "a report is HTML or PNG");
+    RequireOfRequest(side >= 256 && side <= 8192, "a picture has 256 to 8,192 pixels a side");
+    RequireOfRequest(request.max_bytes() >= 0 && request.max_bytes() <= 400'000'000,
+                     "a browser opens a report of up to 400 MB");
     const ModelRecord model = ModelNamed(backend, request.model());
     if (request.format() == v1::REPORT_FORMAT_PNG)
       return InParts(responses)(DrawDisk(backend.store.models(), model, request.class_name(), side));

@@ -18,7 +18,7 @@ void RunNegatives(JobRun& job) {
   const std::vector<StoredFile> pool = job.store().drafts().FilesToSpoil(draft);
   std::vector<Task> tasks;
   for (auto begin = pool.begin(); begin != pool.end();) {
-    const std::vector files(begin, begin + std::min<std::int64_t>(kBackboneTaskFiles, pool.end() - begin));
+    std::vector files(begin, begin + std::min<std::int64_t>(kBackboneTaskFiles, pool.end() - begin));
     tasks.emplace_back(FeatureTask(job.store(), files, draft.SpoiledPreprocessing())).files = [files] {
       return files;
     };

@@ -13,9 +13,9 @@ namespace hack {
 namespace {
 
 constexpr curl_off_t kMostBytes = 1 << 30;
-constexpr long kPatienceSeconds = 30;
+constexpr long kStallSeconds = 30;
 
-std::size_t Append(char* bytes, std::size_t /*one*/, std::size_t count, void* body) {
+std::size_t ReceivePart(char* bytes, std::size_t /*one*/, std::size_t count, void* body) {
   static_cast<std::string*>(body)->append(bytes, count);
   return count;
 }
@@ -39,11 +39,11 @@ std::string Download(const std::string& url, const DownloadProgress& progress) {
   curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
   curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
   curl_easy_setopt(curl, CURLOPT_MAXFILESIZE_LARGE, kMostBytes);
-  curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, kPatienceSeconds);
-  curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, kPatienceSeconds);
+  curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, kStallSeconds);
+  curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, kStallSeconds);
   curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
   curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, cause.data());
-  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, Append);
+  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, ReceivePart);
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, &body);
   curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
   curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, Report);

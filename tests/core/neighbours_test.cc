@@ -12,7 +12,7 @@
 namespace hack {
 namespace {
 
-constexpr FeatureShape kShape{.channels = 3, .side = 7};  // no multiple of a vector's length
+constexpr FeatureShape kOddShape{.channels = 3, .side = 7};  // no multiple of a vector's length
 
 double MeanDistanceByBruteForce(std::span<const std::uint8_t> query, const std::vector<Features>& banks,
                                 int count) {
@@ -53,7 +53,7 @@ TEST(Neighbours, AreTheSameToTheLastBitAloneAndInAnyBatch) {
     std::ranges::generate(row, [&] { return generator.Normal(); });
     vectors.Append(NumberedHash(i), BytesOf(row));
   }
-  for (const Features& rows : {vectors, NoiseRows(kShape, 39, 0)}) {
+  for (const Features& rows : {vectors, NoiseRows(kOddShape, 39, 0)}) {
     const Features bank = rows.Head(14);
     const std::vector<Neighbourhood> together = FindNeighbours(rows, bank);
     for (std::size_t i = 0; i < rows.size(); ++i) {
@@ -66,10 +66,10 @@ TEST(Neighbours, AreTheSameToTheLastBitAloneAndInAnyBatch) {
 }
 
 TEST(Anchors, MatchBruteForceAndLeaveOutCopies) {
-  const Features bank = NoiseRows(kShape, 41, 0);
-  std::vector<Features> rivals{NoiseRows(kShape, 6, 100), NoiseRows(kShape, 23, 200)};
+  const Features bank = NoiseRows(kOddShape, 41, 0);
+  std::vector<Features> rivals{NoiseRows(kOddShape, 6, 100), NoiseRows(kOddShape, 23, 200)};
   rivals[0].Append(bank, 0);
-  Features queries = NoiseRows(kShape, 3, 300);
+  Features queries = NoiseRows(kOddShape, 3, 300);
   queries.Append(bank, 0);
   const std::vector<Anchors> anchors = MeasureAnchors(queries, bank, rivals);
   for (std::size_t i = 0; i < queries.size(); ++i) {
@@ -81,8 +81,8 @@ TEST(Anchors, MatchBruteForceAndLeaveOutCopies) {
 }
 
 TEST(Anchors, ATinyClassUsesOneNeighbourFewerThanItHas) {
-  const Features bank = NoiseRows(kShape, 4, 0);
-  const Features stranger = NoiseRows(kShape, 1, 50);
+  const Features bank = NoiseRows(kOddShape, 4, 0);
+  const Features stranger = NoiseRows(kOddShape, 1, 50);
   EXPECT_NEAR(FindNeighbours(bank, bank)[0].MeanDistance(), MeanDistanceByBruteForce(bank.row(0), {bank}, 3),
               1e-9);
   EXPECT_NEAR(FindNeighbours(stranger, bank)[0].MeanDistance(),
@@ -90,7 +90,7 @@ TEST(Anchors, ATinyClassUsesOneNeighbourFewerThanItHas) {
 }
 
 TEST(Anchors, ALoneImageHasFiniteOnes) {
-  const Features lone = NoiseRows(kShape, 1, 0);
+  const Features lone = NoiseRows(kOddShape, 1, 0);
   const std::vector<Anchors> anchors = MeasureAnchors(lone, lone, {});
   EXPECT_TRUE(std::isfinite(anchors[0].remoteness));
   EXPECT_EQ(anchors[0].contrast, 0);

@@ -12,7 +12,7 @@ constexpr const char* kModel = "projects/default/models/shapes";
 class Api : public Service {
  protected:
   Outcome Grpcurl(const std::string& method, const Json& request) const {
-    return Process({kGrpcurl, "-plaintext", "-d", request.dump(), address, method}).Wait();
+    return Process({GrpcurlPath(), "-plaintext", "-d", request.dump(), address, method}).Wait();
   }
 
   Json Call(const std::string& method, const Json& request) const {
@@ -27,7 +27,7 @@ class Api : public Service {
 };
 
 TEST_F(Api, GrpcurlIsEnoughToUseIt) {
-  EXPECT_THAT(Process({kGrpcurl, "-plaintext", address, "list"}).Wait().out,
+  EXPECT_THAT(Process({GrpcurlPath(), "-plaintext", address, "list"}).Wait().out,
               testing::AllOf(HasSubstr("grpc.health.v1.Health"), HasSubstr("hack.v1.ScoringService"),
                              testing::Not(HasSubstr("Worker"))));
   EXPECT_THAT(Grpcurl("grpc.health.v1.Health/Check", {{"service", "hack.v1.JobService"}}).out,

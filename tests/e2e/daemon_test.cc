@@ -8,29 +8,32 @@ using Daemon = Service;
 TEST_F(Daemon, SaysWhichDeviceItChoseAndRefusesOneThatIsNotThere) {
   EXPECT_THAT(daemon->err(), HasSubstr("uses device " + Document({"status"})["device"].get<std::string>()));
   EXPECT_THAT(
-      Process({kHackd, "--data-dir", scratch / "other", "--device", "cuda"}, {"CUDA_VISIBLE_DEVICES="})
+      Process({HackdPath(), "--data-dir", scratch / "other", "--device", "cuda"}, {"CUDA_VISIBLE_DEVICES="})
           .Wait(),
       FailsWith(1, "cannot use --device cuda: "));
-  EXPECT_THAT(Process({kHackd, "--device", "tpu"}).Wait(), FailsWith(2, "auto|cpu|cuda"));
+  EXPECT_THAT(Process({HackdPath(), "--device", "tpu"}).Wait(), FailsWith(2, "auto|cpu|cuda"));
 }
 
 TEST(Flags, AnAmountOfMemoryIsAWholeNumberWithAUnit) {
   for (const char* flag : {"--memory", "--gpu-memory"}) {
     for (const char* size : {"8", "0GiB", "1.5GiB"})
-      EXPECT_THAT(Process({kHackd, flag, size, "check"}).Wait(), FailsWith(2, "such as 8GiB or 1500MiB"));
+      EXPECT_THAT(Process({HackdPath(), flag, size, "check"}).Wait(),
+                  FailsWith(2, "such as 8GiB or 1500MiB"));
   }
 }
 
 TEST_F(Daemon, SharesNeitherAPortNorASocket) {
-  EXPECT_THAT(Process({kHackd, "--data-dir", scratch / "b", "--listen", address}).Wait(),
+  EXPECT_THAT(Process({HackdPath(), "--data-dir", scratch / "b", "--listen", address}).Wait(),
               FailsWith(1, "cannot listen on"));
   const std::string socket = "unix:" + (scratch / "socket").string();
   WriteFile(scratch / "hackd.toml", "listen = \"" + socket + "\"\n");
-  const Process first({kHackd, "--data-dir", scratch / "b", "--config", scratch / "hackd.toml"});
+  const Process first({HackdPath(), "--data-dir", scratch / "b", "--config", scratch / "hackd.toml"});
   WaitUntil("it answers", [&] {
-    return Process({kHackctl, "status"}, {"HACK_SERVER=" + socket, "HACK_HOME=/dev/null"}).Wait().status == 0;
+    return Process({HackctlPath(), "status"}, {"HACK_SERVER=" + socket, "HACK_HOME=/dev/null"})
+               .Wait()
+               .status == 0;
   });
-  EXPECT_THAT(Process({kHackd, "--data-dir", scratch / "c", "--listen", socket}).Wait(),
+  EXPECT_THAT(Process({HackdPath(), "--data-dir", scratch / "c", "--listen", socket}).Wait(),
               FailsWith(1, "cannot listen on"));
 }
 
@@ -57,24 +60,24 @@ TEST_F(Daemon, ThePrivateOneIsSharedLeavesWhenIdleAndComesBack) {
     WaitUntil("the daemon leaves", [&] { return HasEnded(pid); });
     EXPECT_THAT(ReadFile(home / "hackd.log"), HasSubstr("no work for 2 s"));
   };
-  Process first({kHackctl, "rank", shapes, "--out", scratch / "a", "--epochs", "2"}, environment);
-  Process second({kHackctl, "rank", shapes, "--out", scratch / "b", "--epochs", "2"}, environment);
+  Process first({HackctlPath(), "rank", shapes, "--out", scratch / "a", "--epochs", "2"}, environment);
+  Process second({HackctlPath(), "rank", shapes, "--out", scratch / "b", "--epochs", "2"}, environment);
   EXPECT_THAT(first.Wait(), FailsWith(0, ""));
   EXPECT_THAT(second.Wait(), FailsWith(0, ""));
-  EXPECT_THAT(Process({kHackctl, "train", "shapes", "--detach", "--epochs", "600"}, environment).Wait(),
+  EXPECT_THAT(Process({HackctlPath(), "train", "shapes", "--detach", "--epochs", "600"}, environment).Wait(),
               FailsWith(0, ""));
   wait_for_exit();
-  EXPECT_THAT(Process({kHackctl, "score", "shapes", shapes / "level/0.png"}, environment).Wait().out,
+  EXPECT_THAT(Process({HackctlPath(), "score", "shapes", shapes / "level/0.png"}, environment).Wait().out,
               HasSubstr("shapes@3"));
   wait_for_exit();
   EXPECT_TRUE(std::filesystem::is_empty(home / "packs"));
 
-  EXPECT_THAT(Process({kHackctl, "status"}, {"HACK_HOME=" + (scratch / "data").string()}).Wait(),
+  EXPECT_THAT(Process({HackctlPath(), "status"}, {"HACK_HOME=" + (scratch / "data").string()}).Wait(),
               FailsWith(1, "listening on " + address));
 }
 
 TEST(Check, PrintsAgreementAndSpeeds) {
-  const Outcome outcome = Process({kHackd, "check", "--device", "cpu"}).Wait();
+  const Outcome outcome = Process({HackdPath(), "check", "--device", "cpu"}).Wait();
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(outcome.out, HasSubstr("the kernels on cpu agree"));
   EXPECT_THAT(outcome.out, testing::ContainsRegex("paper +resnet20 +[0-9]+ +[0-9]+"));

@@ -121,7 +121,7 @@ TEST_F(Photos, WeightsComeFromAFolderOrTheErrorNamesEveryWay) {
   EXPECT_THAT(Try(rank), FailsWith(1, "does not match its checksum"));
 
   // The daemon's own port answers, but not as a web server.
-  const Words fetch{kHackd, "fetch", "resnet18", "--weights-dir", weights};
+  const Words fetch{HackdPath(), "fetch", "resnet18", "--weights-dir", weights};
   const Words elsewhere{"HF_HUB_CACHE=" + (scratch / "cache").string(), "HF_ENDPOINT=http://" + address,
                         "no_proxy=127.0.0.1"};
   EXPECT_THAT(Process(fetch, elsewhere).Wait(), FailsWith(1, "cannot download http://" + address + "/timm/"));

@@ -2,8 +2,8 @@
 
 namespace hack {
 
-const char* const kHackd = HACKD;
-const char* const kHackctl = HACKCTL;
-const char* const kGrpcurl = GRPCURL;
+std::string HackdPath() { return HACKD; }
+std::string HackctlPath() { return HACKCTL; }
+std::string GrpcurlPath() { return GRPCURL; }
 
 }  // namespace hack

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <string>
+
 namespace hack {
 
-// The paths of the programs that these tests run.
-extern const char* const kHackd;
-extern const char* const kHackctl;
-extern const char* const kGrpcurl;
+// The programs that these tests run.
+std::string HackdPath();
+std::string HackctlPath();
+std::string GrpcurlPath();
 
 }  // namespace hack

@@ -22,7 +22,7 @@ void Service::SetUp() {
 }
 
 void Service::StartDaemon(const Words& flags) {
-  Words command{kHackd, "--data-dir", scratch / "data", "--listen", "127.0.0.1:0"};
+  Words command{HackdPath(), "--data-dir", scratch / "data", "--listen", "127.0.0.1:0"};
   command.insert(command.end(), flags.begin(), flags.end());
   daemon.reset();
   daemon = std::make_unique<Process>(command);
@@ -36,7 +36,7 @@ void Service::StartDaemon(const Words& flags) {
 }
 
 Words Service::Command(const Words& arguments) const {
-  Words command{kHackctl, "--server", address};
+  Words command{HackctlPath(), "--server", address};
   command.insert(command.end(), arguments.begin(), arguments.end());
   return command;
 }

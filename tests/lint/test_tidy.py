@@ -1,4 +1,4 @@
-"""dev/tidy.py must find a fault in any source of a unit, and name its true place."""
+"""dev/tidy.py must find a fault in any of the sources that it joins, and name its true place."""
 
 import json
 import re
@@ -20,17 +20,18 @@ UNIT = ["A", "B", "C"]
 
 def findings(folder, faulty=None, text=""):
     """Lints a unit of three sources and one source that the build lacks. `faulty` has `text` for its second line."""
+    (folder / "core").mkdir()
     (folder / "library.h").write_text(HEADER)
-    sources = {name: folder / f"{name}.cc" for name in [*UNIT, "Unbuilt"]}
+    sources = {name: folder / f"core/{name}.cc" for name in [*UNIT, "Unbuilt"]}
     for name, path in sources.items():
         path.write_text(f'#include "library.h"\n{text}' if name == faulty else SOURCE.format(name=name))
     unit = folder / "Unity/unity_0_cxx.cxx"
     unit.parent.mkdir()
     unit.write_text("".join(f'#include "{sources[name]}"\n' for name in UNIT))
-    entry = {"directory": str(folder), "file": str(unit), "command": f"g++ -Wall -I {folder} -c {unit}"}
+    entry = {"directory": str(folder), "file": str(unit), "command": f"g++ -Wall -I {folder} -o unit.o -c {unit}"}
     (folder / "compile_commands.json").write_text(json.dumps([entry]))
     command = [sys.executable, tidy.__file__, "--build", folder, *sources.values()]
-    done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
+    done = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, text=True, check=False)
     found = set(re.findall(r"(\w+\.cc:\d+):\d+: error: .*\[([\w-]+)", done.stdout))
     assert done.returncode == bool(found), done.stdout
     return found
