@@ -126,8 +126,8 @@ def assert_trained_alike(model, release, name):
     expected = release.expected(f"{name}/ranking.jsonl")
     old, new = ({row["path"]: row for row in rows} for rows in (expected, ranking(model)))
     assert old.keys() == new.keys()
-    if model.encoder not in OVER_PIXELS and release.contents["cpu"] != this_cpu():
-        # These start from principal components, which rounding can turn round.
+    if release.contents["cpu"] != this_cpu():
+        # Other rounding can turn a principal component round, or give an image another particle.
         assert np.mean([abs(old[path]["norm"] - new[path]["norm"]) for path in old]) <= MEAN_NORM_TOLERANCE
         return
     for row in expected:  # two images may change places if their norms are too close to tell apart
