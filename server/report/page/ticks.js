@@ -34,7 +34,9 @@ function cell(text = "", isPath = false) {
 
 function download() {
   const rows = [...ticked].map((image) =>
-    [cell(image.path, true), cell(image.group.name), cell(image.suggested_class), cell(image.duplicate_of, true)].join(","),
+    [cell(image.path, true), cell(image.group.name), cell(image.suggested_class), cell(image.duplicate_of, true)].join(
+      ",",
+    ),
   );
   const text = ["path,class,suggested_class,duplicate_of", ...rows, ""].join("\n");
   const href = URL.createObjectURL(new Blob(bytesOf(text), { type: "text/csv" }));
