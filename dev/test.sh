@@ -37,16 +37,23 @@ build_for_tests() {
   finish_phases
 }
 
-# test_everything cpu|sanitize: the suites run side by side, since each alone often leaves a core idle.
+# test_all_but_python cpu|sanitize
+test_all_but_python() {
+  phase "test C++" test_cpp "$1"
+  [[ $1 == cpu ]] || return 0
+  phase "test parity" test_parity
+  # Workers run at this priority. Above it, the experiments would starve those of the Python tests.
+  renice -n 10 -p "$BASHPID" >/dev/null || true
+  phase "test paper" test_paper
+}
+
+# test_everything cpu|sanitize: the Python tests often wait, so they run beside the others. More at once would
+# gain nothing, and would bring tests near their deadlines.
 test_everything() {
   phase build build_for_tests "$1"
-  start_phase "test C++" test_cpp "$1"
   start_phase "test python" test_python "$1"
-  if [[ $1 == cpu ]]; then
-    start_phase "test parity" test_parity
-    start_phase "test paper" test_paper
-  fi
-  say "the suites are running; each one's output is in build/logs/ until it ends"
+  (test_all_but_python "$1")
+  say "waiting for the Python tests, whose output is in build/logs/ until they end"
   finish_phases
 }
 
