@@ -43,17 +43,23 @@ function(hack_optimise_lightly)
   endforeach()
 endfunction()
 
-# hack_test(NAME LABEL label SOURCES ... LIBRARIES ...): a GoogleTest program, NAME_test.
-# The target LABEL_tests builds all the programs with that label.
+# hack_test(NAME LABEL label [EACH_CASE] SOURCES ... LIBRARIES ...): a GoogleTest program, NAME_test.
+# The target LABEL_tests builds all the programs with that label. CTest starts the program once, since loading
+# LibTorch takes longer than most cases. With EACH_CASE it starts it for each, and can run slow ones side by side.
 function(hack_test name)
-  cmake_parse_arguments(ARG "" "LABEL" "SOURCES;LIBRARIES" ${ARGN})
+  cmake_parse_arguments(ARG "EACH_CASE" "LABEL" "SOURCES;LIBRARIES" ${ARGN})
   add_executable(${name}_test ${ARG_SOURCES})
   target_link_libraries(${name}_test PRIVATE hack_settings ${ARG_LIBRARIES} GTest::gmock GTest::gtest_main)
   # Tests spend their time in the libraries, and compile twice as fast unoptimised.
   target_compile_options(${name}_test PRIVATE -O0)
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/tests/bin")
-  gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120
-    PROPERTIES LABELS ${ARG_LABEL})
+  if(ARG_EACH_CASE)
+    gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120
+      PROPERTIES LABELS ${ARG_LABEL})
+  else()
+    add_test(NAME ${name} COMMAND ${name}_test)
+    set_tests_properties(${name} PROPERTIES LABELS ${ARG_LABEL})
+  endif()
   if(NOT TARGET ${ARG_LABEL}_tests)
     add_custom_target(${ARG_LABEL}_tests)
   endif()
