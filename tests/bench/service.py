@@ -32,6 +32,12 @@ def peak_bytes(pid: int) -> int:
     return sum(int(line.split()[1]) * 1024 for line in lines if line.startswith("VmHWM:"))
 
 
+def cpu_seconds(pid: int) -> tuple[float, float]:
+    """A process's own, and those of its children that have ended."""
+    ticks = [int(field) for field in Path(f"/proc/{pid}/stat").read_text().split()[13:17]]
+    return sum(ticks[:2]) / os.sysconf("SC_CLK_TCK"), sum(ticks[2:]) / os.sysconf("SC_CLK_TCK")
+
+
 class Service:
     """A daemon, a scratch folder, and the most memory that the daemon or any worker has held."""
 
@@ -71,20 +77,22 @@ class Service:
 
     def cpu_seconds(self) -> tuple[float, float]:
         """The daemon's, and those of its workers that have ended."""
-        ticks = [int(field) for field in Path(f"/proc/{self._pid}/stat").read_text().split()[13:17]]
-        return sum(ticks[:2]) / os.sysconf("SC_CLK_TCK"), sum(ticks[2:]) / os.sysconf("SC_CLK_TCK")
+        return cpu_seconds(self._pid)
 
     def own_peak_bytes(self) -> int:
         return peak_bytes(self._pid)
 
     def watch(self, stop: threading.Event) -> None:
-        last = time.perf_counter()
+        last, spent = time.perf_counter(), 0.0
         while not stop.wait(0.25):
             with suppress(OSError):  # a process may end while it is being read
                 lists = Path(f"/proc/{self._pid}/task").glob("*/children")
                 workers = [int(child) for path in lists for child in path.read_text().split()]
+                total = self.cpu_seconds()[1] + sum(cpu_seconds(worker)[0] for worker in workers)
                 before, last = last, time.perf_counter()
-                self.seconds_with_workers += last - before if workers else 0
+                # Workers wait between stages, and then use next to nothing.
+                self.seconds_with_workers += last - before if total - spent > (last - before) / 10 else 0
+                spent = total
                 self.peak_bytes = max(self.peak_bytes, *map(peak_bytes, [self._pid, *workers]))
 
 
