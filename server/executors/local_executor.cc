@@ -23,7 +23,9 @@ void LocalExecutor::Run(Workload workload, const JobLog& log, const std::stop_to
   const std::vector<Seat> seats =
       capacity_.Seats(std::min(workload.side_by_side, static_cast<int>(workload.tasks.size())));
   for (std::size_t i = 0; i < workers_.size(); ++i) {
-    if (i >= seats.size() || workers_[i].seat != seats[i]) Dismiss(workers_[i]);
+    Worker& worker = workers_[i];
+    if (i >= seats.size() || worker.seat != seats[i] || (worker.process && worker.process->Poll()))
+      Dismiss(worker);
   }
   workers_.resize(seats.size());
   for (std::size_t i = 0; i < seats.size(); ++i) workers_[i].seat = seats[i];
@@ -58,6 +60,7 @@ void LocalExecutor::Supervise(const std::string& stage, const JobLog& log, const
       const std::optional<int> status = worker.process ? worker.process->Poll() : std::nullopt;
       if (!status) continue;
       const int drops = Dismiss(worker);
+      if (drops == 0 && board_.Waiting() == 0) continue;  // it was idle, and nothing needs it
       if (drops == 0 && (*status == 0 || *status == W_EXITCODE(kWorkerWasToldToLeave, 0))) continue;
       if ((drops > 0 ? drops : ++idle_deaths) >= kMostDeaths)
         throw TooManyDeaths(stage, CauseOfDeath(*status));

@@ -16,7 +16,7 @@ using Work = std::function<TaskOutcome(DaemonLink&, const TaskBrief&, const Devi
 
 // One step of every job. Each is a file in server/stages/, which has both the daemon's and the worker's half.
 struct Stage {
-  std::string_view name;  // users see it in a job's progress
+  std::string_view name;  // a job's progress shows it while the stage has tasks
 
   // In the daemon: does whatever the store still lacks, by itself or through JobRun::Execute(). It is called
   // again after a restart, and for jobs that have no use for it.

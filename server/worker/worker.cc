@@ -1,5 +1,6 @@
 #include "server/worker/worker.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 #include <malloc.h>
@@ -8,6 +9,7 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <atomic>
 #include <csignal>
 #include <future>
 #include <thread>
@@ -49,7 +51,11 @@ Work MakeWork(const api::TakeTaskResponse& task, std::span<const Stage> stages) 
   return stage->make_work();
 }
 
-void TakeTasks(const WorkerOptions& options, std::span<const Stage> stages, const std::string& token) {
+// Once one thread has left, the others do not idle, so the process ends and the daemon gets that thread's
+// task back.
+void TakeTasks(const WorkerOptions& options, std::span<const Stage> stages, const std::string& token,
+               std::atomic<bool>& has_any_left) {
+  const absl::Cleanup leave = [&] { has_any_left = true; };
   const char* const certificate = options.index ? std::getenv(kWorkerCertificateVariable) : nullptr;
   DaemonLink daemon(options.daemon_address, certificate != nullptr ? certificate : "", token,
                     std::chrono::duration<double>(options.patience_seconds));
@@ -62,7 +68,7 @@ void TakeTasks(const WorkerOptions& options, std::span<const Stage> stages, cons
       malloc_trim(0);  // the next stage was planned without what this one has freed
     }
     if (task.key().empty()) {
-      if (!task.stay()) return;
+      if (!task.stay() || has_any_left) return;
       std::this_thread::sleep_for(kIdlePause);
       continue;
     }
@@ -111,10 +117,11 @@ int RunWorker(const WorkerOptions& options, std::span<const Stage> stages) {
   mallopt(M_TRIM_THRESHOLD, 1 << 30);
   ConfigureImaging();
 
+  std::atomic<bool> has_any_left = false;
   std::vector<std::future<void>> threads;
   for (const std::string& token : TokensFor(options))
     threads.push_back(std::async(threads.empty() ? std::launch::deferred : std::launch::async, TakeTasks,
-                                 options, stages, token));
+                                 options, stages, token, std::ref(has_any_left)));
   try {
     for (std::future<void>& thread : threads) thread.get();
   } catch (const DaemonLost& loss) {
