@@ -4,6 +4,7 @@
 #include <absl/crc/crc32c.h>
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 #include <sqlite3.h>
 
 #include <algorithm>
@@ -139,6 +140,8 @@ void Database::Migrate() {
 }
 
 void Database::MigrateUsingReserve(const std::filesystem::path& file) {
+  spdlog::info("upgrading the data folder from format {} to {}, which an older hackd cannot open", format_,
+               kFormat);
   for (int attempt = 0; attempt < 2; ++attempt) {
     try {
       return Translating([this] { Migrate(); });
