@@ -8,6 +8,7 @@
 #include <string>
 
 #include "core/errors/error.h"
+#include "core/imaging/measure.h"
 #include "core/imaging/thumbnail.h"
 #include "core/imaging/tiff_alpha.h"
 #include "core/imaging/tiff_tags.h"
@@ -132,12 +133,13 @@ void ConfigureImaging() {
 }
 
 std::vector<std::uint8_t> DecodeImage(std::string_view file, const ImageHeader& header, FeatureShape shape,
-                                      std::string* thumbnail) {
+                                      std::string* thumbnail, Shot* shot) {
   auto [image, orientation, premultiplied] = Decode(file, header, shape.side);
   ToEightBits(image, header);
   PutOnWhite(image, premultiplied);
   TurnUpright(image, orientation);
   if (thumbnail != nullptr) *thumbnail = EncodeThumbnail(image);
+  if (shot != nullptr) *shot = MeasureShot(image, header);
   // A grey picture goes through the same arithmetic however many channels it was saved with.
   if (image.channels() == 1) cv::cvtColor(image, image, cv::COLOR_GRAY2BGR);
   Resize(image, shape.side);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/features/features.h"
+#include "core/features/shot.h"
 #include "core/imaging/header.h"
 
 namespace hack {
@@ -15,9 +16,9 @@ void ConfigureImaging();
 
 // The picture as a viewer shows it (upright, on white where it is transparent), resized whole to `shape`:
 // 8-bit planes, grey or red, green and blue. Throws Error with a reason for users. If given, `thumbnail` gets
-// a small file of the same picture, for people to look at.
+// a small file of the same picture, for people to look at, and `shot` gets its measures.
 std::vector<std::uint8_t> DecodeImage(std::string_view file, const ImageHeader& header, FeatureShape shape,
-                                      std::string* thumbnail = nullptr);
+                                      std::string* thumbnail = nullptr, Shot* shot = nullptr);
 
 // A bound on the memory that DecodeImage takes.
 std::uint64_t DecodingBytes(const ImageHeader& header);

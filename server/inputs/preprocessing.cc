@@ -10,7 +10,8 @@
 namespace hack {
 namespace {
 
-std::vector<std::uint8_t> RowOf(std::string_view file, FeatureShape shape, std::string* thumbnail) {
+std::vector<std::uint8_t> RowOf(std::string_view file, FeatureShape shape, std::string* thumbnail,
+                                Shot* shot) {
   const auto refuse = [&](const std::string& given) {
     const std::string taken =
         shape.IsVector() ? fmt::format("embeddings of {} values", shape.width) : "images";
@@ -18,7 +19,7 @@ std::vector<std::uint8_t> RowOf(std::string_view file, FeatureShape shape, std::
   };
   if (!IsEmbedding(file)) {
     if (shape.IsVector()) throw refuse("an image");
-    return DecodeImage(file, ReadImageHeader(file, UINT64_MAX), shape, thumbnail);
+    return DecodeImage(file, ReadImageHeader(file, UINT64_MAX), shape, thumbnail, shot);
   }
   const std::string_view values = ValuesOfEmbedding(file);
   if (!shape.IsVector() || values.size() != shape.RowBytes()) {
@@ -37,8 +38,8 @@ std::string PreprocessingName(const EncoderSpec& encoder) {
   return fmt::format("{}-{}-{}", pixels, NameOf(encoder.architecture), NameOf(encoder.precision));
 }
 
-PreparedInput Prepare(std::string_view file, FeatureShape shape, std::string* thumbnail) {
-  std::vector<std::uint8_t> row = RowOf(file, shape, thumbnail);
+PreparedInput Prepare(std::string_view file, FeatureShape shape, std::string* thumbnail, Shot* shot) {
+  std::vector<std::uint8_t> row = RowOf(file, shape, thumbnail, shot);
   const InputHash hash = Sha256({reinterpret_cast<const char*>(row.data()), row.size()});
   return {hash, std::move(row)};
 }

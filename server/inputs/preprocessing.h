@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/encoders/encoder_spec.h"
+#include "core/features/shot.h"
 
 // The one way from a file to an encoder's input, for training and scoring alike.
 
@@ -21,8 +22,9 @@ struct PreparedInput {
 };
 
 // Takes an image or an embedding that is within the limits. Throws Error with a reason for users.
-// `thumbnail` is as for DecodeImage.
-PreparedInput Prepare(std::string_view file, FeatureShape shape, std::string* thumbnail = nullptr);
+// `thumbnail` and `shot` are as for DecodeImage, and an embedding leaves them as they are.
+PreparedInput Prepare(std::string_view file, FeatureShape shape, std::string* thumbnail = nullptr,
+                      Shot* shot = nullptr);
 
 // Raw pixels as a PGM or PPM file, so that they go the way of any other. Throws Error if the sizes disagree.
 std::string PixelsAsFile(std::int64_t width, std::int64_t height, int channels, std::string_view data);

@@ -17,8 +17,6 @@
 namespace hack {
 namespace {
 
-// Enough for the libraries, a backbone and a 100-megapixel photograph.
-constexpr std::uint64_t kFeaturesWorkerBytes = std::uint64_t{1} << 30;
 constexpr std::size_t kRowsAtOnce = 256;  // with no backbone
 
 // By the image alone, and not by the job's seed, so that the result can be cached.
@@ -66,7 +64,10 @@ TaskOutcome MakeFeatures(DaemonLink& daemon, const TaskBrief& task, const Backbo
         files.emplace_back(FileFeatures{.file_id = sent.id, .failure = std::string(sent.failure)});
     if (!file.failure.empty()) return;
     try {
-      const PreparedInput prepared = Prepare(sent.content, shape, spoils ? nullptr : &file.thumbnail);
+      Shot shot;
+      const PreparedInput prepared =
+          spoils ? Prepare(sent.content, shape) : Prepare(sent.content, shape, &file.thumbnail, &shot);
+      file.shot = PackShot(shot);
       if (!shape.IsVector()) Sign(prepared.row, shape, file);
       Features input(shape);
       input.Append(prepared.hash, prepared.row);

@@ -9,6 +9,9 @@
 
 namespace hack {
 
+// Enough for the libraries, a backbone and a 100-megapixel photograph.
+inline constexpr std::uint64_t kFeaturesWorkerBytes = std::uint64_t{1} << 30;
+
 // A backbone's tasks are short, to keep all workers busy.
 inline constexpr std::int64_t kBackboneTaskFiles = 64;
 

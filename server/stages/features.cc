@@ -1,5 +1,5 @@
-// Decodes each file that the cache lacks, makes its thumbnail, and takes it through the backbone if there is
-// one.
+// Decodes each file that the cache lacks, makes its thumbnail, measures its shot, and takes it through the
+// backbone if there is one.
 
 #include <fmt/format.h>
 

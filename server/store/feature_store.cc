@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <tuple>
 #include <utility>
 
 #include "server/store/columns.h"
@@ -28,6 +29,12 @@ std::vector<StoredFile> FeatureStore::Missing(std::int64_t dataset_id, const std
                                               FileRange range, std::int64_t count) {
   return Session(database_).All(ReadStoredFile, "files_without_features", dataset_id, preprocessing,
                                 range.after, range.last, count);
+}
+
+std::vector<StoredFile> FeatureStore::WithoutShots(std::int64_t dataset_id, const std::string& preprocessing,
+                                                   std::int64_t after, std::int64_t count) {
+  return Session(database_).All(ReadStoredFile, "files_without_shots", dataset_id, preprocessing, after,
+                                count);
 }
 
 std::optional<std::string> FeatureStore::Read(const StoredFile& file) {
@@ -66,9 +73,11 @@ void FeatureStore::ForgetUnusable(std::int64_t dataset_id, const std::string& pr
 void FeatureStore::Save(const std::string& preprocessing, std::span<const FileFeatures> features) {
   Session session(database_);
   for (const FileFeatures& file : features) {
-    if (file.failure.empty()) {
+    if (file.row.empty() && !file.shot.empty()) {
+      session.Run("add_missing_shot", file.file_id, preprocessing, Blob(file.shot));
+    } else if (file.failure.empty()) {
       session.Run("add_features", file.file_id, preprocessing, Blob(file.input_hash), Blob(file.row),
-                  Blob(file.signature), file.code, AddThumbnail(session, file.thumbnail));
+                  Blob(file.signature), file.code, AddThumbnail(session, file.thumbnail), Blob(file.shot));
     } else {
       session.Run("add_failure", file.file_id, preprocessing, file.failure);
     }
@@ -77,12 +86,25 @@ void FeatureStore::Save(const std::string& preprocessing, std::span<const FileFe
 }
 
 bool FeatureStore::AppendCached(const std::string& project, const Digest& file_hash,
-                                const std::string& preprocessing, Features& rows) {
-  const auto read = [](Row& row) { return std::pair{row.Hash(), row.Array<std::uint8_t>()}; };
-  const auto cached =
-      Session(database_).Find(read, "cached_features", project, Blob(file_hash), preprocessing);
-  if (cached) rows.Append(cached->first, cached->second);
-  return cached.has_value();
+                                const std::string& preprocessing, Features& rows, std::string* thumbnail,
+                                Shot* shot) {
+  const auto read = [](Row& row) {
+    return std::tuple{row.Hash(), row.Array<std::uint8_t>(), UnpackShot(row.Text()), row.Text()};
+  };
+  auto cached = Session(database_).Find(read, "cached_features", project, Blob(file_hash), preprocessing,
+                                        thumbnail != nullptr);
+  if (!cached) return false;
+  auto& [input_hash, row, cached_shot, cached_thumbnail] = *cached;
+  if (shot != nullptr && !cached_shot.IsMeasured()) return false;
+  rows.Append(input_hash, row);
+  if (thumbnail != nullptr) *thumbnail = std::move(cached_thumbnail);
+  if (shot != nullptr) *shot = cached_shot;
+  return true;
+}
+
+std::vector<Shot> FeatureStore::ReadShots(std::int64_t draft_id, std::size_t class_number) {
+  return Session(database_).All([](Row& row) { return UnpackShot(row.Text()); }, "read_shots", draft_id,
+                                class_number);
 }
 
 }  // namespace hack

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/features/features.h"
+#include "core/features/shot.h"
 #include "proto/wire/digest.h"
 #include "server/store/records.h"
 
@@ -39,6 +40,7 @@ struct FileFeatures {
   std::string signature;
   std::uint64_t code = 0;
   std::string thumbnail;
+  std::string shot;  // as PackShot gives it
 };
 
 // A data set's files, and the cache of what each becomes under a preprocessing. Thread-safe.
@@ -55,6 +57,10 @@ class FeatureStore {
   std::vector<StoredFile> Missing(std::int64_t dataset_id, const std::string& preprocessing, FileRange range,
                                   std::int64_t count);
 
+  // Likewise the files with ids above `after` that have features but no shot.
+  std::vector<StoredFile> WithoutShots(std::int64_t dataset_id, const std::string& preprocessing,
+                                       std::int64_t after, std::int64_t count);
+
   // Returns nothing for a file in no pack. If its pack is damaged this throws Error, having forgotten each
   // damaged file in it, so that submitting them again mends the store.
   std::optional<std::string> Read(const StoredFile& file);
@@ -65,11 +71,18 @@ class FeatureStore {
   // Lets a new job try the files again that an earlier one could not use, or whose features are damaged.
   void ForgetUnusable(std::int64_t dataset_id, const std::string& preprocessing, const std::string& spoiled);
 
+  // What is cached already stays as it is. A file that brings only a shot adds it to its cached features.
   void Save(const std::string& preprocessing, std::span<const FileFeatures> features);
 
-  // Appends the features that the project has for a file, and returns whether it has any.
+  // Appends the features that the project has for a file, and returns whether it has any. If given,
+  // `thumbnail` and `shot` get the file's. A caller that asks for the shot gets nothing for a file that was
+  // cached without one.
   bool AppendCached(const std::string& project, const Digest& file_hash, const std::string& preprocessing,
-                    Features& rows);
+                    Features& rows, std::string* thumbnail = nullptr, Shot* shot = nullptr);
+
+  // One for each distinct input of a draft's class, in hash order. Where the cache has none, as for
+  // embeddings, it is not measured.
+  std::vector<Shot> ReadShots(std::int64_t draft_id, std::size_t class_number);
 
  private:
   Database& database_;

@@ -143,6 +143,28 @@ TEST_F(StoreTest, ADamagedPackIsCaughtAndSubmittingAgainMendsIt) {
   EXPECT_THAT(Verify(folder.path()).faults, IsEmpty());
 }
 
+TEST_F(StoreTest, FeaturesCachedWithoutAShotGainOneAndStayAsTheyWere) {
+  const DatasetRecord dataset = Submit({Item("a", "one"), Item("b", "two")});
+  FeatureStore& cache = store->features();
+  cache.Save("grey", std::vector<FileFeatures>{
+                         {.file_id = 1, .input_hash = std::string(32, 'h'), .row = "r", .thumbnail = "small"},
+                         {.file_id = 2, .failure = "cut short"}});
+  Features rows({.channels = 1, .side = 1});
+  std::string thumbnail;
+  Shot shot;
+  EXPECT_FALSE(cache.AppendCached("p", Sha256("one"), "grey", rows, &thumbnail, &shot));
+  EXPECT_TRUE(cache.AppendCached("p", Sha256("one"), "grey", rows));
+  EXPECT_THAT(cache.WithoutShots(dataset.id, "grey", 0, 10), ElementsAre(testing::Field(&StoredFile::id, 1)));
+
+  const Shot measured{.size = 1, .brightness = 114};
+  cache.Save("grey", std::vector<FileFeatures>{{.file_id = 1, .shot = PackShot(measured)}});
+  EXPECT_THAT(cache.WithoutShots(dataset.id, "grey", 0, 10), IsEmpty());
+  EXPECT_TRUE(cache.AppendCached("p", Sha256("one"), "grey", rows, &thumbnail, &shot));
+  EXPECT_EQ(shot, measured);
+  EXPECT_EQ(thumbnail, "small");
+  EXPECT_THAT(rows.bytes(), ElementsAre('r', 'r'));
+}
+
 TEST_F(StoreTest, ABackupIsOfOneMomentWhateverHappensMeanwhile) {
   const DatasetRecord dataset = Submit({Item("a", "one")});
   const std::string large(12 << 20, 'x');  // past the size at which the log would move into the file

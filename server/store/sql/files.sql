@@ -53,13 +53,28 @@ WHERE dataset_id = ?1 AND items.file_id > ?3 AND items.file_id <= ?4
   AND NOT EXISTS (SELECT 1 FROM features WHERE features.file_id = items.file_id AND preprocessing = ?2)
 GROUP BY items.file_id ORDER BY items.file_id LIMIT ?5;
 
+-- name: files_without_shots
+SELECT files.id, size FROM items INDEXED BY items_by_dataset
+  CROSS JOIN features ON features.file_id = items.file_id AND preprocessing = ?2
+  JOIN files ON files.id = items.file_id
+WHERE dataset_id = ?1 AND items.file_id > ?3 AND failure IS NULL AND shot IS NULL
+GROUP BY items.file_id ORDER BY items.file_id LIMIT ?4;
+
 -- name: add_features
-INSERT OR IGNORE INTO features (file_id, preprocessing, input_hash, data, signature, code, thumbnail_id, checksum)
-VALUES (?1, ?2, ?3, ?4, nullif(?5, x''), iif(?5 = x'', NULL, ?6), ?7, checksum(?4));
+INSERT OR IGNORE INTO features (file_id, preprocessing, input_hash, data, signature, code, thumbnail_id, checksum, shot)
+VALUES (?1, ?2, ?3, ?4, nullif(?5, x''), iif(?5 = x'', NULL, ?6), ?7, checksum(?4), nullif(?8, x''));
+
+-- name: add_missing_shot
+UPDATE features SET shot = ?3 WHERE file_id = ?1 AND preprocessing = ?2 AND shot IS NULL;
 
 -- name: add_failure
 INSERT OR IGNORE INTO features (file_id, preprocessing, failure) VALUES (?1, ?2, ?3);
 
 -- name: cached_features
-SELECT input_hash, data FROM files JOIN features ON file_id = files.id
+SELECT input_hash, data, shot, (SELECT thumbnails.data FROM thumbnails WHERE ?4 AND thumbnails.id = thumbnail_id)
+FROM files JOIN features ON file_id = files.id
 WHERE project = ?1 AND hash = ?2 AND preprocessing = ?3 AND checksum = checksum(data);
+
+-- name: read_shots
+SELECT shot FROM draft_inputs CROSS JOIN features ON features.id = feature_id
+WHERE model_id = ?1 AND class_number = ?2 ORDER BY draft_inputs.input_hash;
