@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <map>
+#include <numbers>
 #include <numeric>
+#include <vector>
 
+#include "core/errors/error.h"
 #include "core/random/generator.h"
 
 namespace hack {
@@ -15,16 +17,8 @@ constexpr int kGreySide = 16;
 constexpr int kColourSide = 4;
 constexpr std::size_t kGreys = std::size_t{kGreySide} * kGreySide;
 
-// Compression spreads a faint error over the whole picture, while two pictures that are merely alike differ
-// sharply somewhere. Both bounds are shares of the picture's contrast, plus grey levels.
-constexpr double kMeanShare = 0.05;
-constexpr double kMeanLevels = 0.6;
-constexpr double kWorstShare = 0.2;
-constexpr double kWorstLevels = 3;
-constexpr int kColourLevels = 10;
-
-constexpr int kMostDifferentBits = 6;
-constexpr std::size_t kWindow = 8;  // the codes after each, in each sorted order, that it is compared with
+constexpr int kFrequencies = 8;
+constexpr float kSpectrumLength = 400;
 
 // The mean over each cell of a `cells` x `cells` grid, with a pixel on a border shared in proportion.
 std::vector<double> Shrunk(std::span<const std::uint8_t> plane, int side, int cells) {
@@ -49,13 +43,6 @@ double MeanGrey(const Signature& signature) {
   return std::accumulate(signature.begin(), signature.begin() + kGreys, 0.0) / kGreys;
 }
 
-double Contrast(const Signature& signature) {
-  const double mean = MeanGrey(signature);
-  double squares = 0;
-  for (std::size_t i = 0; i < kGreys; ++i) squares += (signature[i] - mean) * (signature[i] - mean);
-  return std::sqrt(squares / kGreys);
-}
-
 using Projections = std::array<std::array<float, 64>, kGreys>;
 
 Projections MakeProjections() {
@@ -65,32 +52,46 @@ Projections MakeProjections() {
   return projections;
 }
 
-std::size_t RootOf(std::vector<std::size_t>& parents, std::size_t index) {
-  while (parents[index] != index) index = parents[index] = parents[parents[index]];
-  return index;
+// The lowest frequencies of a cosine transform along each row, with the result transposed.
+template <std::size_t Rows>
+std::array<float, kFrequencies * Rows> Transformed(const std::array<float, Rows * kGreySide>& values) {
+  static const auto cosines = [] {
+    std::array<float, std::size_t{kFrequencies} * kGreySide> table{};
+    for (int frequency = 0; frequency < kFrequencies; ++frequency) {
+      for (int x = 0; x < kGreySide; ++x)
+        table[frequency * kGreySide + x] = std::cos(std::numbers::pi * frequency * (x + 0.5) / kGreySide);
+    }
+    return table;
+  }();
+  std::array<float, kFrequencies * Rows> sums{};
+  for (std::size_t i = 0; i < sums.size(); ++i) {
+    const float* const row = &values[i % Rows * kGreySide];
+    sums[i] = std::inner_product(row, row + kGreySide, &cosines[i / Rows * kGreySide], 0.0F);
+  }
+  return sums;
 }
 
-// Two close codes share a long prefix under some rotation, and so lie near each other in that order.
-std::vector<std::size_t> LinkNearCopies(std::span<const std::uint64_t> codes,
-                                        const std::function<Signature(std::size_t)>& signature_of) {
-  std::vector<std::size_t> parents(codes.size());
-  std::iota(parents.begin(), parents.end(), 0);
-  std::vector<std::size_t> order = parents;
-  for (int rotation = 0; rotation < 64; rotation += 8) {
-    std::ranges::sort(order, {},
-                      [&](std::size_t index) { return std::pair(std::rotl(codes[index], rotation), index); });
-    for (std::size_t place = 0; place < order.size(); ++place) {
-      const std::size_t a = order[place];
-      for (const std::size_t b :
-           std::span(order).subspan(place + 1, std::min(kWindow, order.size() - place - 1))) {
-        if (std::popcount(codes[a] ^ codes[b]) > kMostDifferentBits ||
-            RootOf(parents, a) == RootOf(parents, b))
-          continue;
-        if (AreNearCopies(signature_of(a), signature_of(b))) parents[RootOf(parents, a)] = RootOf(parents, b);
-      }
+// Mirroring changes only the signs of the transform, and a quarter turn transposes it as well.
+Spectrum SpectrumOf(const Signature& signature) {
+  std::array<float, kGreys> greys{};
+  std::copy_n(signature.begin(), kGreys, greys.begin());
+  const auto transform = Transformed<kFrequencies>(Transformed<kGreySide>(greys));
+  std::array<float, sizeof(Spectrum)> strengths{};
+  for (int u = 0; u < kFrequencies; ++u) {
+    for (int v = 0; v < kFrequencies; ++v) {
+      const float own = std::abs(transform[u * kFrequencies + v]);
+      const float opposite = std::abs(transform[v * kFrequencies + u]);
+      // Higher frequencies are fainter in any picture, and are weighted up to count alike.
+      strengths[u * kFrequencies + v] = (u <= v ? own + opposite : std::abs(own - opposite)) * (u + v);
     }
   }
-  return parents;
+  const float length =
+      std::sqrt(std::inner_product(strengths.begin(), strengths.end(), strengths.begin(), 1.0F));
+  Spectrum spectrum{};
+  std::ranges::transform(strengths, spectrum.begin(), [&](float strength) {
+    return std::min(255.0F, strength * kSpectrumLength / length + 0.5F);
+  });
+  return spectrum;
 }
 
 }  // namespace
@@ -127,41 +128,24 @@ std::uint64_t CodeOf(const Signature& signature) {
   return code;
 }
 
-bool AreNearCopies(const Signature& a, const Signature& b) {
-  const double contrast = std::min(Contrast(a), Contrast(b));
-  double squares = 0;
-  for (std::size_t i = 0; i < a.size(); ++i) {
-    const int gap = std::abs(a[i] - b[i]);
-    if (gap > (i < kGreys ? kWorstShare * contrast + kWorstLevels : kColourLevels)) return false;
-    if (i < kGreys) squares += gap * gap;
-  }
-  return std::sqrt(squares / kGreys) <= kMeanShare * contrast + kMeanLevels;
+double DistanceBetween(const Spectrum& a, const Spectrum& b) {
+  int squares = 0;
+  for (std::size_t i = 0; i < a.size(); ++i) squares += (a[i] - b[i]) * (a[i] - b[i]);
+  return std::sqrt(squares) / kSpectrumLength;
 }
 
-// Links can chain, as the frames of a slow video do, so a picture joins only a leader that it is near itself.
-std::vector<std::size_t> GroupNearCopies(std::span<const std::uint64_t> codes,
-                                         const std::function<Signature(std::size_t)>& signature_of) {
-  std::vector<std::size_t> parents = LinkNearCopies(codes, signature_of);
-  std::vector<bool> is_linked(codes.size());
-  for (std::size_t index = 0; index < codes.size(); ++index) {
-    if (parents[index] != index) is_linked[RootOf(parents, index)] = true;
-  }
-  std::map<std::size_t, std::vector<std::pair<std::size_t, Signature>>> leaders_by_root;
-  std::vector<std::size_t> leaders(codes.size());
-  std::iota(leaders.begin(), leaders.end(), 0);
-  for (std::size_t index = 0; index < codes.size(); ++index) {
-    if (!is_linked[RootOf(parents, index)]) continue;
-    const Signature signature = signature_of(index);
-    auto& earlier = leaders_by_root[RootOf(parents, index)];
-    const auto found = std::ranges::find_if(
-        earlier, [&](const auto& leader) { return AreNearCopies(leader.second, signature); });
-    if (found != earlier.end()) {
-      leaders[index] = found->first;
-    } else {
-      earlier.emplace_back(index, signature);
-    }
-  }
-  return leaders;
+Sketch SketchOf(const Signature& signature) { return {CodeOf(signature), SpectrumOf(signature)}; }
+
+std::string PackSketch(const Sketch& sketch) {
+  return {reinterpret_cast<const char*>(&sketch), sizeof(sketch)};
+}
+
+Sketch UnpackSketch(std::string_view bytes) {
+  if (bytes.size() != sizeof(Sketch))
+    throw Error(ErrorCode::kCorrupt, "a picture's sketch has the wrong size");
+  std::array<char, sizeof(Sketch)> whole{};
+  std::ranges::copy(bytes, whole.begin());
+  return std::bit_cast<Sketch>(whole);
 }
 
 }  // namespace hack

@@ -2,13 +2,14 @@
 
 #include <array>
 #include <cstdint>
-#include <functional>
 #include <span>
-#include <vector>
+#include <string>
+#include <string_view>
 
 #include "core/features/features.h"
 
-// Near copies: one picture, resized or recompressed. A crop or a turn is another picture.
+// Short descriptions of a picture, by which its likely copies are found. They only propose pairs, which
+// core/copies/ then compares.
 
 namespace hack {
 
@@ -17,14 +18,25 @@ using Signature = std::array<std::uint8_t, 16 * 16 + 3 * 4 * 4>;
 
 Signature SignatureOf(std::span<const std::uint8_t> planes, FeatureShape shape);
 
-// Near copies have codes that differ in few bits.
+// Resized and recompressed copies have codes that differ in few bits.
 std::uint64_t CodeOf(const Signature& signature);
 
-bool AreNearCopies(const Signature& a, const Signature& b);
+// The strengths of a picture's lowest frequencies. Quarter turns, mirroring, brightness and contrast leave
+// them as they are.
+using Spectrum = std::array<std::uint8_t, 64>;
 
-// For each picture, the one that stands for it: itself, or the first of its near copies. Signatures are
-// asked for only where codes are close, and the time is that of sorting.
-std::vector<std::size_t> GroupNearCopies(std::span<const std::uint64_t> codes,
-                                         const std::function<Signature(std::size_t)>& signature_of);
+// From 0 for equal ones to about 1.4.
+double DistanceBetween(const Spectrum& a, const Spectrum& b);
+
+struct Sketch {
+  std::uint64_t code = 0;
+  Spectrum spectrum{};
+};
+
+Sketch SketchOf(const Signature& signature);
+
+// As models keep it. Unpacking throws Error for bytes of another length.
+std::string PackSketch(const Sketch& sketch);
+Sketch UnpackSketch(std::string_view bytes);
 
 }  // namespace hack

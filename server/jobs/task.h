@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/analysis/originals.h"
 #include "server/store/draft_store.h"
 #include "server/store/feature_store.h"
 #include "server/store/review_store.h"
@@ -19,6 +20,7 @@ struct TaskOutcome {
   std::vector<InputResults> inputs;
   std::string weights;
   std::map<std::string, double> numbers;
+  std::vector<CopyLink> copies;
 };
 
 // A part of a stage that one worker does. It is independent of the stage's other tasks, and safe to repeat.
@@ -55,6 +57,7 @@ struct TaskBrief {
   DraftClass own_class;
   std::int64_t file_count = 0;
   double checkpoint_seconds = 0;
+  int threads = 1;
 };
 
 }  // namespace hack

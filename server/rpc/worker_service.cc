@@ -46,6 +46,28 @@ api::ReadClassesResponse StoredClassMessage(const StoredClass& stored) {
   return message;
 }
 
+api::ReadPicturesResponse PicturesMessage(std::span<const StoredPicture> pictures, const Features& rows) {
+  api::ReadPicturesResponse message;
+  for (std::size_t i = 0; i < pictures.size(); ++i) {
+    api::ReadPicturesResponse::Picture& sent = *message.add_pictures();
+    sent.set_id(pictures[i].id);
+    sent.set_hash(pictures[i].hash.data(), pictures[i].hash.size());
+    sent.set_longest_side(pictures[i].longest_side);
+    sent.set_sketch(PackSketch(pictures[i].sketch));
+    sent.set_row(rows.row(i).data(), rows.row(i).size());
+  }
+  return message;
+}
+
+// Writes one message for each run of a few hundred items, until the worker stops listening.
+template <typename Item, typename Response>
+void WriteInRuns(std::span<const Item> items, grpc::ServerWriter<Response>* writer, const auto& message_of) {
+  constexpr std::size_t kRun = 256;
+  for (std::size_t done = 0; done < items.size(); done += kRun) {
+    if (!writer->Write(message_of(items.subspan(done, std::min(kRun, items.size() - done))))) return;
+  }
+}
+
 class WorkerService final : public api::WorkerService::Service {
  public:
   explicit WorkerService(const Backend& backend)
@@ -117,6 +139,41 @@ class WorkerService final : public api::WorkerService::Service {
         after = rows.hashes().back();
         left -= rows.size();
       }
+    });
+  }
+
+  grpc::Status ReadPictures(grpc::ServerContext* context, const api::ReadPicturesRequest*,
+                            grpc::ServerWriter<api::ReadPicturesResponse>* writer) override {
+    return Handle([&] {
+      const Lease lease = board_.Held(ClaimOf(context));
+      WriteInRuns<StoredPicture>(store_.copies().Pictures(DraftOf(lease)), writer, [&](auto pictures) {
+        return PicturesMessage(pictures, store_.copies().Rows(DraftOf(lease), pictures));
+      });
+    });
+  }
+
+  grpc::Status ReadThumbnails(grpc::ServerContext* context, const api::ReadThumbnailsRequest* request,
+                              grpc::ServerWriter<api::ReadThumbnailsResponse>* writer) override {
+    return Handle([&] {
+      const Lease lease = board_.Held(ClaimOf(context));
+      WriteInRuns<std::int64_t>(request->picture_ids(), writer, [&](auto ids) {
+        api::ReadThumbnailsResponse chunk;
+        for (std::string& thumbnail : store_.copies().Thumbnails(DraftOf(lease), ids))
+          chunk.add_thumbnails(std::move(thumbnail));
+        return chunk;
+      });
+    });
+  }
+
+  grpc::Status ReadLeaders(grpc::ServerContext* context, const api::ReadLeadersRequest*,
+                           grpc::ServerWriter<api::ReadLeadersResponse>* writer) override {
+    return Handle([&] {
+      const std::int64_t draft_id = DraftOf(board_.Held(ClaimOf(context))).id;
+      WriteInRuns<CopyLink>(store_.models().Copies(draft_id), writer, [](auto links) {
+        api::ReadLeadersResponse chunk;
+        for (const CopyLink& link : links) *chunk.add_links() = LinkMessage(link);
+        return chunk;
+      });
     });
   }
 

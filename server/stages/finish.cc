@@ -9,7 +9,7 @@ namespace hack {
 namespace {
 
 void RunFinish(JobRun& job) {
-  job.store().reviews().ChangeCopies(job.draft(), MarkDuplicates);
+  job.store().copies().ChangeCopies(job.draft(), MarkDuplicates);
   while (job.store().drafts().KeepSomeFeatures(job.draft())) CheckNotStopped(job.stop());
 }
 

@@ -1,4 +1,4 @@
-// Lists the files that cannot be used, finds near copies, and gives each class its bank and its rivals. It
+// Lists the files that cannot be used, and gives each class its bank and its rivals. It
 // fails the job if there is nothing to train, or if a strict job would skip a file.
 
 #include <fmt/ranges.h>
@@ -31,16 +31,6 @@ std::string FirstSkip(Store& store, const Draft& draft) {
   return fmt::format("'{}': {}", skip.path, skip.reason);
 }
 
-void FindNearCopies(ReviewStore& reviews, const Draft& draft, const std::stop_token& stop) {
-  const std::vector<PictureCode> pictures = reviews.Pictures(draft);
-  std::vector<std::uint64_t> codes(pictures.size());
-  std::ranges::transform(pictures, codes.begin(), &PictureCode::code);
-  reviews.SaveNearCopies(draft, pictures, GroupNearCopies(codes, [&](std::size_t index) {
-                           CheckNotStopped(stop);
-                           return reviews.SignatureOf(pictures[index]);
-                         }));
-}
-
 void PlanClasses(Store& store, const Draft& draft, const JobLog& log, const std::stop_token& stop) {
   const ModelSettings& settings = draft.settings;
   if (const std::int64_t skipped = store.drafts().StartPlan(draft); skipped > 0 && settings.strict) {
@@ -48,8 +38,6 @@ void PlanClasses(Store& store, const Draft& draft, const JobLog& log, const std:
                 fmt::format("--strict allows no skipped files, and there are {}, such as {}", skipped,
                             FirstSkip(store, draft)));
   }
-
-  FindNearCopies(store.reviews(), draft, stop);
 
   const EncoderSpec& encoder = settings.training.encoder;
   const bool anchored = encoder.recipe == Recipe::kAnchored;

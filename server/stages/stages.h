@@ -9,7 +9,9 @@ namespace hack {
 
 // Each is defined in the file of its name.
 Stage SurveyStage();
+Stage ShotsStage();
 Stage FeaturesStage();
+Stage CopiesStage();
 Stage PlanStage();
 Stage NegativesStage();
 Stage FitStage();
@@ -18,8 +20,8 @@ Stage FinishStage();
 
 // In the order that a job goes through them.
 inline std::span<const Stage> AllStages() {
-  static const std::array stages{SurveyStage(), FeaturesStage(), PlanStage(),  NegativesStage(),
-                                 FitStage(),    ReviewStage(),   FinishStage()};
+  static const std::array stages{SurveyStage(),    ShotsStage(), FeaturesStage(), CopiesStage(), PlanStage(),
+                                 NegativesStage(), FitStage(),   ReviewStage(),   FinishStage()};
   return stages;
 }
 

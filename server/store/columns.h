@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "core/analysis/duplicates.h"
 #include "server/store/database.h"
 #include "server/store/draft_store.h"
 #include "server/store/model_store.h"
@@ -21,6 +22,8 @@ std::vector<std::size_t> ReadNumbers(Row& row);
 SkipRecord ReadSkip(Row& row);
 StoredFile ReadStoredFile(Row& row);
 DraftClass ReadDraftClass(Row& row);
+CopyLink ReadCopyLink(Row& row);
+Signature SignatureIn(std::string_view bytes);
 
 // Returns its id, or nothing for an empty one.
 std::optional<std::int64_t> AddThumbnail(Session& session, std::string_view thumbnail);

@@ -27,6 +27,8 @@ constexpr std::array<const char*, Database::kFormat> kMigrations{
 };
 
 constexpr std::array kStatementFiles{
+#include "sql/copies.sql.inc"
+    ,
 #include "sql/datasets.sql.inc"
     ,
 #include "sql/drafts.sql.inc"

@@ -166,16 +166,20 @@ void DraftStore::SaveClass(const Draft& draft, const DraftClass& trained, const 
 // The store is free for others while the rows are made compact.
 bool DraftStore::KeepSomeFeatures(const Draft& draft) {
   const FeatureShape shape = draft.settings.training.encoder.RowShape();
-  const auto read = [](Row& row) { return std::pair{row.Integer(), row.Array<std::uint8_t>()}; };
+  const auto read = [](Row& row) { return std::tuple{row.Integer(), row.Array<std::uint8_t>(), row.Text()}; };
   const auto rows = Session(database_).All(read, "features_to_keep", draft.id, draft.settings.preprocessing,
                                            RowsInABatch(shape));
   if (rows.empty()) return false;
   std::vector<std::string> compact(rows.size());
   std::ranges::transform(rows, compact.begin(),
-                         [&](const auto& row) { return CompactRow(shape, row.second); });
+                         [&](const auto& row) { return CompactRow(shape, std::get<1>(row)); });
+  std::vector<std::string> sketches(rows.size());
+  std::ranges::transform(rows, sketches.begin(), [](const auto& row) {
+    return std::get<2>(row).empty() ? "" : PackSketch(SketchOf(SignatureIn(std::get<2>(row))));
+  });
   Session session(database_);
   for (std::size_t i = 0; i < rows.size(); ++i)
-    session.Run("keep_features", draft.id, rows[i].first, Blob(compact[i]));
+    session.Run("keep_features", draft.id, std::get<0>(rows[i]), Blob(compact[i]), Blob(sketches[i]));
   session.Commit();
   return true;
 }
@@ -184,7 +188,8 @@ std::optional<std::int64_t> DraftStore::Publish(const Draft& draft, const JobRec
   Session session(database_);
   const std::int64_t version = session.One(&Row::Integer, "next_version", job.project, kModels, job.model.id);
   if (session.Run("end_job", job.id, "succeeded", "", Now(), version) == 0) return std::nullopt;
-  for (const char* step : {"count_rankings", "clear_near_copies"}) session.Run(step, draft.id);
+  for (const char* step : {"count_rankings", "count_class_findings", "count_findings"})
+    session.Run(step, draft.id);
   session.Run("publish_draft", draft.id, version, Now());
   session.Run("clear_draft_inputs", draft.id);
   session.Run("add_log", job.id, Now(), static_cast<int>(Severity::kDetail),

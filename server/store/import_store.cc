@@ -32,12 +32,19 @@ void ImportStore::AddImages(std::int64_t id, std::size_t class_number, std::size
   std::size_t ordinal = (class_number << 32) + earlier;
   for (const auto& [image, thumbnail, input] : images) {
     const std::optional<Blob> none;
+    const std::optional<Blob> input_hash = input ? std::optional(Blob(input->input_hash)) : none;
     session.Run("add_ranking_row", id, ++ordinal, image.path,
-                input ? std::optional(Blob(input->file_hash)) : none,
-                input ? std::optional(Blob(input->input_hash)) : none, none, AddThumbnail(session, thumbnail),
-                image.results.norm, EncodeResults(image.results));
-    if (input) session.Run("keep_features", id, ordinal, Blob(input->features));
+                input ? std::optional(Blob(input->file_hash)) : none, input_hash, input_hash,
+                AddThumbnail(session, thumbnail), image.results.norm, EncodeResults(image.results));
+    if (input) session.Run("keep_features", id, ordinal, Blob(input->features), Blob(input->sketch));
   }
+  session.Commit();
+}
+
+void ImportStore::AddCopies(std::int64_t id, std::span<const CopyLink> links) {
+  Session session(database_);
+  for (const auto& [copy, leader, kind] : links)
+    session.Run("add_copy", id, Blob(copy), Blob(leader), 0, NameOf(kind));
   session.Commit();
 }
 
@@ -52,7 +59,7 @@ std::int64_t ImportStore::Publish(std::int64_t id, const ResourceName& name) {
   const std::int64_t version =
       name.version ? *name.version
                    : session.One(&Row::Integer, "next_version", name.project, kModels, name.id);
-  session.Run("count_rankings", id);
+  for (const char* step : {"count_rankings", "count_class_findings", "count_findings"}) session.Run(step, id);
   session.Run("publish_draft", id, version, Now());
   session.Commit();
   return version;

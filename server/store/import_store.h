@@ -26,6 +26,7 @@ class ImportStore {
   // A class's rows come in their order; `earlier` is how many it has already.
   void AddImages(std::int64_t id, std::size_t class_number, std::size_t earlier,
                  std::span<const CarriedImage> images);
+  void AddCopies(std::int64_t id, std::span<const CopyLink> links);
   void AddSkips(std::int64_t id, std::span<const SkipRecord> skips);
 
   // Gives it the version in `name`, or else the next one, and returns that.

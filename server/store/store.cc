@@ -53,6 +53,7 @@ Store::Store(std::unique_ptr<File> lock, const std::filesystem::path& file,
       features_(*database_, packs),
       jobs_(*database_),
       drafts_(*database_),
+      copies_(*database_),
       reviews_(*database_),
       models_(*database_, upkeep_),
       imports_(*database_, upkeep_) {}

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "server/store/copy_store.h"
 #include "server/store/dataset_store.h"
 #include "server/store/draft_store.h"
 #include "server/store/feature_store.h"
@@ -35,6 +36,7 @@ class Store {
   FeatureStore& features() { return features_; }
   JobStore& jobs() { return jobs_; }
   DraftStore& drafts() { return drafts_; }
+  CopyStore& copies() { return copies_; }
   ReviewStore& reviews() { return reviews_; }
   ModelStore& models() { return models_; }
   ImportStore& imports() { return imports_; }
@@ -49,6 +51,7 @@ class Store {
   FeatureStore features_;
   JobStore jobs_;
   DraftStore drafts_;
+  CopyStore copies_;
   ReviewStore reviews_;
   ModelStore models_;
   ImportStore imports_;

@@ -45,9 +45,20 @@ void WriteImages(ModelStore& models, const ModelRecord& model, const std::string
       rows.back().update({{"file_hash", Base64(inputs[i].file_hash)},
                           {"input_hash", Base64(inputs[i].input_hash)},
                           {"features", absl::Base64Escape(inputs[i].features)}});
+      if (!inputs[i].sketch.empty()) rows.back()["sketch"] = absl::Base64Escape(inputs[i].sketch);
     }
     writer.Write({{"kind", "images"}, {"rows", std::move(rows)}});
     page.after = images.back().id;
+  }
+}
+
+void WriteCopies(std::span<const CopyLink> links, RecordWriter& writer) {
+  constexpr std::size_t kLinksAtOnce = 8192;
+  for (std::size_t done = 0; done < links.size(); done += kLinksAtOnce) {
+    Json rows = Json::array();
+    for (const auto& [copy, leader, kind] : links.subspan(done, std::min(kLinksAtOnce, links.size() - done)))
+      rows.push_back(Json::array({Base64(copy), Base64(leader), NameOf(kind)}));
+    writer.Write({{"kind", "copies"}, {"rows", std::move(rows)}});
   }
 }
 
@@ -81,6 +92,7 @@ void ExportModel(ModelStore& models, const ModelRecord& model, const ByteSink& s
     writer.Write(ClassRecord(stored));
     if (!stored.saved.weights.empty()) WriteImages(models, model, stored.name, writer);
   });
+  WriteCopies(models.Copies(model.id), writer);
   WriteSkips(models, model, writer);
   models.Get(model.name);  // throws if it was deleted meanwhile, when rows would be missing
   writer.Write({{"kind", "end"}});

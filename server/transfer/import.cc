@@ -89,9 +89,9 @@ void CheckResults(const Results& results, const Limits& limits) {
   Require(results.norm >= 0 && results.point().SquaredLength() < 1, "an image lies off the disk");
   Require(results.kind.value_or(1) >= 1 && std::cmp_less_equal(results.kind.value_or(1), kUnlabelledBankSize),
           "a kind is out of range");
-  const bool is_known = results.duplicate_kind == "exact" || results.duplicate_kind == "near";
-  Require(results.duplicate_of.empty() ? results.duplicate_kind.empty() : is_known,
-          "a duplicate is neither exact nor near");
+  Require(results.duplicate_of.empty() == results.duplicate_kind.empty(),
+          "a duplicate lacks its original or its kind");
+  if (!results.duplicate_kind.empty()) ParseCopyKind(results.duplicate_kind);  // throws if it is unknown
 }
 
 CarriedImage ImageIn(const Json& row, FeatureShape shape, const Limits& limits) {
@@ -104,6 +104,7 @@ CarriedImage ImageIn(const Json& row, FeatureShape shape, const Limits& limits) 
   if (!row.contains("features")) return carried;
   KeptInput input{HashIn(row.at("file_hash")), HashIn(row.at("input_hash")), BytesIn(row.at("features"))};
   ExpandRow(shape, input.features);  // throws if they do not fit
+  if (row.contains("sketch")) input.sketch = PackSketch(UnpackSketch(BytesIn(row.at("sketch"))));
   carried.input = std::move(input);
   return carried;
 }
@@ -118,6 +119,7 @@ class Importer {
     const std::string type = record.at("kind");
     if (type == "class") return AddClass(record);
     if (type == "images") return AddImages(record.at("rows"));
+    if (type == "copies") return AddCopies(record.at("rows"));
     Require(type == "skips", "it has a record of an unknown type");
     std::vector<SkipRecord> skips;
     for (const Json& row : record.at("rows")) skips.push_back({.path = row.at(0), .reason = row.at(1)});
@@ -169,12 +171,31 @@ class Importer {
     for (const Json& row : rows) {
       CarriedImage image = ImageIn(row.is_array() ? FromFormat1(row) : row, encoder_.RowShape(), limits_);
       if (image.input) ++images_with_features_;
-      images.push_back(use_ == Use::kScoring ? CarriedImage{std::move(image.record)} : std::move(image));
+      if (use_ == Use::kScoring) TrimForScoring(image);
+      images.push_back(std::move(image));
     }
     images_ += std::ssize(images);
     Require(images_ <= limits_.images, "it has more images than hackd --max-images");
     store_.AddImages(id_, classes_ - 1, class_images_, images);
     class_images_ += images.size();
+  }
+
+  // Scoring compares pictures to find a new one's original, and knows embeddings by their hashes alone.
+  void TrimForScoring(CarriedImage& image) const {
+    if (!image.input) {
+      image.thumbnail.clear();
+    } else if (encoder_.InputShape().IsVector()) {
+      image.input->features.clear();
+    }
+  }
+
+  void AddCopies(const Json& rows) {
+    std::vector<CopyLink> links;
+    for (const Json& row : rows)
+      links.push_back({HashIn(row.at(0)), HashIn(row.at(1)), ParseCopyKind(row.at(2).get<std::string>())});
+    copies_ += std::ssize(links);
+    Require(copies_ <= limits_.images, "it has more copies than hackd --max-images");
+    store_.AddCopies(id_, links);
   }
 
   ImportStore& store_;
@@ -185,6 +206,7 @@ class Importer {
   std::size_t classes_ = 0;
   std::int64_t images_ = 0;
   std::int64_t images_with_features_ = 0;
+  std::int64_t copies_ = 0;
   std::set<std::size_t> rivals_;
   std::vector<std::size_t> without_banks_;
   // Of the latest class.

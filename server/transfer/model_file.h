@@ -15,8 +15,8 @@ void ExportModel(ModelStore& models, const ModelRecord& model, const ByteSink& s
 // having added nothing, unless the file is whole and its model could be scored with.
 ModelRecord ImportModel(Store& store, const Limits& limits, ResourceName name, ByteSource source);
 
-// The same for a daemon that only scores: the model keeps the name and version in the file, and no
-// thumbnails or features. The error names the file.
+// The same for a daemon that only scores: the model keeps the name and version in the file, and only the
+// thumbnails and features that finding a new image's original takes. The error names the file.
 ModelRecord LoadModel(Store& store, const Limits& limits, const std::string& project,
                       const std::filesystem::path& file);
 

@@ -141,6 +141,37 @@ Features DaemonLink::ReadRows(FeatureShape shape, const api::ReadFeaturesRequest
   return features;
 }
 
+std::vector<StoredPicture> DaemonLink::ReadPictures(Features& rows) {
+  std::vector<StoredPicture> pictures;
+  Stream(&Stub::ReadPictures, api::ReadPicturesRequest(), [&](const api::ReadPicturesResponse& chunk) {
+    for (const auto& sent : chunk.pictures()) {
+      pictures.push_back(
+          {sent.id(), InputHashIn(sent.hash()), sent.longest_side(), UnpackSketch(sent.sketch())});
+      rows.Append(pictures.back().hash, BytesOf(sent.row()));
+    }
+  });
+  return pictures;
+}
+
+std::vector<std::string> DaemonLink::ReadThumbnails(std::span<const std::int64_t> picture_ids) {
+  api::ReadThumbnailsRequest request;
+  request.mutable_picture_ids()->Assign(picture_ids.begin(), picture_ids.end());
+  std::vector<std::string> thumbnails;
+  Stream(&Stub::ReadThumbnails, request, [&](const api::ReadThumbnailsResponse& chunk) {
+    thumbnails.insert(thumbnails.end(), chunk.thumbnails().begin(), chunk.thumbnails().end());
+  });
+  return thumbnails;
+}
+
+Leaders DaemonLink::ReadLeaders() {
+  Leaders leaders;
+  Stream(&Stub::ReadLeaders, api::ReadLeadersRequest(), [&](const api::ReadLeadersResponse& chunk) {
+    for (const api::CopyLink& link : chunk.links())
+      leaders.emplace(InputHashIn(link.copy()), InputHashIn(link.leader()));
+  });
+  return leaders;
+}
+
 std::string DaemonLink::ReadBackbone() {
   std::string weights;
   Stream(&Stub::ReadBackbone, api::ReadBackboneRequest(),

@@ -10,6 +10,7 @@
 #include "core/scoring/scorer.h"
 #include "hack/worker/v1/worker_service.grpc.pb.h"
 #include "server/jobs/task.h"
+#include "server/store/copy_store.h"
 
 namespace hack {
 
@@ -51,6 +52,10 @@ class DaemonLink {
   void ForEachClass(const std::function<void(std::string name, SavedClass)>& visit);
   Features ReadFeatures(FeatureShape shape, const RowQuery& query);
   Features ReadSpoiled(FeatureShape shape);
+  // Appends each picture's features to `rows`.
+  std::vector<StoredPicture> ReadPictures(Features& rows);
+  std::vector<std::string> ReadThumbnails(std::span<const std::int64_t> picture_ids);
+  Leaders ReadLeaders();
   std::string ReadBackbone();
   Packing ReadParticles();
   std::string ReadCheckpoint();  // empty for none

@@ -22,15 +22,18 @@ api::TrainingOptions OptionsMessage(const TrainingOptions& options) {
   message.set_batch_size(options.schedule.batch_size);
   message.set_learning_rate(options.schedule.learning_rate);
   message.set_seed(options.seed);
+  message.set_edition(options.encoder.edition);
+  if (options.false_alarm) message.set_false_alarm(*options.false_alarm);
   return message;
 }
 
 TrainingOptions OptionsIn(const api::TrainingOptions& message) {
   return {
       .encoder = {ParseRecipe(message.recipe()), ParseArchitecture(message.architecture()), message.size(),
-                  ParsePrecision(message.precision()), message.unlabelled()},
+                  ParsePrecision(message.precision()), message.unlabelled(), message.edition()},
       .schedule = {message.epochs(), message.least_steps(), message.batch_size(), message.learning_rate()},
-      .seed = message.seed()};
+      .seed = message.seed(),
+      .false_alarm = message.has_false_alarm() ? std::optional(message.false_alarm()) : std::nullopt};
 }
 
 api::FinishTaskRequest::File FileMessage(const FileFeatures& file) {
@@ -42,18 +45,30 @@ api::FinishTaskRequest::File FileMessage(const FileFeatures& file) {
   message.set_signature(file.signature);
   message.set_code(file.code);
   message.set_thumbnail(file.thumbnail);
+  message.set_shot(file.shot);
   return message;
 }
 
-InputResults InputIn(const api::FinishTaskRequest::Input& message) {
-  InputResults input{.results = DecodeResults(message.results())};
-  if (message.hash().size() != input.input_hash.size())
-    throw Error(ErrorCode::kInvalid, "an input hash is not 32 bytes");
-  std::ranges::copy(message.hash(), input.input_hash.begin());
-  return input;
+}  // namespace
+
+InputHash InputHashIn(std::string_view bytes) {
+  InputHash hash{};
+  if (bytes.size() != hash.size()) throw Error(ErrorCode::kInvalid, "an input hash is not 32 bytes");
+  std::ranges::copy(bytes, hash.begin());
+  return hash;
 }
 
-}  // namespace
+api::CopyLink LinkMessage(const CopyLink& link) {
+  api::CopyLink message;
+  message.set_copy(link.copy.data(), link.copy.size());
+  message.set_leader(link.leader.data(), link.leader.size());
+  message.set_kind(NameOf(link.kind));
+  return message;
+}
+
+CopyLink LinkIn(const api::CopyLink& message) {
+  return {InputHashIn(message.copy()), InputHashIn(message.leader()), ParseCopyKind(message.kind())};
+}
 
 api::TakeTaskResponse TaskMessage(const Lease& lease) {
   const Workload& workload = *lease.workload;
@@ -84,7 +99,8 @@ TaskBrief BriefIn(const api::TakeTaskResponse& task) {
                         own.distinct_count(),
                         {own.rivals().begin(), own.rivals().end()}},
           .file_count = task.file_count(),
-          .checkpoint_seconds = task.checkpoint_seconds()};
+          .checkpoint_seconds = task.checkpoint_seconds(),
+          .threads = task.threads()};
 }
 
 // A task has few enough files for one message.
@@ -100,6 +116,10 @@ void SendOutcome(const TaskOutcome& outcome, const std::function<void(const api:
     sent.set_results(EncodeResults(results));
     if (part.inputs_size() == kInputsAtOnce) send(std::exchange(part, {}));
   }
+  for (const CopyLink& link : outcome.copies) {
+    *part.add_copies() = LinkMessage(link);
+    if (part.copies_size() == kInputsAtOnce) send(std::exchange(part, {}));
+  }
   part.set_is_last(true);
   send(part);
 }
@@ -112,9 +132,11 @@ TaskOutcome ReceiveOutcome(const std::function<bool(api::FinishTaskRequest&)>& r
     outcome.numbers.insert(part.numbers().begin(), part.numbers().end());
     for (const auto& file : part.files()) {
       outcome.files.push_back({file.id(), file.input_hash(), file.row(), file.failure(), file.signature(),
-                               file.code(), file.thumbnail()});
+                               file.code(), file.thumbnail(), file.shot()});
     }
-    for (const auto& input : part.inputs()) outcome.inputs.push_back(InputIn(input));
+    for (const auto& input : part.inputs())
+      outcome.inputs.push_back({InputHashIn(input.hash()), DecodeResults(input.results())});
+    for (const auto& link : part.copies()) outcome.copies.push_back(LinkIn(link));
   }
   return outcome;
 }

@@ -12,6 +12,11 @@ namespace hack {
 worker::v1::TakeTaskResponse TaskMessage(const Lease& lease);
 TaskBrief BriefIn(const worker::v1::TakeTaskResponse& task);
 
+// Reading throws Error for a hash of another length, or an unknown kind.
+InputHash InputHashIn(std::string_view bytes);
+worker::v1::CopyLink LinkMessage(const CopyLink& link);
+CopyLink LinkIn(const worker::v1::CopyLink& message);
+
 // Passes `send` one message after another.
 void SendOutcome(const TaskOutcome& outcome,
                  const std::function<void(const worker::v1::FinishTaskRequest&)>& send);

@@ -29,17 +29,18 @@ TEST(RankClass, KeepsEachImageInItsPlace) {
 
 TEST(MarkDuplicates, ChoosesByFilingThenLeaderThenNormThenPath) {
   // Each is worse than the one before it in one way, and better in the ways that count for less.
-  std::vector<Copy> wanted{{"éé", {1}, true, {.norm = 2}},
-                           {"abc", {1}, true, {.norm = 2}},
-                           {"b", {1}, true, {.norm = 3}},
-                           {"c", {2}, false, {.norm = 1}},
-                           {"d", {1}, true, {.norm = 0, .suggested_class = "other"}}};
+  std::vector<Copy> wanted{{"éé", {1}, CopyKind::kExact, {.norm = 2}},
+                           {"abc", {1}, CopyKind::kExact, {.norm = 2}},
+                           {"b", {1}, CopyKind::kExact, {.norm = 3}},
+                           {"c", {2}, CopyKind::kNear, {.norm = 1}},
+                           {"d", {1}, CopyKind::kExact, {.norm = 0, .suggested_class = "other"}}};
   for (; wanted.size() > 1; wanted.erase(wanted.begin())) {
     std::vector<Copy> group(wanted.rbegin(), wanted.rend());
     MarkDuplicates(group);
     const Copy& original = group.back();
     EXPECT_EQ(original.results, wanted.front().results);
     for (const Copy& copy : std::span(group).first(group.size() - 1)) {
+      EXPECT_EQ(copy.results.findings, "copy");
       EXPECT_EQ(copy.results.duplicate_of, original.path);
       EXPECT_EQ(copy.results.duplicate_kind, copy.path == "c" || original.path == "c" ? "near" : "exact");
     }

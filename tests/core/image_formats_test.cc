@@ -10,7 +10,6 @@
 #include <sstream>
 #include <tiffio.hxx>
 
-#include "core/analysis/duplicates.h"
 #include "core/imaging/decode.h"
 
 namespace hack {
@@ -137,32 +136,6 @@ TEST(ImageKinds, ALargeJpegDecodedSmallIsStillTheSamePictureAndUpright) {
 
 TEST(ImageKinds, TwoHundredMegapixelsAreRead) {
   EXPECT_EQ(PixelsOf(FileOf(cv::Mat(12'500, 16'000, CV_8U, cv::Scalar(90)), ".jpg")), Flat(90));
-}
-
-TEST(NearCopies, ResizedAndRecompressedOnesJoinTheirOriginalAndNoOther) {
-  constexpr FeatureShape kInput{.channels = 3, .side = 112};
-  std::vector<Signature> signatures;
-  std::vector<std::uint64_t> codes;
-  const auto add = [&](const cv::Mat& picture, int width, int quality) {
-    cv::Mat resized;
-    cv::resize(picture, resized, {width, width * 3 / 4}, 0, 0, cv::INTER_AREA);
-    const std::string file = FileOf(resized, ".jpg", {cv::IMWRITE_JPEG_QUALITY, quality});
-    codes.push_back(CodeOf(signatures.emplace_back(SignatureOf(PixelsOf(file, kInput), kInput))));
-  };
-  std::vector<std::size_t> expected;
-  for (int seed = 1; seed <= 20; ++seed) {
-    const cv::Mat picture = Photograph(seed);
-    add(picture, 800, 95);
-    add(picture, 800, 30);
-    add(picture, 160, 75);
-    expected.insert(expected.end(), 3, expected.size());
-    cv::circle(picture, {800, 600}, 120,
-               picture.at<cv::Vec3b>(600, 800)[1] > 128 ? cv::Scalar::all(0) : cv::Scalar::all(255),
-               cv::FILLED);
-    add(picture, 800, 95);
-    expected.push_back(expected.size());
-  }
-  EXPECT_EQ(GroupNearCopies(codes, [&](std::size_t index) { return signatures[index]; }), expected);
 }
 
 }  // namespace

@@ -29,7 +29,7 @@ WHERE dataset_id = ?2 AND coalesce(refusal, failure) IS NOT NULL ORDER BY path;
 INSERT OR IGNORE INTO draft_inputs
 SELECT ?1, ?2, coalesce(leader_hash, features.input_hash), coalesce(leader_feature_id, features.id)
 FROM items CROSS JOIN features ON features.file_id = items.file_id AND preprocessing = ?5
-  LEFT JOIN draft_near_copies AS near ON ?6 AND model_id = ?1 AND near.input_hash = features.input_hash
+  LEFT JOIN copies AS near ON ?6 AND kind = 'near' AND model_id = ?1 AND near.input_hash = features.input_hash
 WHERE dataset_id = ?3 AND class BETWEEN iif(?7, '', ?4) AND iif(?7, x'', ?4) AND features.input_hash IS NOT NULL;
 
 -- name: clear_pool
@@ -88,7 +88,7 @@ WHERE model_id = ?1 AND wanted AND weights IS NULL ORDER BY distinct_count DESC,
 SELECT path, hash, features.input_hash, coalesce(leader_hash, features.input_hash) AS trained_hash, thumbnail_id
 FROM items CROSS JOIN features ON features.file_id = items.file_id AND preprocessing = ?3
   JOIN files ON files.id = items.file_id
-  LEFT JOIN draft_near_copies AS near ON ?5 AND model_id = ?4 AND near.input_hash = features.input_hash
+  LEFT JOIN copies AS near ON ?5 AND kind = 'near' AND model_id = ?4 AND near.input_hash = features.input_hash
 WHERE dataset_id = ?1 AND class BETWEEN iif(?6, '', ?2) AND iif(?6, x'', ?2) AND features.input_hash IS NOT NULL
 ORDER BY trained_hash, leader_hash IS NOT NULL, length(path), path;
 

@@ -1,0 +1,80 @@
+// Finds the pictures that are copies of each other, in any classes. With a backbone a worker looks for edited
+// ones too. Without one, only resized and recompressed ones are sought, which is too little work to send out.
+
+#include <algorithm>
+
+#include "core/copies/groups.h"
+#include "server/jobs/job_run.h"
+#include "server/stages/stages.h"
+#include "server/worker/daemon_link.h"
+
+namespace hack {
+namespace {
+
+struct CopySearch {
+  std::span<const StoredPicture> pictures;
+  const Features* backbone_rows = nullptr;
+  int threads = 1;
+  std::function<std::vector<std::string>(std::span<const std::int64_t> ids)> read_thumbnails;
+  std::function<void(double)> report;
+};
+
+std::vector<CopyLink> FindCopies(const CopySearch& search) {
+  std::vector<ListedPicture> listed;
+  std::vector<Sketch> sketches;
+  for (const StoredPicture& picture : search.pictures) {
+    listed.push_back({picture.hash, picture.longest_side});
+    sketches.push_back(picture.sketch);
+  }
+  const auto read_thumbnails = [&](std::span<const std::uint32_t> places) {
+    std::vector<std::int64_t> ids(places.size());
+    std::ranges::transform(places, ids.begin(),
+                           [&](std::uint32_t place) { return search.pictures[place].id; });
+    return search.read_thumbnails(ids);
+  };
+  const bool seeks_edits = search.backbone_rows != nullptr;
+  const Candidates candidates = seeks_edits ? CandidatesByFeatures(sketches, *search.backbone_rows)
+                                            : CandidatesByCode(std::move(sketches));
+  return GroupCopies(listed, candidates,
+                     {read_thumbnails, seeks_edits ? Edits::kSeek : Edits::kIgnore, search.threads},
+                     search.report);
+}
+
+void RunCopies(JobRun& job) {
+  if (job.draft().planned) return;
+  CopyStore& store = job.store().copies();
+  const auto pictures = std::make_shared<const std::vector<StoredPicture>>(store.Pictures(job.draft()));
+  if (pictures->size() < 2) return;
+  const auto save = [&store, draft = job.shared_draft(), pictures](const TaskOutcome& found) {
+    store.Save(*draft, *pictures, found.copies);
+  };
+  if (IsBackbone(job.draft().settings.training.encoder.architecture)) {
+    return job.Execute(
+        {.tasks = {{.key = "copies", .save = save}}, .threads = job.capacity().resources.cores});
+  }
+  save({.copies = FindCopies(
+            {.pictures = *pictures,
+             .read_thumbnails =
+                 [&](std::span<const std::int64_t> ids) { return store.Thumbnails(job.draft(), ids); },
+             .report = [&](double /*fraction*/) { CheckNotStopped(job.stop()); }})});
+}
+
+TaskOutcome FindEditedCopies(DaemonLink& daemon, const TaskBrief& task, const Device& /*device*/) {
+  Features rows(task.training.encoder.RowShape());
+  const std::vector<StoredPicture> pictures = daemon.ReadPictures(rows);
+  return {
+      .copies = FindCopies(
+          {.pictures = pictures,
+           .backbone_rows = &rows,
+           .threads = task.threads,
+           .read_thumbnails = [&](std::span<const std::int64_t> ids) { return daemon.ReadThumbnails(ids); },
+           .report = [&](double fraction) { daemon.Report(fraction); }})};
+}
+
+}  // namespace
+
+Stage CopiesStage() {
+  return {"copies", RunCopies, [] { return Work(FindEditedCopies); }};
+}
+
+}  // namespace hack
