@@ -5,11 +5,13 @@ import os
 from pathlib import Path
 
 from bench import (
+    centre,
     classes,
     datasets,
-    labels,
     packing,
+    photos,
     quality,
+    rare,
     report,
     scaling,
     scoring,
@@ -21,6 +23,11 @@ from bench import (
 
 BENCHMARKS = [
     "planted",
+    "dirty",
+    "noise",
+    "alarm",
+    "centre",
+    "rare",
     "labels",
     "packing",
     "training",
@@ -33,6 +40,14 @@ BENCHMARKS = [
     "subsets",
     "soak",
 ]
+# The folders that each benchmark of real faults reads.
+PHOTO_NEEDS = {
+    "dirty": [photos.CLOTHES, photos.IMAGENET],
+    "noise": [photos.HUMAN_LABELS],
+    "alarm": [photos.CLOTHES, photos.IMAGENET],
+    "centre": [photos.CLOTHES],
+}
+WITHOUT_CASES = {*PHOTO_NEEDS, "rare", "classes", "packing", "scaling"}
 DEBIAN_DATA = Path("/usr/share/datasets")
 USUAL_CLASSES = {"mnist": [3, 0, 5, 8], datasets.CIFAR: [0, 1, 2, 3, 4]}
 OTHERS_CLASSES = [0, 4, 7]
@@ -58,12 +73,37 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--seeds", type=int, choices=[1, 2], default=2, help="2 also measures their agreement")
     parser.add_argument("--device", default="cpu", help="hackd's; the baselines run on the CPU")
     parser.add_argument("--seconds", type=float, default=600, help="of soak")
+    parser.add_argument("--photos", type=int, nargs="+", default=[1500, 500], metavar="N", help="dirty's sizes")
+    parser.add_argument("--draws", type=int, nargs="+", default=[0, 1, 2], metavar="SEED", help="of dirty's faults")
+    parser.add_argument("--no-peers", action="store_true", help="dirty, noise and alarm measure HACK alone")
+    parser.add_argument(
+        "--shrink",
+        type=int,
+        choices=range(1, 101),
+        default=1,
+        metavar="N",
+        help="noise, alarm, centre, rare and scaling use an Nth of their data, for a trial",
+    )
+    parser.add_argument(
+        "--keep",
+        type=Path,
+        metavar="DIR",
+        help="the benchmarks from planted to labels use DIR/data as their data folder, and find its features again",
+    )
+    parser.add_argument(
+        "--bin",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="holds another build's hackd and hackctl, which scaling times too; repeatable",
+    )
     return parser
 
 
 def choose_cases(parser: argparse.ArgumentParser, options: argparse.Namespace) -> list[tuple[datasets.Dataset, int]]:
     found = datasets.find([DEBIAN_DATA, *options.data])
-    if not found or not all(datasets.find([folder]) for folder in options.data):
+    if not found or (options.data and not datasets.find(options.data)):
         parser.error(NO_DATA)
     grey = sorted(set(found) - {datasets.CIFAR}, key=lambda name: (name != "mnist", name))
     cases = []
@@ -75,11 +115,41 @@ def choose_cases(parser: argparse.ArgumentParser, options: argparse.Namespace) -
     return cases
 
 
+def check_photos(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
+    """So that a missing data set does not end a long run halfway."""
+    found = photos.Photos(options.data)
+    try:
+        for benchmark in options.benchmarks:
+            for name in PHOTO_NEEDS.get(benchmark, []):
+                found.folder(name)
+        if "noise" in options.benchmarks:
+            found.cifar()
+    except datasets.BadDataset as error:
+        parser.error(str(error))
+
+
+def run_real_faults(daemon: service.Service, options: argparse.Namespace, flags: list[str]) -> None:
+    chosen, found, with_peers = options.benchmarks, photos.Photos(options.data), not options.no_peers
+    if {"dirty", "noise", "alarm"} & set(chosen):
+        from bench import alarm, dirty, noise  # the peers are installed only for those that need them
+
+        if "dirty" in chosen:
+            dirty.run(daemon, found, flags, options.photos, options.draws, with_peers)
+        for name, run in {"noise": noise.run, "alarm": alarm.run}.items():
+            if name in chosen:
+                run(daemon, found, flags, options.shrink, with_peers)
+    if "centre" in chosen:
+        centre.run(daemon, found, datasets.find(options.data).get("mnist"), flags, options.shrink)
+    if "rare" in chosen:
+        rare.run(daemon, options.shrink)
+
+
 def main() -> None:
     parser = make_parser()
     options = parser.parse_args()
     chosen = options.benchmarks or ["planted", "training"]
-    cases = choose_cases(parser, options) if set(chosen) - {"classes", "packing", "scaling"} else []
+    cases = choose_cases(parser, options) if set(chosen) - WITHOUT_CASES else []
+    check_photos(parser, options)
     size = ["--size", options.size] if options.size else []
     flags = ["--recipe", options.recipe, "--encoder", options.encoder, *size]
     sets = list(dict.fromkeys(dataset for dataset, _ in cases))
@@ -87,8 +157,11 @@ def main() -> None:
         parser.error("the classifiers of subsets are for the grey data sets")
     os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
 
-    with service.running(options.device) as daemon:  # these two share its cache of features
+    with service.running(options.device, keep=options.keep) as daemon:  # these share its cache of features
+        run_real_faults(daemon, options, flags)
         if "labels" in chosen:
+            from bench import labels  # the peers are installed only for those that need them
+
             labels.run(daemon, sets, flags)
         if "planted" in chosen:
             quality.run(daemon, cases, flags, options.seeds)
@@ -110,7 +183,7 @@ def main() -> None:
         with service.running(options.device) as daemon:
             classes.run(daemon)
     if "scaling" in chosen:
-        scaling.run(options.device)
+        scaling.run(options.device, options.bin, options.shrink)
     with service.running(options.device) as daemon:  # these two share its models
         if "report" in chosen:
             report.run(daemon, sets)

@@ -1,11 +1,9 @@
 """Swaps 5% of a data set's test labels, and looks for them with suggested_class and with cleanlab."""
 
-import contextlib
-import io
-
 import numpy as np
 import torch
 
+from bench import peers
 from bench.datasets import Dataset, write_images
 from bench.service import Service
 from bench.table import Table
@@ -21,15 +19,6 @@ def scores(found: np.ndarray, swapped: np.ndarray) -> dict[str, object]:
         "recall": hits / swapped.sum(),
         "F1": 2 * hits / (found.sum() + swapped.sum()),
     }
-
-
-def cleanlab_findings(features: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    from cleanlab import Datalab  # installed for this benchmark alone
-
-    lab = Datalab({"label": labels}, label_name="label")
-    with contextlib.redirect_stdout(io.StringIO()):
-        lab.find_issues(features=features, issue_types={"label": {}})
-    return np.asarray(lab.get_issues("label")["is_label_issue"])
 
 
 def run(service: Service, datasets: list[Dataset], flags: list[str], seed: int = 0) -> None:
@@ -50,5 +39,6 @@ def run(service: Service, datasets: list[Dataset], flags: list[str], seed: int =
         suggested = {folder / row["path"] for row in service.rows("ranking", folder.name) if row["suggested_class"]}
         found = np.array([path in suggested for path in paths])
         table.add({"data set": dataset.name, "method": "suggested_class", **scores(found, swapped)})
-        features = service.features(folder.name, paths)
-        table.add({"method": "cleanlab's Datalab", **scores(cleanlab_findings(features, labels), swapped)})
+        features = service.features(folder.name, [str(path.relative_to(folder)) for path in paths])
+        found = np.asarray(peers.datalab(features, labels, labels_only=True).relabelled)
+        table.add({"method": "cleanlab's Datalab", **scores(found, swapped)})

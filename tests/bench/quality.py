@@ -41,20 +41,28 @@ def write_case(case: planted.Planted, label: int, folder: Path) -> dict[str, lis
 
 def measure_hack(service: Service, folder: Path, label: int, flags: list[str], seeds: int) -> dict[str, float]:
     service.run("dataset", "submit", folder / "members", "--name", folder.name)
-    runs = []
+    runs, models = [], []
     for seed in range(seeds):
         model = json.loads(service.run("--json", "train", folder.name, "--class", label, "--seed", seed, *flags))
+        models.append(f"{folder.name}@{model['version']}")
         runs.append(service.rows("ranking", folder.name))
-    # A throwaway model puts the queries' features in the store, for scoring and the baseline to read.
-    service.run("dataset", "submit", folder / "queries")
-    encoder = ["--encoder", model["options"]["encoder"], "--size", model["options"]["size"]]
-    service.run("train", "queries", *encoder, "--recipe", "paper", "--epochs", 1)
-    runs[0] += service.rows("score", f"{folder.name}@1", folder / "queries", "--class", label)
+    # This puts the queries' features in the store, for scoring and the baseline to read.
+    service.embed_like(folder.name, folder / "queries")
+    runs[0] += service.rows("score", models[0], folder / "queries", "--class", label)
     figures = planted.grade(by_group(runs[0], "norm"))
     figures |= {name: float(by_group(runs[0], "outlier")[group].mean()) for name, group in FLAGGED.items()}
     if seeds > 1:
         figures["seeds"] = float(spearmanr(*(by_group(run, "norm")["own"] for run in runs)).statistic)
     return figures
+
+
+def read_features(service: Service, folder: Path, files: dict[str, list[Path]]) -> np.ndarray:
+    """Of the members and then the queries, which is the order of `files`."""
+    paths = [path for group in files.values() for path in group]
+    parts = []
+    for model, root in {folder.name: folder / "members", "queries": folder / "queries"}.items():
+        parts.append(service.features(model, [str(path.relative_to(root)) for path in paths if root in path.parents]))
+    return np.concatenate(parts)
 
 
 def measure_neighbours(features: np.ndarray, files: dict[str, list[Path]], members: list[str]) -> dict[str, float]:
@@ -73,7 +81,7 @@ def run(service: Service, cases: list[tuple[Dataset, int]], flags: list[str], se
         folder = service.scratch / f"{dataset.name}-{label}"
         files = write_case(case, label, folder)
         ours = measure_hack(service, folder, label, flags, seeds)
-        features = service.features(folder.name, [path for paths in files.values() for path in paths])
+        features = read_features(service, folder, files)
         for method, figures in {
             "hack": ours,
             "10 neighbours": measure_neighbours(features, files, list(case.members)),

@@ -1,18 +1,15 @@
 """Runs the real daemon and client, as a user would."""
 
 import csv
-import hashlib
 import io
 import json
 import os
-import shutil
-import sqlite3
 import subprocess
 import tempfile
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +29,17 @@ def peak_bytes(pid: int) -> int:
     return sum(int(line.split()[1]) * 1024 for line in lines if line.startswith("VmHWM:"))
 
 
+def joint_bytes(pids: list[int]) -> int:
+    """What some processes hold now. The libraries that they share count once."""
+    own, shared = 0, 0
+    for pid in pids:
+        lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+        sizes = {line.split()[0]: int(line.split()[1]) * 1024 for line in lines if line.startswith("Rss")}
+        own += sizes.get("RssAnon:", 0) + sizes.get("RssShmem:", 0)
+        shared = max(shared, sizes.get("RssFile:", 0))
+    return own + shared
+
+
 def cpu_seconds(pid: int) -> tuple[float, float]:
     """A process's own, and those of its children that have ended."""
     ticks = [int(field) for field in Path(f"/proc/{pid}/stat").read_text().split()[13:17]]
@@ -39,17 +47,19 @@ def cpu_seconds(pid: int) -> tuple[float, float]:
 
 
 class Service:
-    """A daemon, a scratch folder, and the most memory that the daemon or any worker has held."""
+    """A daemon, a scratch folder, and the most memory that the daemon or any worker has held, alone and together."""
 
-    def __init__(self, scratch: Path, pid: int, address: str) -> None:
+    def __init__(self, scratch: Path, pid: int, address: str, binaries: Path) -> None:
         self.address = address
         self.scratch = scratch
         self.peak_bytes = 0
+        self.joint_peak_bytes = 0
         self.seconds_with_workers = 0.0
         self._pid = pid
+        self._binaries = binaries
 
     def run(self, *arguments: object) -> str:
-        command = [str(part) for part in (BINARIES / "hackctl", "--server", self.address, *arguments)]
+        command = [str(part) for part in (self._binaries / "hackctl", "--server", self.address, *arguments)]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         if done.returncode != 0:
             raise RuntimeError(f"{' '.join(command)} failed:\n{done.stderr}")
@@ -58,19 +68,28 @@ class Service:
     def rows(self, *arguments: object) -> list[dict[str, str]]:
         return list(csv.DictReader(io.StringIO(self.run(*arguments, "--format", "csv"))))
 
-    def features(self, model: str, paths: list[Path]) -> np.ndarray:
-        """What the model's encoder is fed for files that have been trained on, from a copy of the idle store."""
-        preprocessing = json.loads(self.run("--json", "model", "show", model))["preprocessing"]
-        query = "SELECT hash, data FROM files JOIN features ON file_id = files.id WHERE preprocessing = ?"
-        with tempfile.TemporaryDirectory() as copy:
-            for part in (self.scratch / "data").glob("hack.db*"):
-                shutil.copy(part, copy)
-            with closing(sqlite3.connect(Path(copy) / "hack.db")) as store:
-                by_hash = dict(store.execute(query, [preprocessing]))
-        rows = np.stack(
-            [np.frombuffer(by_hash[hashlib.sha256(path.read_bytes()).digest()], np.uint8) for path in paths]
-        )
-        return rows / np.float32(255) if preprocessing.endswith("-v1") else rows.view(np.float32)
+    def train(self, source: Path, *options: object) -> str:
+        """Returns the name of the model, which is the source's."""
+        self.run("dataset", "submit", source, "--name", source.stem)
+        self.run("train", source.stem, *options)
+        return source.stem
+
+    def embed_like(self, model: str, source: Path) -> str:
+        """Returns a model that is of use only for its features, which are made as those of `model` are."""
+        options = json.loads(self.run("--json", "model", "show", model))["options"]
+        encoder = ["--encoder", options["encoder"], "--size", options["size"]]
+        return self.train(source, *encoder, "--recipe", "paper", "--epochs", 1)
+
+    def ranking(self, model: str) -> dict[str, dict[str, str]]:
+        return {row["path"]: row for row in self.rows("ranking", model)}
+
+    def features(self, model: str, paths: list[str]) -> np.ndarray:
+        """What the model keeps of the images that have these paths in its ranking."""
+        file = self.scratch / "features.npy"
+        self.run("embeddings", model, "--out", file)
+        places = {path: place for place, path in enumerate(self.ranking(model))}
+        rows = np.load(file)[[places[path] for path in paths]]
+        return np.asarray(rows, np.float32).reshape(len(paths), -1)
 
     def resident_bytes(self) -> int:
         return int(Path(f"/proc/{self._pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
@@ -94,22 +113,27 @@ class Service:
                 self.seconds_with_workers += last - before if total - spent > (last - before) / 10 else 0
                 spent = total
                 self.peak_bytes = max(self.peak_bytes, *map(peak_bytes, [self._pid, *workers]))
+                self.joint_peak_bytes = max(self.joint_peak_bytes, joint_bytes([self._pid, *workers]))
 
 
 @contextmanager
-def running(device: str, *more: str, over_tcp: bool = False) -> Iterator[Service]:
+def running(
+    device: str, *more: str, over_tcp: bool = False, keep: Path | None = None, binaries: Path = BINARIES
+) -> Iterator[Service]:
+    """The daemon's data folder is removed afterwards, unless it is in the folder `keep`."""
     with tempfile.TemporaryDirectory(prefix="hack-bench-") as folder:
         scratch, stop = Path(folder), threading.Event()
         log = scratch / "log"
         address = "127.0.0.1:0" if over_tcp else f"unix:{scratch}/socket"
-        flags = ["--data-dir", str(scratch / "data"), "--listen", address, "--device", device, *more]
-        with log.open("w") as errors, subprocess.Popen([BINARIES / "hackd", *flags], stderr=errors) as daemon:
+        flags = ["--data-dir", str((keep or scratch) / "data"), "--listen", address, "--device", device, *more]
+        with log.open("w") as errors, subprocess.Popen([binaries / "hackd", *flags], stderr=errors) as daemon:
             try:
                 while "listening on" not in log.read_text():
                     if daemon.poll() is not None:
                         raise RuntimeError(log.read_text())
                     time.sleep(0.05)
-                service = Service(scratch, daemon.pid, log.read_text().partition("listening on ")[2].splitlines()[0])
+                address = log.read_text().partition("listening on ")[2].splitlines()[0]
+                service = Service(scratch, daemon.pid, address, binaries)
                 threading.Thread(target=service.watch, args=[stop], daemon=True).start()
                 yield service
             finally:
