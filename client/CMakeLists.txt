@@ -6,7 +6,7 @@ hack_library(output
   SOURCES output/console.cc output/documents.cc output/link_tree.cc output/parting_words.cc output/printer.cc
           output/progress.cc output/rows.cc output/whole_file.cc
   PUBLIC hack_api nlohmann_json::nlohmann_json
-  PRIVATE hack_wire fmt::fmt indicators::indicators)
+  PRIVATE hack_wire absl::strings fmt::fmt indicators::indicators)
 hack_library(connection
   SOURCES connection/channel.cc connection/connection.cc connection/local_daemon.cc
   PUBLIC hack_api
@@ -20,9 +20,9 @@ hack_library(sources
 hack_library(commands
   SOURCES commands/backup.cc commands/datasets.cc commands/jobs.cc commands/model_files.cc commands/models.cc
           commands/open_source.cc commands/rank.cc commands/report.cc commands/score.cc commands/select.cc
-          commands/status.cc commands/upload.cc
+          commands/similar.cc commands/status.cc commands/upload.cc
   PUBLIC hack_connection hack_output
-  PRIVATE hack_sources hack_wire fmt::fmt)
+  PRIVATE hack_sources hack_wire absl::strings fmt::fmt)
 
 add_executable(hackctl command_line.cc main.cc)
 target_link_libraries(hackctl PRIVATE hack_commands hack_wire absl::log_globals absl::log_initialize absl::strings

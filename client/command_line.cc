@@ -20,6 +20,7 @@ constexpr const char* kSourceHelp =
     "A folder or archive of images or of class folders; a CSV manifest; IDX, CIFAR or .npy files; or "
     "server:PATH";
 constexpr const char* kModelHelp = "NAME for its newest version, or NAME@VERSION";
+constexpr const char* kImageHelp = "A file, or else the path of a training image as the ranking gives it";
 
 template <typename Number>
 CLI::Validator Between(Number least, Number most, const std::string& expected) {
@@ -88,6 +89,9 @@ void AddTrainingFlags(CLI::App& command, TrainingFlags& flags) {
   OneOf(add("--duplicates", flags.duplicates, "",
             "Which copies train as one image; the others are only reported [exact]"),
         {"exact", "near"});
+  add("--false-alarm", flags.false_alarm, "RATE",
+      "The share of good new images that the model may call outliers, such as 0.02")
+      ->check(Between(1e-12, 0.5, "a share above 0, up to 0.5, such as 0.02"));
   command
       .add_flag("--unlabelled", flags.unlabelled,
                 "Ignore the classes: one disk, with a sector for each kind of image")
@@ -107,10 +111,14 @@ void AddThresholdFlag(CLI::App& command, RowFlags& flags) {
       ->check(Between(0.0, 1e300, "a number from 0"));
 }
 
-// Returns --class.
-CLI::Option* AddRowFlags(CLI::App& command, RowFlags& flags, const char* class_help) {
+void AddFormatFlag(CLI::App& command, RowFlags& flags) {
   OneOf(command.add_option("--format", flags.format, "[table; jsonl with --json]"),
         {"table", "csv", "jsonl"});
+}
+
+// Returns --class.
+CLI::Option* AddRowFlags(CLI::App& command, RowFlags& flags, const char* class_help) {
+  AddFormatFlag(command, flags);
   return command.add_option("--class", flags.class_name, class_help)->type_name("C");
 }
 
@@ -150,6 +158,9 @@ class Commands {
     AddModel();
     AddRanking();
     AddScore();
+    AddSimilar();
+    AddExplain();
+    AddEmbeddings();
     AddSelect();
     AddReport();
     Add(app_, "status", "Show the daemon's device, cores, memory and queue",
@@ -282,6 +293,7 @@ class Commands {
   void AddRanking() {
     const auto [command, flags] = Add(app_, "ranking", "Print a model's ranking of its training images",
                                       "hackctl ranking photos --worst 20\n"
+                                      "hackctl ranking photos --finding blurry,dark\n"
                                       "hackctl ranking photos --class cats --format csv > cats.csv",
                                       Ranking);
     command.add_option("MODEL", flags.model, kModelHelp)->type_name("")->required();
@@ -289,6 +301,17 @@ class Commands {
     command.add_option("--worst", flags.worst, "Only the N least typical, worst first")
         ->type_name("N")
         ->check(Between<std::int64_t>(1, INT64_MAX, "a whole number from 1"));
+    OneOf(command.add_option("--finding", flags.findings, "Only the images with this finding; repeatable")
+              ->delimiter(',')
+              ->allow_extra_args(false),
+          {"any", "off-topic", "mislabelled", "copy", "blurry", "dark", "overexposed", "blank", "tiny",
+           "rare-group"});
+    command.add_option("--group", flags.group, "Only this group of alike images")
+        ->type_name("N")
+        ->check(Between<std::int64_t>(1, INT64_MAX, "a group's number, from 1"));
+    command.add_option("--kind", flags.kind, "Only this kind, of a model trained with --unlabelled")
+        ->type_name("N")
+        ->check(Between(1, INT32_MAX, "a kind's number, from 1"));
     AddThresholdFlag(command, flags.rows);
     AddRowFlags(command, flags.rows, "Only this class");
   }
@@ -311,6 +334,44 @@ class Commands {
     command.add_flag("--best-class", flags.best_class, "Judge against the class that fits best")
         ->excludes(named);
     AddSourceFlags(command, flags.source_flags);
+  }
+
+  void AddSimilar() {
+    const auto [command, flags] =
+        Add(app_, "similar", "List the training images that are nearest to an image",
+            "hackctl similar photos new.jpg\n"
+            "hackctl similar photos cats/17.jpg --count 50 --format csv",
+            Similar);
+    command.add_option("MODEL", flags.model, kModelHelp)->type_name("")->required();
+    command.add_option("IMAGE", flags.image, kImageHelp)->type_name("")->required();
+    command.add_option("--count", flags.count, "How many [10]")
+        ->type_name("N")
+        ->check(Between(1, 1000, "1 to 1000"));
+    AddFormatFlag(command, flags.rows);
+  }
+
+  void AddExplain() {
+    const auto [command, flags] =
+        Add(app_, "explain", "Say what was found about an image, and on what evidence",
+            "hackctl explain photos cats/17.jpg\n"
+            "hackctl explain photos new.jpg --class cats --out why.png",
+            Explain);
+    command.add_option("MODEL", flags.model, kModelHelp)->type_name("")->required();
+    command.add_option("IMAGE", flags.image, kImageHelp)->type_name("")->required();
+    command.add_option("--out", flags.out, "A .png file, for the image beside its neighbours")
+        ->type_name("FILE");
+    command.add_option("--class", flags.class_name, "Judge a file against this class [the best]")
+        ->type_name("C");
+  }
+
+  void AddEmbeddings() {
+    const auto [command, flags] =
+        Add(app_, "embeddings", "Write the training images' features, in the order of the ranking",
+            "hackctl embeddings photos --out features.npy", Embeddings);
+    command.add_option("MODEL", flags.model, kModelHelp)->type_name("")->required();
+    command.add_option("--out", flags.out, "A .npy file, for a row of float32 for each image")
+        ->type_name("FILE")
+        ->required();
   }
 
   void AddSelect() {

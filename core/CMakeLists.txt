@@ -1,4 +1,4 @@
-# Builds alone too (`cmake -S core`), without imaging/, against LibTorch, Highway and GoogleTest only.
+# Builds alone too (`cmake -S core`), without what needs OpenCV or faiss, against LibTorch, Highway and GoogleTest only.
 if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   cmake_minimum_required(VERSION 3.25)
   project(hack_core LANGUAGES CXX)
@@ -40,7 +40,7 @@ if(TARGET torch_cuda)
 else()
   hack_library(gpu SOURCES gpu/absent.cc)
 endif()
-hack_library(features SOURCES features/features.cc features/spoil.cc PUBLIC hack_random)
+hack_library(features SOURCES features/features.cc features/shot.cc features/spoil.cc PUBLIC hack_random)
 hack_library(neighbours
   SOURCES neighbours/anchors.cc neighbours/class_means.cc neighbours/distances.cc neighbours/neighbours.cc
   PUBLIC hack_features
@@ -52,12 +52,14 @@ hack_library(pretrained SOURCES pretrained/registry.cc ${backbone_sources} PRIVA
 hack_list_backbones(hack_pretrained)
 hack_library(encoders
   SOURCES encoders/class_encoder.cc encoders/encoder_spec.cc encoders/network.cc encoders/principal_components.cc
-          encoders/safetensors.cc encoders/trunks.cc encoders/weights.cc
+          encoders/safetensors.cc encoders/saved_values.cc encoders/trunks.cc encoders/weights.cc
   PUBLIC hack_device hack_geometry hack_neighbours hack_pretrained
   PRIVATE hack_gpu hack_layers torch)
 hack_library(backbones SOURCES backbones/backbone.cc PUBLIC hack_encoders PRIVATE hack_gpu torch)
 hack_library(analysis
-  SOURCES analysis/duplicates.cc analysis/originals.cc analysis/ranking.cc analysis/subsets.cc analysis/threshold.cc
+  SOURCES analysis/duplicates.cc analysis/findings.cc analysis/originals.cc
+          analysis/ranking.cc analysis/shots.cc
+          analysis/subsets.cc analysis/threshold.cc
   PUBLIC hack_features hack_geometry)
 hack_library(kinds SOURCES kinds/graph.cc kinds/kind_map.cc PUBLIC hack_encoders PRIVATE hack_analysis)
 hack_library(training
@@ -67,16 +69,38 @@ hack_library(training
   PUBLIC hack_encoders
   PRIVATE hack_analysis hack_gpu hack_kinds hack_matching torch)
 hack_library(check SOURCES check/agreement.cc check/speeds.cc PUBLIC hack_training PRIVATE hack_gpu torch)
-hack_library(scoring SOURCES scoring/bank.cc scoring/scorer.cc PUBLIC hack_encoders PRIVATE hack_kinds)
+hack_library(opinion SOURCES evidence/label_noise.cc evidence/opinion.cc evidence/opinion_fit.cc
+  PUBLIC hack_encoders
+  PRIVATE hack_gpu torch)
+hack_library(evidence
+  SOURCES evidence/assessor.cc evidence/clues.cc evidence/groups.cc evidence/spread.cc evidence/yardstick.cc
+  PUBLIC hack_analysis hack_kinds hack_opinion)
+hack_library(scoring SOURCES scoring/bank.cc scoring/scorer.cc scoring/unscreened.cc scoring/usual_shot.cc
+  PUBLIC hack_evidence)
 
 if(NOT HACK_CORE_ALONE)
+  find_package(faiss CONFIG REQUIRED GLOBAL)
+  find_package(OpenMP REQUIRED COMPONENTS CXX GLOBAL)
+  hack_library(search SOURCES search/nearest.cc PRIVATE faiss OpenMP::OpenMP_CXX)
+  hack_library(screening
+    SOURCES screening/body.cc screening/components.cc screening/islands.cc screening/screened_fit.cc
+    PUBLIC hack_evidence hack_training
+    PRIVATE hack_search)
   find_package(OpenCV CONFIG REQUIRED COMPONENTS core imgcodecs imgproc GLOBAL)
   find_package(TIFF REQUIRED COMPONENTS CXX GLOBAL)
   hack_library(imaging
-    SOURCES imaging/decode.cc imaging/header.cc imaging/mosaic.cc imaging/thumbnail.cc
+    SOURCES imaging/contact_sheet.cc imaging/decode.cc imaging/header.cc imaging/measure.cc imaging/mosaic.cc imaging/thumbnail.cc
             imaging/tiff_alpha.cc imaging/tiff_tags.cc
+            imaging/alignment.cc imaging/difference.cc imaging/likeness.cc imaging/overlap_search.cc
+            imaging/picture.cc imaging/seniority.cc
     PUBLIC hack_features
-    PRIVATE opencv_core opencv_imgcodecs opencv_imgproc TIFF::TIFF TIFF::CXX)
+    PRIVATE hack_vectors opencv_core opencv_imgcodecs opencv_imgproc TIFF::TIFF TIFF::CXX)
+  # The search for copies counts on its short loops being vectorised.
+  target_compile_options(hack_imaging PRIVATE -O3 -fno-math-errno)
+  hack_library(copies
+    SOURCES copies/candidates.cc copies/code_index.cc copies/comparer.cc copies/groups.cc
+    PUBLIC hack_analysis hack_imaging
+    PRIVATE hack_search)
 else()
   add_executable(hack_check_main check/main.cc)
   target_link_libraries(hack_check_main PRIVATE hack_check)

@@ -8,6 +8,7 @@ find_package(prometheus-cpp CONFIG REQUIRED GLOBAL)
 
 hack_library(results SOURCES results/json.cc PUBLIC hack_analysis nlohmann_json::nlohmann_json)
 add_subdirectory(store)
+add_subdirectory(similar)
 add_subdirectory(report)
 
 hack_library(weights
@@ -41,8 +42,8 @@ hack_library(executors
   PRIVATE hack_access absl::strings CURL::libcurl nlohmann_json::nlohmann_json spdlog::spdlog)
 hack_embed(hack_executors executors/kubernetes_job.json)
 hack_library(serving
-  SOURCES serving/memory_budget.cc serving/served_model.cc serving/serving.cc
-  PUBLIC hack_backbones hack_inputs hack_scoring hack_store hack_telemetry hack_weights
+  SOURCES serving/copy_finder.cc serving/memory_budget.cc serving/served_model.cc serving/serving.cc
+  PUBLIC hack_backbones hack_copies hack_inputs hack_scoring hack_store hack_telemetry hack_weights
   PRIVATE spdlog::spdlog)
 hack_library(transfer
   SOURCES transfer/export.cc transfer/import.cc transfer/records.cc
@@ -53,15 +54,17 @@ hack_library(worker
   PUBLIC hack_jobs hack_worker_api
   PRIVATE hack_gpu hack_imaging hack_results spdlog::spdlog)
 hack_library(stages
-  SOURCES stages/feature_tasks.cc stages/features.cc stages/finish.cc stages/fit.cc stages/negatives.cc stages/plan.cc
-          stages/review.cc stages/survey.cc
+  SOURCES stages/alarms.cc stages/copies.cc stages/draft_reader.cc stages/labels.cc stages/screen.cc
+          stages/feature_tasks.cc stages/features.cc stages/finish.cc stages/fit.cc stages/negatives.cc stages/plan.cc
+          stages/review.cc stages/shots.cc stages/survey.cc
   PUBLIC hack_jobs
-  PRIVATE hack_backbones hack_check hack_inputs hack_worker spdlog::spdlog)
+  PRIVATE hack_backbones hack_check hack_copies hack_inputs hack_screening hack_worker spdlog::spdlog)
 hack_library(operations
   SOURCES operations/activity.cc operations/daemon.cc operations/datasets.cc operations/gate.cc operations/jobs.cc
           operations/models.cc operations/reply.cc operations/requests.cc operations/responses.cc operations/scoring.cc
+          operations/similar.cc
   PUBLIC hack_access hack_api hack_jobs hack_serving absl::status
-  PRIVATE hack_report hack_transfer spdlog::spdlog)
+  PRIVATE hack_report hack_similar hack_transfer spdlog::spdlog)
 hack_library(rpc
   SOURCES rpc/api_services.cc rpc/calls.cc rpc/health_service.cc rpc/listeners.cc rpc/worker_service.cc
   PUBLIC hack_operations

@@ -36,6 +36,7 @@ struct TrainingFlags {
   std::vector<std::string> classes;
   bool unlabelled = false;
   bool strict = false;
+  std::optional<double> false_alarm;
 };
 
 struct RowFlags {
@@ -67,7 +68,29 @@ struct RankingFlags {
   std::string model;
   std::string path;
   std::int64_t worst = 0;
+  std::vector<std::string> findings;
+  std::optional<std::int64_t> group;
+  std::optional<int> kind;
   RowFlags rows;
+};
+
+struct SimilarFlags {
+  std::string model;
+  std::string image;  // a file, or else a path of the ranking
+  int count = 0;
+  RowFlags rows;
+};
+
+struct ExplainFlags {
+  std::string model;
+  std::string image;       // as in SimilarFlags
+  std::string class_name;  // to judge a file against
+  std::filesystem::path out;
+};
+
+struct EmbeddingsFlags {
+  std::string model;
+  std::filesystem::path out;
 };
 
 struct ScoreFlags {
@@ -117,6 +140,9 @@ void Rank(const Context& context, const RankFlags& flags);
 void Train(const Context& context, const TrainFlags& flags);
 void Ranking(const Context& context, const RankingFlags& flags);
 void Score(const Context& context, const ScoreFlags& flags);
+void Similar(const Context& context, const SimilarFlags& flags);
+void Explain(const Context& context, const ExplainFlags& flags);
+void Embeddings(const Context& context, const EmbeddingsFlags& flags);
 void Select(const Context& context, const SelectFlags& flags);
 void Report(const Context& context, const ReportFlags& flags);
 void Status(const Context& context);

@@ -14,7 +14,7 @@ using DatasetStub = v1::DatasetService::Stub;
 }  // namespace
 
 void SubmitDataset(const Context& context, const SubmitFlags& flags) {
-  const v1::Dataset dataset = Upload(context.daemon, flags);
+  const v1::Dataset dataset = Upload(context.daemon, flags).dataset;
   if (dataset.skipped_count() > 0) {
     Warn(fmt::format("skipped {}; `hackctl dataset show {}` gives the reasons",
                      Counted(dataset.skipped_count(), "file", "files"), ShortName(dataset.name())));

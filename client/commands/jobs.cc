@@ -15,12 +15,17 @@ namespace {
 
 using JobStub = v1::JobService::Stub;
 
-constexpr std::array<std::pair<const char*, const char*>, 5> kStageLabels{
+constexpr std::array<std::pair<const char*, const char*>, 10> kStageLabels{
     {{"download", "downloading weights"},
+     {"shots", "measuring cached pictures"},
      {"features", "reading images"},
+     {"copies", "finding copies"},
+     {"labels", "weighing the labels"},
+     {"screen", "screening classes"},
      {"negatives", "making negatives"},
      {"fit", "training"},
-     {"review", "comparing classes"}}};
+     {"review", "comparing classes"},
+     {"alarms", "setting thresholds"}}};
 
 v1::TrainingOptions OptionsMessage(const TrainingFlags& flags) {
   v1::TrainingOptions options;
@@ -36,6 +41,7 @@ v1::TrainingOptions OptionsMessage(const TrainingFlags& flags) {
   for (const std::string& name : flags.classes) options.add_classes(ToWire(name));
   options.set_unlabelled(flags.unlabelled);
   options.set_strict(flags.strict);
+  if (flags.false_alarm) options.set_false_alarm(*flags.false_alarm);
   return options;
 }
 

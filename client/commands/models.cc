@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <iostream>
-
 #include "client/commands/steps.h"
 #include "client/errors/failure.h"
 #include "client/output/console.h"
@@ -42,6 +40,15 @@ std::string Summary(const v1::Model& model) {
                      Counted(model.skipped_count(), "file", "files"));
 }
 
+std::string CommandToList(const Connection& daemon, const v1::Model& model, const std::string& finding) {
+  return fmt::format("{} ranking {} --finding {}", daemon.Command(),
+                     ShellWord(std::string(ShortName(model.name()))), finding);
+}
+
+std::string RankedPath(const std::string& typed) {
+  return ToWire(typed.starts_with("./") ? typed.substr(2) : typed);
+}
+
 std::int64_t WriteRanking(const Connection& daemon, const std::string& model, v1::ListRankingRequest request,
                           std::int64_t most, RowWriter& writer) {
   std::int64_t written = 0;
@@ -66,15 +73,20 @@ void Ranking(const Context& context, const RankingFlags& flags) {
   const std::string model = GetModel(context.daemon, context.daemon.NameIn(kModels, flags.model)).name();
   v1::ListRankingRequest request;
   request.set_class_name(ToWire(flags.rows.class_name));
-  request.set_id(ToWire(flags.path.starts_with("./") ? flags.path.substr(2) : flags.path));
+  request.set_id(RankedPath(flags.path));
   request.set_worst_first(flags.worst > 0);
   if (flags.rows.threshold) request.set_threshold(*flags.rows.threshold);
-  const auto writer = MakeRowWriter(FormatOf(context, flags.rows), RankingColumns(), std::cout);
-  if (WriteRanking(context.daemon, model, request, flags.worst > 0 ? flags.worst : INT64_MAX, *writer) == 0) {
-    throw Failure(fmt::format("model '{}' ranks no image '{}'{}; paths are relative to the source",
-                              ShortName(model), request.id(),
-                              request.class_name().empty() ? "" : " in that class"));
-  }
+  request.mutable_findings()->Assign(flags.findings.begin(), flags.findings.end());
+  if (flags.group) request.set_group(*flags.group);
+  if (flags.kind) request.set_kind(*flags.kind);
+  const auto writer = MakeImageWriter(FormatOf(context, flags.rows), RankingColumns());
+  if (WriteRanking(context.daemon, model, request, flags.worst > 0 ? flags.worst : INT64_MAX, *writer) > 0)
+    return;
+  if (!flags.findings.empty() || flags.group || flags.kind)
+    return Note(fmt::format("no image of model '{}' matches", ShortName(model)));
+  throw Failure(fmt::format("model '{}' ranks no image '{}'{}; paths are relative to the source",
+                            ShortName(model), request.id(),
+                            request.class_name().empty() ? "" : " in that class"));
 }
 
 void ListModels(const Context& context) {
@@ -90,8 +102,10 @@ void ShowModel(const Context& context, const std::string& name) {
   const v1::Model model = GetModel(context.daemon, context.daemon.NameIn(kModels, name));
   Json shown = ToJson(model);
   shown["classes"] = ClassesOf(context.daemon, model.name());
-  // Their paths are not for a token that may only score.
+  // Paths are not for a token that may only score.
   if (context.daemon.status().caller().role() == "score") return context.printer.Object(shown);
+  if (!model.findings().empty() && !context.printer.json())
+    shown["list them with"] = CommandToList(context.daemon, model, "any");
   shown["skipped_files"] = Json::array();
   context.daemon.ForEachPage(&ModelStub::ListModelSkips, model.name(), [&](const auto& page) {
     return AppendAll(shown["skipped_files"], page.skipped_files());

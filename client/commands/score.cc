@@ -1,7 +1,9 @@
-#include <fmt/format.h>
+#include <absl/strings/str_split.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <iostream>
+#include <map>
 #include <set>
 
 #include "client/commands/batcher.h"
@@ -76,6 +78,9 @@ class ScoreStream {
       writer_.Write(row);
       if (image.error().empty()) {
         ++scored_;
+        for (const std::string_view word : absl::StrSplit(image.findings(), ' ', absl::SkipEmpty()))
+          ++findings_[std::string(word)];
+        names_originals_ |= !image.duplicate_of().empty();
       } else if (failed_++ == 0) {
         first_error_ = fmt::format("'{}': {}", image.id(), image.error());
       }
@@ -93,9 +98,20 @@ class ScoreStream {
                                 : "found nothing to score; expected image files such as JPEG or PNG");
     if (failed_ > 0)
       Warn(Counted(failed_, "input has", "inputs have") + " no score; the error column says why");
+    if (scored_ > 1 && !findings_.empty()) NoteFindings();
   }
 
  private:
+  void NoteFindings() const {
+    std::vector<std::string> counts;
+    counts.reserve(findings_.size());
+    for (const auto& [word, count] : findings_)
+      counts.push_back(fmt::format("{} ({})", word, fmt::group_digits(count)));
+    Note(fmt::format(
+        "findings among {}: {}{}", Counted(scored_, "image", "images"), fmt::join(counts, ", "),
+        names_originals_ ? "; duplicate_of names the training image that each copy repeats" : ""));
+  }
+
   const Connection& daemon_;
   RowWriter& writer_;
   std::unique_ptr<grpc::ClientContext> context_ = daemon_.NewContext();
@@ -104,6 +120,8 @@ class ScoreStream {
   std::int64_t scored_ = 0;
   std::int64_t failed_ = 0;
   std::string first_error_;
+  std::map<std::string, std::int64_t> findings_;
+  bool names_originals_ = false;
 };
 
 }  // namespace
@@ -112,7 +130,8 @@ void Score(const Context& context, const ScoreFlags& flags) {
   const Connection& daemon = context.daemon;
   const v1::Model model = GetModel(daemon, daemon.NameIn(kModels, flags.model));
   ClassChooser chooser(daemon, model, flags);
-  const auto writer = MakeRowWriter(FormatOf(context, flags.rows), ScoreColumns(), std::cout);
+  const Format format = FormatOf(context, flags.rows);
+  const auto writer = MakeImageWriter(format, ScoreColumns(format));
   ScoreStream stream(daemon, model.name(), flags.rows.threshold, *writer);
   const bool is_open_ended = std::ranges::count(flags.sources, "-") > 0;
   ProgressMeter meter;

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <iostream>
-
 #include "client/commands/steps.h"
 #include "client/output/console.h"
 #include "client/output/link_tree.h"
@@ -22,7 +20,7 @@ void Select(const Context& context, const SelectFlags& flags) {
   if (!flags.link_into.empty()) links.emplace(flags.source, flags.link_into);
   const bool prints_rows = !links || !flags.rows.format.empty() || context.printer.json();
 
-  const auto writer = MakeRowWriter(FormatOf(context, flags.rows), RankingColumns(), std::cout);
+  const auto writer = MakeImageWriter(FormatOf(context, flags.rows), RankingColumns());
   std::int64_t count = 0;
   context.daemon.Stream(&v1::ModelService::Stub::SelectImages, request,
                         [&](const v1::SelectImagesResponse& part) {

@@ -12,8 +12,13 @@
 
 namespace hack {
 
+struct Uploaded {
+  v1::Dataset dataset;
+  std::vector<std::string> other_splits;  // of the source, which were left out
+};
+
 // Reads the source and stores it as the next version of a data set.
-v1::Dataset Upload(const Connection& daemon, const SubmitFlags& flags);
+Uploaded Upload(const Connection& daemon, const SubmitFlags& flags);
 
 v1::Job StartJob(const Connection& daemon, const std::string& dataset, const std::string& model_id,
                  const TrainingFlags& flags);
@@ -25,6 +30,12 @@ v1::Model GetModel(const Connection& daemon, const std::string& name);
 Json ClassesOf(const Connection& daemon, const std::string& model);
 // "photos@2: 1,200 images in 3 classes; 14 outliers, ..."
 std::string Summary(const v1::Model& model);
+
+// The command that lists the model's images with that finding.
+std::string CommandToList(const Connection& daemon, const v1::Model& model, const std::string& finding);
+
+// A training image's path as the user typed it, perhaps with the "./" that CSV puts in front of some.
+std::string RankedPath(const std::string& typed);
 
 // Writes the rows that `request` selects, or the first `most` of them. Returns how many.
 std::int64_t WriteRanking(const Connection& daemon, const std::string& model, v1::ListRankingRequest request,

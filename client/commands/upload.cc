@@ -80,7 +80,7 @@ void Abandon(const Connection& daemon, const std::string& upload) {
 
 }  // namespace
 
-v1::Dataset Upload(const Connection& daemon, const SubmitFlags& flags) {
+Uploaded Upload(const Connection& daemon, const SubmitFlags& flags) {
   if (!IsOnServer(flags.source) && !std::filesystem::exists(flags.source)) {
     throw Failure(fmt::format("there is no file or folder '{}'", ToWire(flags.source.string())));
   }
@@ -96,7 +96,7 @@ v1::Dataset Upload(const Connection& daemon, const SubmitFlags& flags) {
                   daemon.Command(), request.dataset_id()));
   try {
     SendAll(daemon, upload, *source, NameFor(flags.source));
-    return Finish(daemon, upload, flags.source);
+    return {Finish(daemon, upload, flags.source), source->other_splits()};
   } catch (const std::exception&) {
     Abandon(daemon, upload);
     throw;

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <regex>
 #include <thread>
 
 #include "client/connection/local_daemon.h"
@@ -40,9 +39,7 @@ std::string CommandFor(const Route& route, const std::string& project) {
   const auto add = [&](const char* flag, const std::string& value, const char* variable) {
     const char* const set = std::getenv(variable);
     if (value.empty() || (set != nullptr && value == set)) return;
-    const bool is_plain = std::regex_match(value, std::regex(R"([\w./:@=+-]+)"));
-    command += fmt::format(
-        " {} {}", flag, is_plain ? value : "'" + std::regex_replace(value, std::regex("'"), "'\\''") + "'");
+    command += fmt::format(" {} {}", flag, ShellWord(value));
   };
   add("--server", route.address, "HACK_SERVER");
   add("--project", project == "default" && std::getenv("HACK_PROJECT") == nullptr ? "" : project,

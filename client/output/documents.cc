@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iostream>
 #include <stdexcept>
 
+#include "client/output/console.h"
 #include "proto/wire/resource_name.h"
 
 namespace hack {
@@ -80,7 +82,14 @@ Json OptionsJson(const v1::TrainingOptions& options) {
           {"classes", std::vector<std::string>(options.classes().begin(), options.classes().end())},
           {"duplicates", options.duplicates()},
           {"unlabelled", options.unlabelled()},
-          {"strict", options.strict()}};
+          {"strict", options.strict()},
+          {"false_alarm", If(options.has_false_alarm(), options.false_alarm())}};
+}
+
+Json FindingsJson(const google::protobuf::RepeatedPtrField<v1::FindingCount>& counts) {
+  Json findings = Json::object();
+  for (const v1::FindingCount& counted : counts) findings[counted.finding()] = counted.image_count();
+  return findings;
 }
 
 }  // namespace
@@ -98,6 +107,22 @@ Json ToJson(const v1::Dataset& dataset) {
 
 Json ToJson(const v1::DatasetClass& listed) {
   return {{"class", listed.class_name()}, {"images", listed.image_count()}};
+}
+
+Json ToJson(const v1::ExplainImageResponse& explanation) {
+  const auto without_error = [](Json row) {
+    row.erase("error");
+    return row;
+  };
+  Json document = without_error(ToJson(explanation.image()));
+  document["model"] = ShortName(explanation.model());
+  document["reasons"] = std::vector<std::string>(explanation.reasons().begin(), explanation.reasons().end());
+  document["threshold"] = Rounded(explanation.has_threshold(), explanation.threshold());
+  document["group_size"] = If(explanation.group_size() > 0, explanation.group_size());
+  Json& neighbours = document["neighbours"] = Json::array();
+  for (const v1::SimilarImage& neighbour : explanation.neighbours())
+    neighbours.push_back(without_error(ToJson(neighbour)));
+  return document;
 }
 
 Json ToJson(const v1::GetStatusResponse& status) {
@@ -153,7 +178,8 @@ Json ToJson(const v1::Model& model) {
           {"suggestions", If(model.options().recipe() != "paper", model.suggestion_count())},
           {"duplicates", model.duplicate_count()},
           {"skipped", model.skipped_count()},
-          {"bytes", model.size_bytes()}};
+          {"bytes", model.size_bytes()},
+          {"findings", FindingsJson(model.findings())}};
 }
 
 Json ToJson(const v1::ModelClass& listed) {
@@ -162,7 +188,8 @@ Json ToJson(const v1::ModelClass& listed) {
           {"outliers", If(listed.has_threshold(), listed.outlier_count())},
           {"suggestions", If(listed.has_threshold(), listed.suggestion_count())},
           {"duplicates", listed.duplicate_count()},
-          {"threshold", Rounded(listed.has_threshold(), listed.threshold())}};
+          {"threshold", Rounded(listed.has_threshold(), listed.threshold())},
+          {"findings", FindingsJson(listed.findings())}};
 }
 
 Json ToJson(const v1::ScoredImage& image) {
@@ -170,6 +197,12 @@ Json ToJson(const v1::ScoredImage& image) {
   Json row;
   for (int i = 0; i < std::ssize(columns); ++i)
     row[columns[i]] = CellOf(image, *v1::ScoredImage::descriptor()->field(i));
+  return row;
+}
+
+Json ToJson(const v1::SimilarImage& similar) {
+  Json row = ToJson(similar.image());
+  row["distance"] = Rounded(true, similar.distance());
   return row;
 }
 
@@ -181,10 +214,33 @@ std::vector<std::string> RankingColumns() {
   return columns;
 }
 
-std::vector<std::string> ScoreColumns() {
+std::vector<std::string> ScoreColumns(Format format) {
   std::vector<std::string> columns = ImageColumns();
   columns.insert(std::ranges::find(columns, "error"), "model");
+  // A table leaves empty columns out, and in the first release these two always were. Put last, they move no
+  // other.
+  if (format == Format::kTable)
+    std::ranges::stable_partition(columns,
+                                  [](const std::string& name) { return !name.starts_with("duplicate_"); });
   return columns;
+}
+
+std::vector<std::string> SimilarColumns() {
+  std::vector<std::string> columns = RankingColumns();
+  columns.emplace_back("distance");
+  return columns;
+}
+
+std::unique_ptr<RowWriter> MakeImageWriter(Format format, std::vector<std::string> columns) {
+  return MakeRowWriter(format, std::move(columns), std::cout,
+                       {.width = OutputWidth(),
+                        .spare = {{"x", "y"},
+                                  {"suggestion_margin"},
+                                  {"model"},
+                                  {"duplicate_kind"},
+                                  {"rank"},
+                                  {"typicality"},
+                                  {"label_quality"}}});
 }
 
 }  // namespace hack

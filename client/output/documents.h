@@ -15,16 +15,22 @@ namespace hack {
 
 Json ToJson(const v1::Dataset& dataset);
 Json ToJson(const v1::DatasetClass& listed);
+Json ToJson(const v1::ExplainImageResponse& explanation);
 Json ToJson(const v1::GetStatusResponse& status);
 Json ToJson(const v1::Job& job);
 Json ToJson(const v1::LogEntry& entry);
 Json ToJson(const v1::Model& model);
 Json ToJson(const v1::ModelClass& listed);
 Json ToJson(const v1::ScoredImage& image);
+Json ToJson(const v1::SimilarImage& similar);
 Json ToJson(const v1::SkippedFile& skipped);
 
 std::vector<std::string> RankingColumns();
-std::vector<std::string> ScoreColumns();
+std::vector<std::string> ScoreColumns(Format format);
+std::vector<std::string> SimilarColumns();
+
+// For those columns on standard output. On a terminal, a table keeps those that say the most.
+std::unique_ptr<RowWriter> MakeImageWriter(Format format, std::vector<std::string> columns);
 
 // For Connection::ForEachPage: adds each of `messages` to the list.
 bool AppendAll(Json& list, const auto& messages) {

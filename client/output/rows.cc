@@ -6,6 +6,7 @@
 #include <charconv>
 #include <iostream>
 
+#include "client/output/console.h"
 #include "proto/wire/text.h"
 
 namespace hack {
@@ -79,7 +80,8 @@ class CsvWriter : public RowWriter {
 
 class TableWriter : public RowWriter {
  public:
-  TableWriter(const std::vector<std::string>& columns, std::ostream& out) : out_(out) {
+  TableWriter(const std::vector<std::string>& columns, std::ostream& out, Narrowing narrowing)
+      : out_(out), narrowing_(std::move(narrowing)) {
     for (const std::string& name : columns) columns_.push_back({name});
   }
 
@@ -89,7 +91,7 @@ class TableWriter : public RowWriter {
     for (Column& column : columns_) {
       const Json value = row.value(column.name, Json());
       const std::string& cell = cells.emplace_back(Readable(column.name, value));
-      if (cell.empty()) continue;
+      if (cell.empty() || column.is_left_out) continue;
       needs_header_ |= column.width == 0;
       column.width = std::max({column.width, column.name.size(), Letters(cell)});
       column.numeric = value.is_number();
@@ -99,6 +101,7 @@ class TableWriter : public RowWriter {
 
   void Flush() override {
     if (std::exchange(needs_header_, false)) {
+      Narrow();
       std::vector<std::string> names(columns_.size());
       std::ranges::transform(columns_, names.begin(), &Column::name);
       WriteLine(names);
@@ -112,10 +115,31 @@ class TableWriter : public RowWriter {
     std::string name;
     std::size_t width = 0;  // zero while it is empty
     bool numeric = false;
+    bool is_left_out = false;
   };
 
   static std::size_t Letters(std::string_view text) {
     return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
+  }
+
+  std::size_t Width() const {
+    std::size_t width = 0;
+    for (const Column& column : columns_) width += column.width > 0 ? column.width + (width > 0 ? 2 : 0) : 0;
+    return width;
+  }
+
+  void Narrow() {
+    std::vector<std::string> left_out;
+    for (const std::vector<std::string>& names : narrowing_.spare) {
+      if (Width() <= narrowing_.width) break;
+      for (Column& column : columns_) {
+        if (std::ranges::count(names, column.name) == 0) continue;
+        if (std::exchange(column.width, 0) > 0) left_out.push_back(column.name);
+        column.is_left_out = true;
+      }
+    }
+    if (!left_out.empty())
+      Note(fmt::format("no room for {}; --format csv has them", fmt::join(left_out, ", ")));
   }
 
   void WriteLine(const std::vector<std::string>& cells) {
@@ -131,6 +155,7 @@ class TableWriter : public RowWriter {
 
   std::vector<Column> columns_;
   std::ostream& out_;
+  Narrowing narrowing_;
   std::vector<std::vector<std::string>> held_;
   bool needs_header_ = false;
 };
@@ -146,18 +171,21 @@ std::string ReadableBytes(double bytes) {
 
 }  // namespace
 
-std::unique_ptr<RowWriter> MakeRowWriter(Format format, std::vector<std::string> columns, std::ostream& out) {
+std::unique_ptr<RowWriter> MakeRowWriter(Format format, std::vector<std::string> columns, std::ostream& out,
+                                         Narrowing narrowing) {
   if (format == Format::kCsv) return std::make_unique<CsvWriter>(std::move(columns), out);
   if (format == Format::kJsonLines) return std::make_unique<JsonLinesWriter>(std::move(columns), out);
-  return std::make_unique<TableWriter>(columns, out);
+  return std::make_unique<TableWriter>(columns, out, std::move(narrowing));
 }
 
 std::string Readable(const std::string& key, const Json& value) {
   if (value.is_null()) return "";
   if (value.is_string()) return Printable(value.get_ref<const std::string&>());
   if (value.is_number() && key.ends_with("bytes")) return ReadableBytes(value.get<double>());
-  if (value.is_number_float())
-    return fmt::format(fmt::runtime(key.ends_with("rate") ? "{:g}" : "{:.3f}"), value.get<double>());
+  if (value.is_number_float()) {
+    const bool is_rate = key.ends_with("rate") || key == "false_alarm";
+    return fmt::format(fmt::runtime(is_rate ? "{:g}" : "{:.3f}"), value.get<double>());
+  }
   if (!value.is_structured()) return value.dump();
   std::vector<std::string> parts;
   for (const auto& [name, member] : value.items()) {

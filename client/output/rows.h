@@ -23,8 +23,15 @@ class RowWriter {
   virtual void Flush() = 0;
 };
 
+// How a table makes do with a narrow terminal.
+struct Narrowing {
+  std::size_t width = SIZE_MAX;
+  std::vector<std::vector<std::string>> spare;  // sets of columns to leave out, in order, until it fits
+};
+
 // A table leaves out the columns that are empty throughout.
-std::unique_ptr<RowWriter> MakeRowWriter(Format format, std::vector<std::string> columns, std::ostream& out);
+std::unique_ptr<RowWriter> MakeRowWriter(Format format, std::vector<std::string> columns, std::ostream& out,
+                                         Narrowing narrowing = {});
 
 // A value as a person reads it, safe for a terminal.
 std::string Readable(const std::string& key, const Json& value);

@@ -109,7 +109,10 @@ class ArchiveSource : public Source {
       if (FoldersAtStart().empty() && std::ranges::any_of(entries_, beside)) start_.clear();
     }
     wrapper_ = start_;
-    if (const auto split = ChooseSplit(FoldersAtStart(), options_.split, path_)) start_ += *split + "/";
+    if (const auto split = ChooseSplit(FoldersAtStart(), options_.split, path_)) {
+      set_other_splits(SplitsBeside(FoldersAtStart(), *split));
+      start_ += *split + "/";
+    }
   }
 
   void Read(const Visit& visit) override {

@@ -73,11 +73,13 @@ std::unique_ptr<Source> TryCifarFolder(const fs::path& folder, const SourceOptio
       by_split[std::string_view(name).starts_with("test") ? "test" : "train"].push_back(folder / name);
   }
   if (by_split.empty()) return nullptr;
-  const auto names = std::views::keys(by_split);
-  const std::vector<fs::path>& batches =
-      by_split.at(ChooseSplit({names.begin(), names.end()}, options.split, folder).value_or(names.front()));
+  const auto keys = std::views::keys(by_split);
+  const std::set names(keys.begin(), keys.end());
+  const std::string chosen = ChooseSplit(names, options.split, folder).value_or(keys.front());
+  const std::vector<fs::path>& batches = by_split.at(chosen);
   std::unique_ptr<Source> source = TryCifar(batches);
   if (!source) throw BrokenSource(batches.front(), "is truncated, or is not a CIFAR batch");
+  source->set_other_splits(SplitsBeside(names, chosen));
   WarnOfOtherFiles(folder, "CIFAR batches", [](std::string_view name) {
     return name.ends_with(".bin") || name.ends_with(".txt") || name == "readme.html";
   });

@@ -21,7 +21,10 @@ class FolderSource : public Source {
     for (const Listing::Entry& entry : top.entries) {
       if (entry.is_folder && !IsLitter(entry.name)) folders.insert(entry.name);
     }
-    if (const auto chosen = ChooseSplit(folders, split, root_)) start_ = *chosen + "/";
+    if (const auto chosen = ChooseSplit(folders, split, root_)) {
+      start_ = *chosen + "/";
+      set_other_splits(SplitsBeside(folders, *chosen));
+    }
   }
 
   void Read(const Visit& visit) override {

@@ -123,8 +123,12 @@ std::unique_ptr<Source> TryIdxFolder(const fs::path& folder, const SourceOptions
                    [](std::string_view name) { return name.find("idx") != std::string_view::npos; });
   if (by_split.size() == 1 && options.split.empty()) return OpenIdx(by_split.begin()->second);
   const auto keys = std::views::keys(by_split);
-  if (const auto chosen = ChooseSplit({keys.begin(), keys.end()}, options.split, folder))
-    return OpenIdx(by_split.at(*chosen));
+  const std::set names(keys.begin(), keys.end());
+  if (const auto chosen = ChooseSplit(names, options.split, folder)) {
+    std::unique_ptr<Source> source = OpenIdx(by_split.at(*chosen));
+    source->set_other_splits(SplitsBeside(names, *chosen));
+    return source;
+  }
   throw BrokenSource(folder, fmt::format("holds several sets of IDX images; pick one with --split: {}",
                                          fmt::join(keys, ", ")));
 }

@@ -48,6 +48,15 @@ std::optional<std::string> ChooseSplit(const std::set<std::string>& names, const
   return *find("train");
 }
 
+std::vector<std::string> SplitsBeside(const std::set<std::string>& names, const std::string& chosen) {
+  std::vector<std::string> others;
+  std::ranges::copy_if(names, std::back_inserter(others), [&](const std::string& name) {
+    const std::string role = Role(name);
+    return name != chosen && (role == "train" || role == "val" || role == "test");
+  });
+  return others;
+}
+
 std::string_view ClassOf(std::string_view path, std::string_view start) {
   const std::size_t slash = path.starts_with(start) ? path.find('/', start.size()) : std::string_view::npos;
   return slash == std::string_view::npos ? "" : path.substr(start.size(), slash - start.size());

@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 // What the names in a tree of files mean.
 
@@ -17,6 +18,9 @@ bool IsLitter(std::string_view name);
 // standard error which it chose. Throws BrokenSource if `wanted` is not empty and not there.
 std::optional<std::string> ChooseSplit(const std::set<std::string>& names, const std::string& wanted,
                                        const std::filesystem::path& source);
+
+// Of the same names, the other splits for training, validation or testing.
+std::vector<std::string> SplitsBeside(const std::set<std::string>& names, const std::string& chosen);
 
 // The first folder of `path` below `start`, which is empty or ends in a slash. Empty if there is none.
 std::string_view ClassOf(std::string_view path, std::string_view start);

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "client/errors/failure.h"
 #include "client/sources/source_options.h"
@@ -32,6 +33,13 @@ class Source {
 
   // Whether it is one image, whose id is then the source's own path.
   virtual bool IsOneImage() const { return false; }
+
+  // The splits, such as "val" and "test", that lie beside the one that it reads.
+  const std::vector<std::string>& other_splits() const { return other_splits_; }
+  void set_other_splits(std::vector<std::string> names) { other_splits_ = std::move(names); }
+
+ private:
+  std::vector<std::string> other_splits_;
 };
 
 // Tells the format of a source from its content. What has no other format is taken for one image.

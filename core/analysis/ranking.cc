@@ -41,6 +41,11 @@ std::vector<double> NormsOf(std::span<const Results> images) {
 std::vector<Results> RankClass(std::span<const Placement> placements) {
   std::vector<Results> images(placements.size());
   std::ranges::transform(placements, images.begin(), ResultsAt);
+  AddRanks(images);
+  return images;
+}
+
+void AddRanks(std::span<Results> images) {
   const std::vector<double> norms = NormsOf(images);
   const std::vector<std::size_t> ranks = Ranks(norms);
   const Percentiles percentiles(norms);
@@ -48,7 +53,6 @@ std::vector<Results> RankClass(std::span<const Placement> placements) {
     images[i].rank = ranks[i];
     images[i].typicality = percentiles.Typicality(norms[i]);
   }
-  return images;
 }
 
 }  // namespace hack

@@ -33,5 +33,6 @@ std::vector<double> NormsOf(std::span<const Results> images);
 
 // The results of a class's distinct images, in the same order, with each one's rank and typicality.
 std::vector<Results> RankClass(std::span<const Placement> placements);
+void AddRanks(std::span<Results> images);
 
 }  // namespace hack

@@ -21,9 +21,12 @@ struct Results {
   double y = 0;
   std::string suggested_class;
   std::optional<double> suggestion_margin;
-  std::string duplicate_of;          // the path of the image that stands for this one
-  std::string duplicate_kind;        // "exact" or "near"
-  std::optional<std::int64_t> kind;  // in an unlabelled model, from 1
+  std::string duplicate_of;             // the path of the image that stands for this one
+  std::string duplicate_kind;           // "exact", "near" or "edited"
+  std::optional<std::int64_t> kind;     // in an unlabelled model, from 1
+  std::string findings;                 // see findings.h
+  std::optional<double> label_quality;  // from 0 to 1, in a model of several classes
+  std::optional<std::int64_t> group;    // from 1: alike images that stand apart from their class
 
   Point point() const { return {x, y}; }
   bool operator==(const Results&) const = default;
@@ -42,6 +45,9 @@ void ForEachResult(auto& results, const auto& visit) {
   visit("duplicate_of", results.duplicate_of);
   visit("duplicate_kind", results.duplicate_kind);
   visit("kind", results.kind);
+  visit("findings", results.findings);
+  visit("label_quality", results.label_quality);
+  visit("group", results.group);
 }
 
 // A member's value, or null if it has none.

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numbers>
 #include <numeric>
 #include <ranges>
 #include <string>
 
+#include "core/analysis/findings.h"
 #include "core/errors/error.h"
 
 namespace hack {
@@ -22,6 +24,8 @@ constexpr double kFullOverlap = 0.01;
 
 bool FitsElsewhere(const Results& image) { return !image.suggested_class.empty(); }
 
+bool IsSuspect(const Results& image) { return FitsElsewhere(image) || !image.findings.empty(); }
+
 // From the most wanted: the sound images by rank, then the suspect ones, then copies. Returns how many are
 // sound.
 std::size_t SoundFirst(std::span<const Results> ranked, Places& places) {
@@ -29,8 +33,8 @@ std::size_t SoundFirst(std::span<const Results> ranked, Places& places) {
       std::ranges::stable_partition(places, [&](std::size_t at) { return ranked[at].duplicate_of.empty(); });
   const auto distinct = static_cast<double>(places.size() - copies.size());
   const auto farthest = copies.begin() - static_cast<std::ptrdiff_t>(std::ceil(kSuspectShare * distinct));
-  const auto suspects = std::ranges::stable_partition(
-      places.begin(), farthest, [&](std::size_t at) { return !FitsElsewhere(ranked[at]); });
+  const auto suspects = std::ranges::stable_partition(places.begin(), farthest,
+                                                      [&](std::size_t at) { return !IsSuspect(ranked[at]); });
   return suspects.begin() - places.begin();
 }
 
@@ -67,9 +71,8 @@ Places Tour(std::span<const Results> ranked, const Places& places, double sector
   return tour;
 }
 
-Places Balanced(std::span<const Results> ranked, std::size_t count, Generator& generator) {
-  Places places(ranked.size());
-  std::iota(places.begin(), places.end(), 0);
+Places DrawFromBody(std::span<const Results> ranked, Places places, std::size_t count, Generator& generator) {
+  if (count == 0) return {};
   const std::size_t sound = SoundFirst(ranked, places);
   places.resize(std::max(sound, count));
   if (count >= sound) return places;
@@ -85,6 +88,25 @@ Places Balanced(std::span<const Results> ranked, std::size_t count, Generator& g
     chosen.push_back(places[i]);
     to_next_tooth += 1;
   }
+  return chosen;
+}
+
+// Each rare group gets its share first, and at least one image while the count lasts.
+Places Balanced(std::span<const Results> ranked, std::size_t count, Generator& generator) {
+  Places body;
+  std::map<std::int64_t, Places> groups;
+  for (std::size_t at = 0; at < ranked.size(); ++at) {
+    const bool is_rare = Has(ranked[at], Finding::kRareGroup) && ranked[at].duplicate_of.empty();
+    (is_rare ? groups[ranked[at].group.value_or(0)] : body).push_back(at);
+  }
+  Places chosen;
+  for (const auto& [number, group] : groups) {
+    const std::size_t share = (group.size() * count + ranked.size() - 1) / ranked.size();
+    const std::size_t taken = std::min(share, count - chosen.size());
+    for (std::size_t i = 0; i < taken; ++i) chosen.push_back(group[(2 * i + 1) * group.size() / (2 * taken)]);
+  }
+  std::ranges::copy(DrawFromBody(ranked, std::move(body), count - chosen.size(), generator),
+                    std::back_inserter(chosen));
   return chosen;
 }
 

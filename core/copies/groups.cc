@@ -33,30 +33,53 @@ std::vector<std::uint32_t> RootsOf(std::size_t count, const Links& links, Relati
   return parents;
 }
 
+// Of the links between different versions.
+struct Tally {
+  int links = 0;
+  int overlays = 0;  // laid over this version
+  double area = 0;
+
+  // `seniority` is that of the version whose tally it is.
+  void Add(const Likeness& likeness, int seniority) {
+    ++links;
+    overlays += likeness.relation == Relation::kOverlaid && seniority >= 0 ? 1 : 0;
+    area += likeness.area;
+  }
+};
+
+// Two captioned versions differ in both captions, so each is nearer to the original than to the other.
+bool IsUnderTheOthers(const Tally& version, const Tally& family, int versions) {
+  constexpr double kNearer = 0.75;
+  const int others = family.links - version.links;
+  if (3 * version.overlays < 2 * std::max(version.links, versions - 1)) return false;
+  return others == 0 || version.area / version.links < kNearer * (family.area - version.area) / others;
+}
+
 // The pictures that share a ground are a family, and plain copies within it count as one version. A few
-// versions are an original with captions, if one version is what the others were laid over. Otherwise the
-// ground is a template.
+// versions are an original with captions, if one of them lies under the others. Otherwise the ground is a
+// template.
 std::vector<bool> FindTemplates(std::size_t count, const Links& links) {
   const std::vector<std::uint32_t> families = RootsOf(count, links, Relation::kSameGround);
   const std::vector<std::uint32_t> versions = RootsOf(count, links, Relation::kEdited);
-  std::vector<int> balance(count);  // by version: its links of an overlay, less those of two subjects
+  std::map<std::uint32_t, Tally> by_family;
+  std::map<std::uint32_t, Tally> by_version;
   for (const auto& [pair, likeness] : links) {
     if (versions[pair.first] == versions[pair.second]) continue;
-    for (const std::uint32_t place : {pair.first, pair.second})
-      balance[versions[place]] += likeness.relation == Relation::kOverlaid ? 1 : -1;
+    by_family[families[pair.first]].Add(likeness, 0);
+    by_version[versions[pair.first]].Add(likeness, likeness.seniority);
+    by_version[versions[pair.second]].Add(likeness, -likeness.seniority);
   }
   std::vector<int> version_counts(count);
-  std::vector<int> best_balance(count);
-  for (std::uint32_t place = 0; place < count; ++place) {
-    if (versions[place] != place) continue;
-    ++version_counts[families[place]];
-    best_balance[families[place]] = std::max(best_balance[families[place]], balance[place]);
+  for (const auto& [version, tally] : by_version) ++version_counts[families[version]];
+  std::vector<bool> has_original(count);
+  for (const auto& [version, tally] : by_version) {
+    const std::uint32_t family = families[version];
+    if (IsUnderTheOthers(tally, by_family.at(family), version_counts[family])) has_original[family] = true;
   }
   std::vector<bool> on_template(count);
   for (std::uint32_t place = 0; place < count; ++place) {
-    const int others = version_counts[families[place]] - 1;
-    on_template[place] =
-        others + 1 >= kTemplatePictures || (others > 1 && 2 * best_balance[families[place]] < others);
+    const int size = version_counts[families[place]];
+    on_template[place] = size >= kTemplatePictures || (size > 2 && !has_original[families[place]]);
   }
   return on_template;
 }
@@ -65,17 +88,24 @@ std::vector<bool> FindTemplates(std::size_t count, const Links& links) {
 std::vector<std::vector<std::uint32_t>> ChainedGroups(std::span<const ListedPicture> pictures,
                                                       std::span<const float> oddness, const Links& copies) {
   const std::vector<std::uint32_t> roots = RootsOf(pictures.size(), copies, Relation::kOverlaid);
-  std::map<std::uint32_t, bool> seems_derived;
+  struct Record {
+    double links = 0;
+    double as_derived = 0;
+  };
+  std::map<std::uint32_t, Record> records;
   for (const auto& [pair, likeness] : copies) {
-    seems_derived[pair.first] |= likeness.seniority < 0;
-    seems_derived[pair.second] |= likeness.seniority > 0;
+    ++records[pair.first].links;
+    ++records[pair.second].links;
+    if (likeness.seniority != 0) ++records[likeness.seniority < 0 ? pair.first : pair.second].as_derived;
   }
   std::map<std::uint32_t, std::vector<std::uint32_t>> by_root;
-  for (const auto& [place, is_derived] : seems_derived) by_root[roots[place]].push_back(place);
+  for (const auto& [place, record] : records) by_root[roots[place]].push_back(place);
   std::vector<std::vector<std::uint32_t>> groups;
   for (auto& [root, group] : by_root) {
     std::ranges::sort(group, {}, [&](std::uint32_t place) {
-      return std::tuple(seems_derived.at(place), -pictures[place].longest_side, oddness[place], place);
+      const Record record = records.at(place);
+      return std::tuple(record.as_derived / record.links, -pictures[place].longest_side, oddness[place],
+                        place);
     });
     groups.push_back(std::move(group));
   }

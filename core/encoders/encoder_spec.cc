@@ -60,7 +60,11 @@ FeatureShape EncoderSpec::RowShape() const {
   return {.width = architecture.backbone().width};
 }
 
-std::size_t EncoderSpec::BankSize() const { return unlabelled ? kUnlabelledBankSize : kBankSize; }
+std::size_t EncoderSpec::BankSize(std::size_t members) const {
+  constexpr std::size_t kMembersForARow = 16;
+  if (unlabelled) return kUnlabelledBankSize;
+  return IsScreened() ? std::clamp(members / kMembersForARow, kBankSize, kUnlabelledBankSize) : kBankSize;
+}
 
 std::uint64_t EncoderSpec::BackboneBytes() const {
   if (!IsBackbone(architecture)) return 0;

@@ -59,6 +59,9 @@ Precision ParsePrecision(std::string_view name);
 // Whether it is a frozen, pretrained network, over whose features each class trains a small head.
 bool IsBackbone(Architecture architecture);
 
+// Edition 1 of the anchored recipe trains on every image of a class. Edition 2 screens them first.
+inline constexpr int kEdition = 2;
+
 // All that is needed, beside the weights, to rebuild a class's encoder.
 struct EncoderSpec {
   Recipe recipe = Recipe::kAnchored;
@@ -66,10 +69,15 @@ struct EncoderSpec {
   int size = 0;                               // pixels a side; for kMlp, the width of the embeddings
   Precision precision = Precision::kFloat32;  // the backbone's
   bool unlabelled = false;  // the one class is a whole data set, with a sector for each kind of image
+  int edition = kEdition;   // of the recipe. A model is always scored by the edition that trained it
 
+  bool IsScreened() const { return recipe == Recipe::kAnchored && edition >= 2; }
+  // Whether a screened class's encoder has a say in the norm, and not only in the direction. Over a class of
+  // vectors it would only learn its members by heart.
+  bool HasTrainedNorm() const { return unlabelled || !RowShape().IsVector(); }
   FeatureShape InputShape() const;  // what a file is turned into
   FeatureShape RowShape() const;    // what a class's encoder is fed: that, or the backbone's features of it
-  std::size_t BankSize() const;     // the most rows that a class's bank has
+  std::size_t BankSize(std::size_t members) const;  // the most rows that the bank of such a class has
   std::uint64_t BackboneBytes() const;  // the memory that its loaded backbone keeps; 0 if it has none
 };
 

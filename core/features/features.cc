@@ -33,6 +33,13 @@ Features Features::Head(std::size_t count) const {
   return head;
 }
 
+Features Features::Pick(std::span<const std::size_t> rows) const {
+  Features picked(shape_);
+  picked.bytes_.reserve(rows.size() * shape_.RowBytes());
+  for (const std::size_t row : rows) picked.Append(*this, row);
+  return picked;
+}
+
 std::vector<float> Features::Mean() const {
   std::vector<double> sums(shape_.Values());
   const auto add = [&](const auto& values) {

@@ -53,6 +53,12 @@ class Features {
   // The first `count` rows, or all if there are fewer. Of rows in hash order, that is a random sample.
   Features Head(std::size_t count) const;
 
+  // Those rows, in that order.
+  Features Pick(std::span<const std::size_t> rows) const;
+
+  // Rows with one hash are not each other's neighbours, so a copy takes the hash of its original.
+  void SetHash(std::size_t index, const InputHash& hash) { hashes_[index] = hash; }
+
   // The mean row, with pixels scaled to [0, 1].
   std::vector<float> Mean() const;
 

@@ -107,8 +107,9 @@ cv::Mat1f GapsBetween(const cv::Mat3f& first, const cv::Mat3f& second) {
 }
 
 // What was there before looks more like the ground around it than what was put there. On a busy ground that
-// holds only on average, so each blemished patch votes as a whole.
-double OwnerOf(const Layers& layers, const cv::Mat1b& blemished, bool by_patch) {
+// holds only on average, so a patch counts against the others only if most of it agrees.
+void FindOwners(const Layers& layers, const cv::Mat1b& blemished, Difference& difference) {
+  constexpr double kDecided = 0.7;
   cv::Mat1b covered;
   cv::dilate(blemished, covered, cv::Mat(), {-1, -1}, 2);
   cv::Mat3f ground = (layers.first + layers.second) / 2;
@@ -118,16 +119,24 @@ double OwnerOf(const Layers& layers, const cv::Mat1b& blemished, bool by_patch) 
   ground = Blurred(ground, 5);
   weights = Blurred(weights, 5);
   cv::Mat1i patches;
-  std::vector<double> votes(by_patch ? cv::connectedComponents(covered, patches) : ground.total());
+  std::vector<double> leads(cv::connectedComponents(covered, patches));
+  std::vector<double> sizes(leads.size());
   for (int y = 0; y < ground.rows; ++y) {
     for (int x = 0; x < ground.cols; ++x) {
       if (blemished(y, x) == 0 || weights(y, x) < 0.01) continue;
       const cv::Vec3f around = ground(y, x) / weights(y, x);
-      votes[by_patch ? patches(y, x) : y * ground.cols + x] +=
-          cv::norm(layers.first(y, x) - around) - cv::norm(layers.second(y, x) - around);
+      const double lead = cv::norm(layers.first(y, x) - around) - cv::norm(layers.second(y, x) - around);
+      leads[patches(y, x)] += lead;
+      sizes[patches(y, x)] += std::abs(lead);
     }
   }
-  return cv::sum(votes)[0] / (cv::norm(votes, cv::NORM_L1) + 1e-6);
+  std::array<double, 2> owned{};
+  for (std::size_t patch = 0; patch < leads.size(); ++patch) {
+    if (std::abs(leads[patch]) > kDecided * sizes[patch]) owned[leads[patch] > 0 ? 0 : 1] += sizes[patch];
+  }
+  const double total = cv::sum(sizes)[0] + 1e-6;
+  difference.owner = cv::sum(leads)[0] / total;
+  difference.contested = std::ranges::min(owned) / total;
 }
 
 }  // namespace
@@ -213,9 +222,11 @@ Difference DifferenceOf(const Layers& layers) {
   // A change of brightness cuts off highlights before a thumbnail is made, which no rule can undo.
   const double usual = (difference.level + kLeastUsual) * (1 + std::min(1.5, layers.recoloured / 15));
   difference.blemish = difference.worst / usual;
-  if (difference.blemish > kClearBlemish && difference.level < kAgreeingLevel)
-    difference.owner =
-        OwnerOf(layers, (gaps > kClearBlemish * usual) & inside, difference.plain < kPlainShare);
+  if (difference.blemish > kClearBlemish && difference.level <= kAgreeingLevel) {
+    const cv::Mat1b blemished = (gaps > kClearBlemish * usual) & inside;
+    difference.area = share(blemished);
+    FindOwners(layers, blemished, difference);
+  }
   return difference;
 }
 

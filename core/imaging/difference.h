@@ -27,8 +27,6 @@ Layers MatchColours(Layers layers);
 inline constexpr double kClearBlemish = 4;
 // The level above which they do not agree anywhere near enough to be one picture.
 inline constexpr double kAgreeingLevel = 1.1;
-// A document or a drawing has at least this share of flat pixels.
-inline constexpr double kPlainShare = 0.3;
 
 struct Difference {
   double level = 0;    // what most of the area stays within, as a multiple of what compression may leave
@@ -36,9 +34,10 @@ struct Difference {
   double blemish = 0;  // the largest, as a multiple of the usual one in this pair
   double plain = 0;    // the share of the area that is flat in both
   double agreed = 0;   // the share that has an edge on which they agree
-  // Which layer has something added in the blemished places: from 1 if only the first, to -1 if only the
-  // second.
-  double owner = 0;
+  // The rest is about the places that are clearly blemished.
+  double area = 0;       // their share of the whole
+  double owner = 0;      // from 1 if only the first layer has something added there, to -1 if only the second
+  double contested = 0;  // up to 0.5, if some of them plainly belong to one layer and as many to the other
 };
 
 Difference DifferenceOf(const Layers& layers);

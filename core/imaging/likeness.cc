@@ -63,25 +63,46 @@ bool IsPlausible(const Placed& placed) {
          share < 1.5 && cv::Rect2d(placed.outer->content()).contains(middle);
 }
 
-// Two shots of one thing agree in outline and part ways in finer detail, so most pairs drop out early.
-std::optional<Placed> Place(const Picture& first, const Picture& second) {
-  constexpr double kLeastGuess = 0.5;
+// A turn about the middle of the picture's content.
+PixelMap Tilt(const Picture& picture, double degrees) {
+  const cv::Rect2f content = picture.content();
+  const cv::Matx23d turn = cv::getRotationMatrix2D_((content.tl() + content.br()) / 2, degrees, 1);
+  return {turn(0, 0), turn(0, 1), turn(0, 2), turn(1, 0), turn(1, 1), turn(1, 2), 0, 0, 1};
+}
+
+// Aligns the coarsest textures from each of the best guesses. The search knows only quarter turns, so if none
+// fits well, the best is tried again at a slant.
+Placed PlaceRoughly(const Picture& first, const Picture& second) {
+  constexpr std::size_t kMostGuesses = 3;
+  constexpr double kLeastGuess = 0.45;
   constexpr double kRunnerUp = 0.08;
+  constexpr double kGoodFit = 0.85;
+  constexpr double kTiltDegrees = 10;
+  Placed placed;
+  const auto align = [&](const Overlap& guess, double degrees) {
+    const Alignment aligned = Align(guess.inner->ladder().front(), guess.outer->ladder()[guess.rung],
+                                    guess.map * Tilt(*guess.inner, degrees));
+    if (aligned.correlation > placed.alignment.correlation) placed = {guess.inner, guess.outer, aligned};
+  };
+  const std::vector<Overlap> guesses = SearchOverlaps(first, second);
+  if (guesses.empty() || guesses.front().correlation < kLeastGuess) return placed;
+  for (std::size_t i = 0; i < std::min(kMostGuesses, guesses.size()); ++i) {
+    if (guesses[i].correlation >= guesses.front().correlation - kRunnerUp) align(guesses[i], 0);
+  }
+  for (const double degrees : {kTiltDegrees, -kTiltDegrees}) {
+    if (placed.alignment.correlation < kGoodFit) align(guesses.front(), degrees);
+  }
+  return placed;
+}
+
+// Two shots of one thing agree in outline and part ways in finer detail, so most pairs drop out early.
+std::optional<Placed> PlaceFinely(Placed placed) {
   struct Scale {
     double side;
     double least_before;  // the correlation that the scale before must have reached
   };
   constexpr std::array<Scale, 2> kScales{{{32, 0.6}, {64, 0.62}}};
 
-  Placed placed;
-  const std::vector<Overlap> guesses = SearchOverlaps(first, second);
-  for (const Overlap& guess : guesses) {
-    if (guess.correlation < std::max(kLeastGuess, guesses.front().correlation - kRunnerUp)) break;
-    const Alignment aligned =
-        Align(guess.inner->ladder().front(), guess.outer->ladder()[guess.rung], guess.map);
-    if (aligned.correlation > placed.alignment.correlation) placed = {guess.inner, guess.outer, aligned};
-    if (&guess - guesses.data() == 2) break;
-  }
   for (const Scale scale : kScales) {
     if (placed.alignment.correlation < scale.least_before || !IsPlausible(placed)) return std::nullopt;
     const double inner_side = SideOf(placed.inner->content().size());
@@ -107,30 +128,49 @@ bool KeepsFrame(const Placed& placed) {
   });
 }
 
-Relation RelationOf(const Placed& placed, const Difference& difference) {
+// The less detail two pictures have, the more closely it must agree. A digit has too little at any rate.
+bool AreOnePicture(const Placed& placed, const Difference& difference) {
   struct Bounds {
+    double side;
+    double detail;
     double correlation;
     double level;
   };
-  constexpr Bounds kUsual{0.72, kAgreeingLevel};
-  constexpr Bounds kSmall{0.88, 0.35};
-  constexpr double kLeastDetail = 280;
-  constexpr double kGroundCorrelation = 0.55;
-
-  const Alignment& alignment = placed.alignment;
-  if (alignment.correlation < kGroundCorrelation || difference.level > kAgreeingLevel)
-    return Relation::kUnrelated;
-  const Bounds bounds = placed.side < kSmallSide ? kSmall : kUsual;
-  if (alignment.correlation < bounds.correlation || difference.level > bounds.level ||
-      alignment.detail < kLeastDetail)
-    return Relation::kSameGround;
-  if (difference.blemish <= kClearBlemish) return Relation::kEdited;
-  const double one_sided = difference.plain < kPlainShare ? 0.6 : 0.8;
-  return std::abs(difference.owner) >= one_sided ? Relation::kOverlaid : Relation::kSameGround;
+  constexpr std::array<Bounds, 4> kEnough{{{kSmallSide, 400, 0.72, kAgreeingLevel},
+                                           {kSmallSide, 400, 0.6, 0.45},
+                                           {0, 420, 0.8, 0.75},
+                                           {0, 280, 0.88, 0.35}}};
+  return std::ranges::any_of(kEnough, [&](const Bounds& bounds) {
+    return placed.side >= bounds.side && placed.alignment.detail >= bounds.detail &&
+           placed.alignment.correlation >= bounds.correlation && difference.level <= bounds.level;
+  });
 }
 
-Likeness CompareEdited(const Picture& first, const Picture& second) {
-  const std::optional<Placed> placed = Place(first, second);
+// In a document or a drawing, which is largely flat, it is plain to see whose each mark is.
+bool IsOneSided(const Difference& difference) {
+  constexpr double kPlainShare = 0.3;
+  return difference.plain >= kPlainShare ? std::abs(difference.owner) >= 0.7 : difference.contested < 0.15;
+}
+
+Relation RelationOf(const Placed& placed, const Difference& difference) {
+  constexpr double kGroundCorrelation = 0.62;
+  constexpr double kOverlaidCorrelation = 0.72;
+  constexpr double kOverlaidDetail = 400;
+  const Alignment& alignment = placed.alignment;
+  if (AreOnePicture(placed, difference)) {
+    if (difference.blemish <= kClearBlemish) return Relation::kEdited;
+    const bool is_overlaid = alignment.correlation >= kOverlaidCorrelation &&
+                             alignment.detail >= kOverlaidDetail && IsOneSided(difference);
+    return is_overlaid ? Relation::kOverlaid : Relation::kSameGround;
+  }
+  const bool shares_ground = placed.side >= kSmallSide && alignment.correlation >= kGroundCorrelation &&
+                             difference.level <= kAgreeingLevel;
+  return shares_ground ? Relation::kSameGround : Relation::kUnrelated;
+}
+
+// The seniority is that of `first`, which is one of the two.
+Likeness ComparePlaced(const Picture& first, const Placed& roughly) {
+  const std::optional<Placed> placed = PlaceFinely(roughly);
   if (!placed) return {};
   const auto& [inner, outer, alignment, side] = *placed;
   const bool keeps_frame = KeepsFrame(*placed);
@@ -144,7 +184,7 @@ Likeness CompareEdited(const Picture& first, const Picture& second) {
     return {Relation::kSame, difference.blemish};
   const int seniority =
       SeniorityOf(*inner, *outer, alignment.map, relation == Relation::kOverlaid ? difference.owner : 0);
-  return {relation, difference.blemish, inner == &first ? seniority : -seniority};
+  return {relation, difference.blemish, inner == &first ? seniority : -seniority, difference.area};
 }
 
 }  // namespace
@@ -169,15 +209,21 @@ Likeness Compare(const Picture& first, const Picture& second, Edits edits) {
   const WithoutIpp plain;
   Likeness likeness;
   if (FramesMayAgree(first, second)) {
+    const double side = SideOf((first.frame() & second.frame()).size());
     const Difference frames = DifferenceOf(StackFrames(first, second));
-    if (AreSame(frames, SideOf((first.frame() & second.frame()).size())))
-      return {Relation::kSame, frames.blemish};
+    if (AreSame(frames, side)) return {Relation::kSame, frames.blemish};
     if (frames.level <= kAgreeingLevel && frames.agreed >= kGroundEdges)
-      likeness = {Relation::kSameGround, frames.blemish};
+      likeness = {.relation = Relation::kSameGround, .blemish = frames.blemish, .area = frames.area};
+    // Resizing can shift a picture by a fraction of a pixel, which shows at its sharpest edges.
+    if (edits == Edits::kIgnore && side >= kSmallSide && frames.blemish < 2 * kClearBlemish) {
+      const Likeness aligned =
+          ComparePlaced(first, {&first, &second, {Stretch(first.frame().size(), second.frame()), 1}});
+      if (aligned.relation == Relation::kSame) return aligned;
+    }
   }
   if (edits == Edits::kIgnore) return likeness;
-  return std::max(likeness, CompareEdited(first, second),
-                  [](const Likeness& a, const Likeness& b) { return a.relation < b.relation; });
+  const Likeness edited = ComparePlaced(first, PlaceRoughly(first, second));
+  return edited.relation >= likeness.relation ? edited : likeness;
 }
 
 }  // namespace hack

@@ -28,6 +28,7 @@ struct Likeness {
   double blemish = 0;
   // Positive if the second seems to have been made from the first, negative for the reverse, or else 0.
   int seniority = 0;
+  double area = 0;  // the share of the picture in which they clearly differ
 };
 
 // Looking for edits takes several times as long.

@@ -38,7 +38,7 @@ int SeniorityOf(const Picture& first, const Picture& second, const PixelMap& map
   const std::array<Sign, 5> signs{{
       {is_coloured(first) - is_coloured(second), 0},
       {ScaleOf(map) * SideOf(first.content().size()) / SideOf(second.content().size()) - 1, 0.04},
-      {-owner, 0},
+      {-owner, 0.6},
       {ShareOfMargins(second) - ShareOfMargins(first), 0.06},
       {ShareCutOff(second) - ShareCutOff(first), 0.005},
   }};

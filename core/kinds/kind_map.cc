@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <map>
 #include <numbers>
 
 #include "core/analysis/ranking.h"
-#include "core/encoders/safetensors.h"
+#include "core/encoders/saved_values.h"
 #include "core/errors/error.h"
 #include "core/kinds/graph.h"
 
@@ -33,17 +32,6 @@ Graph GraphOf(std::span<const Neighbourhood> rows) {
   }
   return graph;
 }
-
-std::vector<float> FloatsIn(TensorViews& tensors, const char* name) {
-  const TensorView& tensor = tensors[name];
-  if (tensor.type != "F32" || tensor.bytes.empty()) throw Misfit();
-  std::vector<float> values(tensor.bytes.size() / sizeof(float));
-  std::memcpy(values.data(), tensor.bytes.data(), tensor.bytes.size());
-  if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); })) throw Misfit();
-  return values;
-}
-
-TensorView ViewOf(std::span<const float> values) { return {"F32", {std::ssize(values)}, BytesOf(values)}; }
 
 }  // namespace
 
@@ -83,12 +71,13 @@ void KindMap::AddScale(std::span<const Anchors> kind) {
 }
 
 KindMap::KindMap(std::string_view safetensors, const Features& bank) {
-  TensorViews tensors = ReadSafetensors(safetensors);
+  const TensorViews tensors = ReadSafetensors(safetensors);
   kinds_ = FloatsIn(tensors, kKinds);
   angles_ = FloatsIn(tensors, kAngles);
   medians_ = FloatsIn(tensors, kMedians);
   inner_deviations_ = FloatsIn(tensors, kInnerDeviations);
   outer_deviations_ = FloatsIn(tensors, kOuterDeviations);
+  if (kinds_.empty() || medians_.empty()) throw Misfit();
   const auto fits = [&](const std::vector<float>& deviations) {
     return deviations.size() == medians_.size() && std::ranges::min(deviations) > 1e-3;
   };
@@ -100,13 +89,11 @@ KindMap::KindMap(std::string_view safetensors, const Features& bank) {
 }
 
 std::string KindMap::AddTo(std::string_view safetensors) const {
-  TensorViews tensors = ReadSafetensors(safetensors);
-  tensors.insert({{kKinds, ViewOf(kinds_)},
-                  {kAngles, ViewOf(angles_)},
-                  {kMedians, ViewOf(medians_)},
-                  {kInnerDeviations, ViewOf(inner_deviations_)},
-                  {kOuterDeviations, ViewOf(outer_deviations_)}});
-  return WriteSafetensors(tensors);
+  return Joined(safetensors, {{kKinds, ViewOf(kinds_)},
+                              {kAngles, ViewOf(angles_)},
+                              {kMedians, ViewOf(medians_)},
+                              {kInnerDeviations, ViewOf(inner_deviations_)},
+                              {kOuterDeviations, ViewOf(outer_deviations_)}});
 }
 
 // A neighbour's vote falls to almost nothing at the last one's distance, so the bearing does not jump when

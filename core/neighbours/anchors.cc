@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 namespace hack {
 namespace {
@@ -18,13 +17,10 @@ double LogDistance(const Neighbourhood& neighbourhood) {
   return std::log(std::max(neighbourhood.MeanDistance(), kLeastDistance));
 }
 
-std::pair<float, float> MeanAndDeviation(std::span<const Anchors> members, float Anchors::* anchor) {
-  const auto count = static_cast<double>(members.size());
-  double mean = 0;
-  for (const Anchors& member : members) mean += member.*anchor / count;
-  double squares = kUsualWeight * kUsualDeviation * kUsualDeviation;
-  for (const Anchors& member : members) squares += std::pow(member.*anchor - mean, 2);
-  return {mean, std::max(std::sqrt(squares / (count - 1 + kUsualWeight)), kLeastDeviation)};
+Moments MomentsOfAnchor(std::span<const Anchors> members, float Anchors::* anchor) {
+  std::vector<double> values(members.size());
+  std::ranges::transform(members, values.begin(), anchor);
+  return MomentsOf(values);
 }
 
 }  // namespace
@@ -48,9 +44,19 @@ std::vector<Anchors> MeasureAnchors(const Features& queries, const Features& ban
   return anchors;
 }
 
+Moments MomentsOf(std::span<const double> values) {
+  const auto count = static_cast<double>(values.size());
+  double mean = 0;
+  for (const double value : values) mean += value / count;
+  double squares = kUsualWeight * kUsualDeviation * kUsualDeviation;
+  for (const double value : values) squares += std::pow(value - mean, 2);
+  return {static_cast<float>(mean),
+          static_cast<float>(std::max(std::sqrt(squares / (count - 1 + kUsualWeight)), kLeastDeviation))};
+}
+
 AnchorScale ScaleOf(std::span<const Anchors> members) {
-  const auto [remoteness, remoteness_deviation] = MeanAndDeviation(members, &Anchors::remoteness);
-  const auto [contrast, contrast_deviation] = MeanAndDeviation(members, &Anchors::contrast);
+  const auto [remoteness, remoteness_deviation] = MomentsOfAnchor(members, &Anchors::remoteness);
+  const auto [contrast, contrast_deviation] = MomentsOfAnchor(members, &Anchors::contrast);
   return {.mean = {remoteness, contrast}, .deviation = {remoteness_deviation, contrast_deviation}};
 }
 

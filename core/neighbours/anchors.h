@@ -9,7 +9,7 @@
 
 namespace hack {
 
-// A class's bank is its first rows in hash order: a random sample that no seed changes.
+// A class's bank is its first sound rows in hash order: a random sample that no seed changes.
 inline constexpr std::size_t kBankSize = 512;
 inline constexpr std::size_t kUnlabelledBankSize = 2048;  // it has every kind to cover
 
@@ -34,6 +34,16 @@ Anchors AnchorsFrom(const Neighbourhood& own, const Neighbourhood& rivals);
 
 std::vector<Anchors> MeasureAnchors(const Features& queries, const Features& bank,
                                     std::span<const Features> rival_banks);
+
+struct Moments {
+  float mean = 0;
+  float deviation = 1;
+
+  double Standardise(double value) const { return (value - mean) / deviation; }
+};
+
+// Of logarithms, or of other values whose usual deviation is about 0.2. A few lean on that.
+Moments MomentsOf(std::span<const double> values);
 
 // The centre and spread that standardise one class's anchors.
 struct AnchorScale {

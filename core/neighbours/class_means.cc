@@ -1,12 +1,29 @@
 #include "core/neighbours/class_means.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <utility>
 
 #include "core/neighbours/distances.h"
 
 namespace hack {
+
+std::vector<float> SteadyMean(const Features& rows) {
+  constexpr float kMostTimesTheUsual = 30;
+  if (!rows.shape().IsVector()) return rows.Mean();
+  std::vector<float> peaks(rows.size());
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    for (const float value : FloatsOf(rows.row(row))) peaks[row] = std::max(peaks[row], std::abs(value));
+  }
+  std::vector<float> sorted = peaks;
+  std::ranges::sort(sorted);
+  std::vector<std::size_t> usual;
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    if (peaks[row] <= kMostTimesTheUsual * sorted[sorted.size() / 2]) usual.push_back(row);
+  }
+  return rows.Pick(usual).Mean();
+}
 
 void ClassMeans::Add(std::span<const float> mean) {
   means_.insert(means_.end(), mean.begin(), mean.end());

@@ -4,7 +4,12 @@
 #include <span>
 #include <vector>
 
+#include "core/features/features.h"
+
 namespace hack {
+
+// The mean of the rows, but for any whose largest value is out of all proportion to the others'.
+std::vector<float> SteadyMean(const Features& rows);
 
 inline constexpr std::size_t kRivalCount = 16;
 

@@ -33,32 +33,42 @@ double Neighbourhood::MeanDistance() const {
   return std::accumulate(used.begin(), used.end(), 0.0) / static_cast<double>(used.size());
 }
 
-std::vector<Neighbourhood> FindNeighbours(const Features& queries, const Features& bank) {
+void ForEachQuery(const Features& queries, const Features& bank, std::size_t rows,
+                  const std::function<void(std::size_t, std::span<const double>)>& visit) {
   if (queries.shape() != bank.shape()) throw Error(ErrorCode::kInvalid, "the features differ in shape");
   constexpr std::size_t kQueriesAtOnce = 16;  // that share one reading of the bank
   const FeatureShape& shape = bank.shape();
-  std::vector<Neighbourhood> found(queries.size(), Neighbourhood(bank.size()));
-  std::vector<double> all_squares(std::min(kQueriesAtOnce, queries.size()) * bank.size());
+  rows = std::min(rows, bank.size());
+  const std::span<const std::uint8_t> searched = bank.bytes().first(rows * shape.RowBytes());
+  std::vector<double> squares(std::min(kQueriesAtOnce, queries.size()) * rows);
   for (std::size_t query = 0; query < queries.size(); ++query) {
     if (query % kQueriesAtOnce == 0) {
       const std::span<const std::uint8_t> next = queries.bytes().subspan(
           query * shape.RowBytes(), std::min(kQueriesAtOnce, queries.size() - query) * shape.RowBytes());
       if (shape.IsVector()) {
-        SquaredDistances(FloatsOf(next), FloatsOf(bank.bytes()), shape.Values(), all_squares);
+        SquaredDistances(FloatsOf(next), FloatsOf(searched), shape.Values(), squares);
       } else {
-        SquaredDistances(next, bank.bytes(), shape.Values(), all_squares);
+        SquaredDistances(next, searched, shape.Values(), squares);
       }
     }
-    const std::span<const double> squares =
-        std::span(all_squares).subspan(query % kQueriesAtOnce * bank.size());
+    visit(query, std::span(squares).subspan(query % kQueriesAtOnce * rows, rows));
+  }
+}
+
+std::vector<Neighbourhood> FindNeighbours(const Features& queries, const Features& bank, std::size_t rows) {
+  constexpr double kLargestSquare = 1e38;  // beyond it float32 has overflowed
+  const double unit = bank.shape().IsVector() ? 1 : 255;
+  std::vector<Neighbourhood> found(queries.size(), Neighbourhood(std::min(rows, bank.size())));
+  ForEachQuery(queries, bank, rows, [&](std::size_t query, std::span<const double> squares) {
     Neighbourhood nearest;  // by their squares
-    for (std::size_t row = 0; row < bank.size(); ++row) {
+    for (std::size_t row = 0; row < squares.size(); ++row) {
       if (nearest.Admits(squares[row]) && bank.hash(row) != queries.hash(query))
         nearest.Offer(squares[row], row);
     }
     for (std::size_t i = 0; i < nearest.rows().size(); ++i)
-      found[query].Offer(std::sqrt(nearest.distances()[i]) / (shape.IsVector() ? 1 : 255), nearest.rows()[i]);
-  }
+      found[query].Offer(std::sqrt(std::min(nearest.distances()[i], kLargestSquare)) / unit,
+                         nearest.rows()[i]);
+  });
   return found;
 }
 

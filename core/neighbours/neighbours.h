@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -37,7 +38,14 @@ class Neighbourhood {
   std::size_t searched_ = 0;
 };
 
-// Euclidean, with pixels scaled to [0, 1]. A row with the query's input hash is not its neighbour.
-std::vector<Neighbourhood> FindNeighbours(const Features& queries, const Features& bank);
+// Calls visit(query, squares) for each query in turn, with its squared distance to each of the first `rows`
+// of `bank`. Pixels count from 0 to 255.
+void ForEachQuery(const Features& queries, const Features& bank, std::size_t rows,
+                  const std::function<void(std::size_t, std::span<const double>)>& visit);
+
+// Among the first `rows` of `bank`. Distances are Euclidean, with pixels scaled to [0, 1]. A row with the
+// query's input hash is not its neighbour.
+std::vector<Neighbourhood> FindNeighbours(const Features& queries, const Features& bank,
+                                          std::size_t rows = SIZE_MAX);
 
 }  // namespace hack

@@ -1,153 +1,83 @@
 #include "core/scoring/scorer.h"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
-#include "core/analysis/threshold.h"
-#include "core/kinds/kind_map.h"
+#include "core/encoders/saved_values.h"
+#include "core/evidence/assessor.h"
 #include "core/scoring/bank.h"
 
 namespace hack {
-namespace {
-
-// A class is suggested for a suspect image that lies this much nearer the centre there, and within the rim.
-constexpr double kClearMargin = 1;
-
-Features Pick(const Features& images, std::span<const std::size_t> rows) {
-  Features picked(images.shape());
-  for (const std::size_t row : rows) picked.Append(images, row);
-  return picked;
-}
-
-}  // namespace
 
 void Scorer::Add(std::string name, SavedClass saved) {
-  LoadedClass loaded{.name = std::move(name), .rivals = std::move(saved.rivals)};
+  LoadedClass loaded{{.name = std::move(name)}, std::move(saved.rivals)};
   if (!saved.bank.empty()) loaded.bank = LoadBank(saved.bank, spec_.RowShape());
   if (!saved.weights.empty()) {
-    loaded.encoder = std::make_unique<ClassEncoder>(spec_, saved.weights, device_);
-    if (spec_.unlabelled) loaded.kinds = std::make_shared<KindMap>(saved.weights, loaded.bank);
+    if (spec_.IsScreened()) {
+      loaded.assessor = std::make_shared<Assessor>(spec_, saved.weights, loaded.bank, device_);
+    } else {
+      loaded.encoder = std::make_unique<ClassEncoder>(spec_, saved.weights, device_);
+      if (spec_.unlabelled) loaded.kinds = std::make_shared<KindMap>(saved.weights, loaded.bank);
+    }
     trained_.push_back(classes_.size());
     trained_means_.Add(saved.mean);
   }
   classes_.push_back(std::move(loaded));
 }
 
-std::vector<std::size_t> Scorer::Candidates(const Features& image) const {
-  std::vector<std::size_t> candidates = trained_means_.Nearest(image.Mean(), kCandidates);
-  for (std::size_t& candidate : candidates) candidate = trained_[candidate];
-  return candidates;
-}
-
-std::span<const std::size_t> Scorer::RivalsOf(std::size_t index, Rivals which) const {
-  const std::span<const std::size_t> all = classes_[index].rivals;
-  if (which == Rivals::kAll) return all;
-  // Enough to fill a neighbourhood, though each bank may hold the image itself.
-  std::size_t count = 0;
-  for (std::size_t rows = 0; count < all.size() && rows < kNeighbours + count; ++count)
-    rows += classes_[all[count]].bank.size();
-  return all.first(count);
-}
-
-// Bank by bank, so that each is read from memory once. Candidates are mostly each other's rivals, and share
-// it.
-std::map<std::size_t, std::vector<Anchors>> Scorer::AnchorsFor(const Features& images,
-                                                               const RowsByClass& trials,
-                                                               Rivals which) const {
-  RowsByClass searches;
-  for (const auto& [index, rows] : trials) {
-    std::ranges::copy(rows, std::back_inserter(searches[index]));
-    for (const std::size_t rival : RivalsOf(index, which))
-      std::ranges::copy(rows, std::back_inserter(searches[rival]));
-  }
-  std::map<std::size_t, std::vector<Neighbourhood>> found;
-  for (auto& [index, rows] : searches) {
-    std::ranges::sort(rows);
-    rows.erase(std::ranges::unique(rows).begin(), rows.end());
-    const Features& bank = classes_[index].bank;
-    found[index] =
-        bank.empty() ? std::vector<Neighbourhood>(rows.size()) : FindNeighbours(Pick(images, rows), bank);
-  }
-  const auto around = [&](std::size_t row, std::size_t index) -> const Neighbourhood& {
-    return found[index][std::ranges::lower_bound(searches[index], row) - searches[index].begin()];
-  };
-  std::map<std::size_t, std::vector<Anchors>> anchors;
-  for (const auto& [index, rows] : trials) {
-    const LoadedClass& judge = classes_[index];
-    for (const std::size_t row : rows) {
-      const Neighbourhood& own = around(row, index);
-      Neighbourhood rivals;
-      for (const std::size_t rival : RivalsOf(index, which)) rivals.Merge(around(row, rival));
-      anchors[index].push_back(judge.kinds ? judge.kinds->AnchorsOf({&own, 1})[0] : AnchorsFrom(own, rivals));
-    }
-  }
-  return anchors;
-}
-
-Scorer::RowsByClass Scorer::PruneTrials(const Features& images, const RowsByClass& trials,
-                                        std::span<const double> ceilings) const {
-  constexpr double kRounding = 1e-2;  // a network's outputs differ a little from batch to batch
-  RowsByClass kept;
-  for (const auto& [index, anchors] : AnchorsFor(images, trials, Rivals::kFew)) {
-    const std::vector<std::size_t>& rows = trials.at(index);
-    const std::vector<Placement> floors = classes_[index].encoder->Place(Pick(images, rows), anchors);
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      if (floors[i].norm <= ceilings[rows[i]] + kRounding) kept[index].push_back(rows[i]);
-    }
-  }
-  return kept;
+void Scorer::SetOpinion(std::string_view safetensors) {
+  RequireIntact(safetensors.empty() == (!spec_.IsScreened() || classes_.size() < 2),
+                "its opinion of the labels");
+  if (safetensors.empty()) return;
+  opinion_ = std::make_unique<Opinion>(safetensors, spec_.RowShape());
+  std::vector<ClassPart> parts(classes_.size());
+  std::ranges::transform(classes_, parts.begin(), [](const LoadedClass& loaded) {
+    return ClassPart{!loaded.bank.empty(), loaded.assessor != nullptr};
+  });
+  opinion_->RequireFits(parts);
 }
 
 std::vector<Verdict> Scorer::Judge(const Features& images,
                                    std::span<const std::optional<std::size_t>> wanted) const {
-  std::vector<Verdict> verdicts = Place(images, wanted);
-  if (spec_.recipe == Recipe::kPaper || trained_.size() < 2) return verdicts;
-  Features suspects(images.shape());
-  std::vector<Verdict*> doubted;
-  std::vector<double> ceilings;
-  for (std::size_t row = 0; row < images.size(); ++row) {
-    if (!wanted[row] || verdicts[row].results.norm <= kSuspectNorm) continue;
-    suspects.Append(images, row);
-    doubted.push_back(&verdicts[row]);
-    ceilings.push_back(std::min(verdicts[row].results.norm - kClearMargin, kRimNorm));
-  }
-  const std::vector<Verdict> best =
-      Place(suspects, std::vector<std::optional<std::size_t>>(suspects.size()), ceilings);
-  for (std::size_t i = 0; i < best.size(); ++i) {
-    if (!(best[i].results.norm <= ceilings[i])) continue;
-    Results& results = doubted[i]->results;
-    results.suggested_class = classes_[best[i].class_index].name;
-    results.suggestion_margin = results.norm - best[i].results.norm;
-  }
-  return verdicts;
+  return spec_.IsScreened() ? JudgeScreened(images, wanted) : JudgeUnscreened(images, wanted);
 }
 
-std::vector<Verdict> Scorer::Place(const Features& images, std::span<const std::optional<std::size_t>> wanted,
-                                   std::span<const double> ceilings) const {
-  constexpr std::size_t kRowsAtOnce = 1024;  // bounds the memory of their neighbourhoods
-  const bool is_suggesting = !ceilings.empty();
-  std::vector<Verdict> verdicts(images.size(), {.results = {.norm = INFINITY}});
-  for (std::size_t begin = 0; begin < images.size(); begin += kRowsAtOnce) {
-    RowsByClass trials;
-    for (std::size_t row = begin; row < std::min(begin + kRowsAtOnce, images.size()); ++row) {
-      const std::optional<std::size_t>& named = wanted[row];
-      for (const std::size_t index : named ? std::vector{*named} : Candidates(Pick(images, {&row, 1})))
-        trials[index].push_back(row);
+std::vector<Results> Scorer::Assess(const Features& images, std::size_t index, bool is_labelled) const {
+  const Assessor& assessor = *classes_[index].assessor;
+  const Surroundings around{index, classes_[index].rivals,
+                            [this](std::size_t number) -> const Witness& { return classes_[number]; },
+                            opinion_.get()};
+  return assessor.Judge(images, GatherClues(images, around, assessor.kinds()), around, is_labelled);
+}
+
+std::vector<Verdict> Scorer::JudgeScreened(const Features& images,
+                                           std::span<const std::optional<std::size_t>> wanted) const {
+  std::map<std::pair<std::size_t, bool>, std::vector<std::size_t>>
+      trials;  // by class, and whether it was named
+  std::vector<std::size_t> unnamed;
+  for (std::size_t row = 0; row < images.size(); ++row) {
+    const std::optional<std::size_t>& named = wanted[row];
+    (named ? trials[{*named, true}] : unnamed).push_back(row);
+  }
+  const std::vector<std::size_t> chosen = opinion_ && !unnamed.empty()
+                                              ? opinion_->Choose(images.Pick(unnamed))
+                                              : std::vector(unnamed.size(), trained_.front());
+  for (std::size_t i = 0; i < unnamed.size(); ++i) trials[{chosen[i], false}].push_back(unnamed[i]);
+
+  std::vector<Verdict> verdicts(images.size());
+  std::map<std::string, std::vector<std::size_t>> suggestions;
+  for (const auto& [trial, rows] : trials) {
+    std::vector<Results> results = Assess(images.Pick(rows), trial.first, trial.second);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      if (!results[i].suggested_class.empty()) suggestions[results[i].suggested_class].push_back(rows[i]);
+      verdicts[rows[i]] = {trial.first, std::move(results[i])};
     }
-    if (is_suggesting) trials = PruneTrials(images, trials, ceilings);
-    for (const auto& [index, anchors] : AnchorsFor(images, trials, Rivals::kAll)) {
-      const std::vector<std::size_t>& rows = trials[index];
-      const std::vector<Placement> placements = classes_[index].encoder->Place(Pick(images, rows), anchors);
-      for (std::size_t i = 0; i < rows.size(); ++i) {
-        // One odd member of a tiny class widens its scale until it accepts anything.
-        const bool is_unsure = classes_[index].bank.size() <= kNeighbours && anchors[i].contrast >= 0;
-        if (is_suggesting && is_unsure) continue;
-        Verdict& best = verdicts[rows[i]];
-        if (std::isinf(best.results.norm) || placements[i].norm < best.results.norm)
-          best = {index, ResultsAt(placements[i])};
-      }
-    }
+  }
+  for (const auto& [name, rows] : suggestions) {
+    const std::size_t index = std::ranges::find(classes_, name, &Witness::name) - classes_.begin();
+    const std::vector<Results> there = Assess(images.Pick(rows), index, /*is_labelled=*/false);
+    for (std::size_t i = 0; i < rows.size(); ++i)
+      verdicts[rows[i]].results.suggestion_margin = verdicts[rows[i]].results.norm - there[i].norm;
   }
   return verdicts;
 }

@@ -11,11 +11,12 @@
 
 #include "core/analysis/results.h"
 #include "core/encoders/class_encoder.h"
+#include "core/evidence/clues.h"
 #include "core/neighbours/class_means.h"
 
 namespace hack {
 
-class KindMap;
+class Assessor;
 
 // One class of a model, as it is kept. Classes are numbered by their place in the model.
 struct SavedClass {
@@ -34,6 +35,7 @@ struct Verdict {
 // Places images with a model's encoders. Thread-safe once its classes are added.
 class Scorer {
  public:
+  // These two are for models that are not screened, and Judge() has a way of its own for those.
   // "Fits best" is the smallest norm among this many classes, those whose means are nearest to the image.
   static constexpr std::size_t kCandidates = 10;
   // Another class is looked for only if an image's norm is above this: beyond its own class's particles.
@@ -43,6 +45,9 @@ class Scorer {
 
   // In the order of their numbers. Throws Error if it is damaged.
   void Add(std::string name, SavedClass saved);
+  // A screened model of several classes has an opinion, which comes after them. Empty stands for none. Throws
+  // Error if it is damaged, is missing, or does not fit the classes.
+  void SetOpinion(std::string_view safetensors);
 
   // Judges each image against its entry of `wanted`, a class with weights, or with none against the class
   // that fits best.
@@ -55,14 +60,19 @@ class Scorer {
   // A few rivals can only seem farther than all of them do, so they give a floor under the norm.
   enum class Rivals : std::uint8_t { kFew, kAll };
 
-  struct LoadedClass {
-    std::string name;
-    std::unique_ptr<const ClassEncoder> encoder;
-    Features bank;
+  struct LoadedClass : Witness {
     std::vector<std::size_t> rivals;
+    std::shared_ptr<const Assessor> assessor;  // in a screened model, in place of the next two
+    std::unique_ptr<const ClassEncoder> encoder;
     std::shared_ptr<const KindMap> kinds;  // in an unlabelled model
   };
 
+  std::vector<Verdict> JudgeScreened(const Features& images,
+                                     std::span<const std::optional<std::size_t>> wanted) const;
+  std::vector<Results> Assess(const Features& images, std::size_t index, bool is_labelled) const;
+
+  std::vector<Verdict> JudgeUnscreened(const Features& images,
+                                       std::span<const std::optional<std::size_t>> wanted) const;
   // With `ceilings`, one for each image, it tries only the classes that could be suggested within them.
   std::vector<Verdict> Place(const Features& images, std::span<const std::optional<std::size_t>> wanted,
                              std::span<const double> ceilings = {}) const;
@@ -79,6 +89,7 @@ class Scorer {
   std::vector<LoadedClass> classes_;
   std::vector<std::size_t> trained_;  // the classes with encoders, as trained_means_ numbers them
   ClassMeans trained_means_;
+  std::unique_ptr<const Opinion> opinion_;
 };
 
 }  // namespace hack

@@ -44,7 +44,8 @@ TrainingPlan AnchoredPlan(Training& training, std::span<const Anchors> anchors, 
   const bool unlabelled = problem.options.encoder.unlabelled;
   const AnchorScale scale = ScaleOf(anchors);
   training.network.SetAnchorScale(scale);
-  const Features negatives = Negatives(problem, training.generator);
+  const Features negatives =
+      problem.has_negatives ? Negatives(problem, training.generator) : Features(problem.members.shape());
   std::vector<Anchors> all = measure(negatives);
   all.insert(all.begin(), anchors.begin(), anchors.end());
 

@@ -41,7 +41,27 @@ Preparation AmongKinds(Training& training) {
 Preparation PrepareRecipe(Training& training) {
   const EncoderSpec& spec = training.problem.options.encoder;
   if (spec.recipe == Recipe::kPaper) return {PaperPlan(training)};
+  if (const FitProblem& problem = training.problem; problem.measure)
+    return {AnchoredPlan(training, problem.anchors, problem.measure), problem.anchors};
   return spec.unlabelled ? AmongKinds(training) : AgainstRivals(training);
+}
+
+// The particles' norms span 1.3 between these two shares, and their directions cancel.
+bool HasCollapsed(std::span<const Results> members) {
+  constexpr std::size_t kFewestToTell = 10;
+  constexpr double kLeastSpan = 0.02;
+  constexpr double kMostAgreement = 0.999;
+  if (members.size() < kFewestToTell) return false;
+  const Percentiles norms(NormsOf(members));
+  Point sum;
+  for (const Results& member : members) {
+    const double angle = std::atan2(member.y, member.x);
+    sum = {sum.x + std::cos(angle), sum.y + std::sin(angle)};
+  }
+  const bool has_one_direction =
+      !members.front().kind &&
+      std::sqrt(sum.SquaredLength()) > kMostAgreement * static_cast<double>(members.size());
+  return has_one_direction || norms.Quantile(0.9) - norms.Quantile(0.1) < kLeastSpan;
 }
 
 FittedClass Fit(const FitProblem& problem, const Device& device, const FitProgress& progress,
@@ -62,6 +82,7 @@ FittedClass Fit(const FitProblem& problem, const Device& device, const FitProgre
   if (!std::ranges::all_of(placements, [](const Placement& placed) { return std::isfinite(placed.norm); }))
     throw Diverged();
   fitted.results = RankClass(placements);
+  fitted.has_collapsed = HasCollapsed(fitted.results);
   if (spec.recipe == Recipe::kAnchored)
     fitted.outlier_threshold = OutlierThreshold(Percentiles(NormsOf(fitted.results)));
   return fitted;

@@ -9,12 +9,16 @@
 #include "core/device/device.h"
 #include "core/features/features.h"
 #include "core/geometry/packing.h"
+#include "core/neighbours/anchors.h"
 #include "core/training/options.h"
 
 namespace hack {
 
 // What computes the loss and reassigns the particles: HACK's kernels, or LibTorch and the host's solver.
 enum class Engine : std::uint8_t { kFused, kPlain };
+
+// Gives the anchors of any images.
+using Measure = std::function<std::vector<Anchors>(const Features&)>;
 
 // One class to train. Every set of rows is in hash order and holds no copies, so the result does not
 // depend on the order or the names of the files.
@@ -27,12 +31,18 @@ struct FitProblem {
   Features spoiled;  // a backbone's features of spoiled images; for other encoders they are made here
   Engine engine = Engine::kFused;
   std::string checkpoint;  // of this same problem, to go on from; empty to start
+
+  // For a screened class, whose bank is not simply its first members: their anchors, and the way to others'.
+  std::vector<Anchors> anchors;
+  Measure measure;
+  bool has_negatives = true;
 };
 
 struct FittedClass {
   std::string weights;                      // safetensors, for ClassEncoder
   std::vector<Results> results;             // one for each member
   std::optional<double> outlier_threshold;  // none for the paper recipe
+  bool has_collapsed = false;               // the encoder gives nearly all members one norm or one direction
 };
 
 // Called after each step with the share done. It may throw to stop the training.

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "core/encoders/encoder_spec.h"
 
@@ -21,6 +22,7 @@ struct TrainingOptions {
   EncoderSpec encoder;
   Schedule schedule;
   std::uint64_t seed = 0;
+  std::optional<double> false_alarm;  // the share of good new images that may be called outliers
 };
 
 // The recipe's own schedule, with whatever `chosen` sets (is not zero) in its place. Epochs that are chosen

@@ -2,7 +2,6 @@
 
 // Includes LibTorch: for core/ only. docs/method.md describes both recipes.
 
-#include <functional>
 #include <span>
 #include <vector>
 
@@ -11,9 +10,6 @@
 namespace hack {
 
 TrainingPlan PaperPlan(Training& training);
-
-// Gives the anchors of any images.
-using Measure = std::function<std::vector<Anchors>(const Features&)>;
 
 // By the banks of the class and of its rivals.
 Measure MeasureAgainstRivals(const FitProblem& problem);

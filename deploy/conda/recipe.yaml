@@ -51,6 +51,7 @@ outputs:
         - fmt 12.1.*
         - libabseil 20260107.*
         - libcurl 8.*
+        - libfaiss 1.10.* cpu_mkl*
         - libgrpc 1.80.*
         - libhwy 1.4.*
         - libopencv 4.13.* headless*

@@ -53,6 +53,10 @@ void CheckOptions(Store& store, const DatasetRecord& dataset, const JobOptions& 
     throw refuse("--duplicates near is for images, and this data set holds embeddings");
   if (options.unlabelled && !options.classes.empty())
     throw refuse("--unlabelled ignores the classes, so it cannot go with --class");
+  if (options.false_alarm && !(*options.false_alarm > 0 && *options.false_alarm <= 0.5))
+    throw refuse("--false-alarm is a share above 0 and at most 0.5, such as 0.02");
+  if (options.false_alarm && options.recipe == Recipe::kPaper)
+    throw refuse("--false-alarm needs the anchored recipe; leave --recipe out");
   Completed({.recipe = options.recipe, .unlabelled = options.unlabelled});
   if (options.encoder) Completed({options.recipe, *options.encoder, options.size, options.precision});
   if (options.precision == Precision::kBfloat16 && !HasBfloat16(device)) {
@@ -85,7 +89,8 @@ ModelSettings ChooseSettings(Store& store, const JobRecord& job, const Capacity&
   const TrainingOptions training{
       .encoder = Completed({options.recipe, architecture, size, options.precision, options.unlabelled}),
       .schedule = ScheduleFor(options.recipe, options.schedule),
-      .seed = options.seed};
+      .seed = options.seed,
+      .false_alarm = options.false_alarm};
   const std::set<std::string> chosen(options.classes.begin(), options.classes.end());
   std::size_t classes = 0;
   std::int64_t largest = 0;

@@ -12,6 +12,16 @@
 namespace hack::operations {
 namespace {
 
+void AddFindingCounts(const FindingCounts& counts, auto& message) {
+  for (const Finding finding : kFindings) {
+    const auto counted = counts.find(std::string(NameOf(finding)));
+    if (counted == counts.end()) continue;
+    v1::FindingCount& added = *message.add_findings();
+    added.set_finding(counted->first);
+    added.set_image_count(counted->second);
+  }
+}
+
 v1::Model ModelMessage(const ModelRecord& model) {
   const ModelSettings& settings = model.settings;
   const EncoderSpec& encoder = settings.training.encoder;
@@ -31,7 +41,8 @@ v1::Model ModelMessage(const ModelRecord& model) {
                                                     .classes = settings.classes,
                                                     .strict = settings.strict,
                                                     .merge_near_copies = settings.merge_near_copies,
-                                                    .unlabelled = encoder.unlabelled});
+                                                    .unlabelled = encoder.unlabelled,
+                                                    .false_alarm = settings.training.false_alarm});
   message.set_preprocessing(settings.preprocessing);
   message.set_device(settings.device);
   message.set_threads_per_class(settings.threads);
@@ -43,6 +54,7 @@ v1::Model ModelMessage(const ModelRecord& model) {
   message.set_kind_count(model.kind_count);
   message.set_skipped_count(model.skipped_count);
   message.set_size_bytes(model.size);
+  AddFindingCounts(model.findings, message);
   return message;
 }
 
@@ -54,11 +66,36 @@ v1::ModelClass ModelClassMessage(const ModelClassRecord& listed) {
   message.set_duplicate_count(listed.duplicate_count);
   message.set_suggestion_count(listed.suggestion_count);
   if (listed.threshold) message.set_threshold(*listed.threshold);
+  AddFindingCounts(listed.findings, message);
   return message;
 }
 
 void RequireOfRequest(bool holds, const char* rule) {
   if (!holds) throw Error(ErrorCode::kInvalid, rule);
+}
+
+RankingQuery RankingQueryOf(const v1::ListRankingRequest& request, const ModelRecord& model) {
+  RankingQuery query{request.class_name(), request.id(), request.worst_first()};
+  std::set<Finding> findings;
+  for (const std::string& word : request.findings()) {
+    if (word == "any") {
+      findings.insert(kFindings.begin(), kFindings.end());
+    } else {
+      findings.insert(ParseFinding(word));
+    }
+  }
+  query.findings.assign(findings.begin(), findings.end());
+  if (request.has_group()) {
+    RequireOfRequest(request.group() >= 1, "groups are numbered from 1");
+    query.group = request.group();
+  }
+  if (request.has_kind()) {
+    RequireOfRequest(model.settings.training.encoder.unlabelled,
+                     "only a model that was trained with --unlabelled has kinds; this one has classes");
+    RequireOfRequest(request.kind() >= 1, "kinds are numbered from 1");
+    query.kind = request.kind();
+  }
+  return query;
 }
 
 void SendSubset(std::span<const ImageRecord> images, std::span<const std::size_t> chosen,
@@ -107,7 +144,7 @@ Reply ListRanking(const Backend& backend, const Origin& origin, const v1::ListRa
                   v1::ListRankingResponse& response) {
   return backend.gate.Serve(origin, request, Role::kUser, [&](Call&) {
     const ModelRecord model = ModelNamed(backend, request.parent());
-    const RankingQuery query{request.class_name(), request.id(), request.worst_first()};
+    const RankingQuery query = RankingQueryOf(request, model);
     const std::optional<double> threshold = ThresholdOf(request);
     const auto fetch = [&](Page page) { return backend.store.models().Ranking(model, query, page); };
     const auto convert = [&](const ImageRecord& image) { return ToMessage(image, threshold); };
@@ -157,7 +194,7 @@ Reply SelectImages(const Backend& backend, const Origin& origin, const v1::Selec
 
 Reply RenderReport(const Backend& backend, const Origin& origin, const v1::RenderReportRequest& request,
                    const ResponseStream<v1::RenderReportResponse>& responses) {
-  return backend.gate.Serve(origin, request, Role::kUser, [&](Call&) {
+  return backend.gate.Serve(origin, request, Role::kUser, [&](Call& call) {
     const int side = request.side() == 0 ? 1600 : request.side();
     RequireOfRequest(v1::ReportFormat_IsValid(request.format()), "a report is HTML or PNG");
     RequireOfRequest(side >= 256 && side <= 8192, "a picture has 256 to 8,192 pixels a side");
@@ -166,7 +203,7 @@ Reply RenderReport(const Backend& backend, const Origin& origin, const v1::Rende
     const ModelRecord model = ModelNamed(backend, request.model());
     if (request.format() == v1::REPORT_FORMAT_PNG)
       return InParts(responses)(DrawDisk(backend.store.models(), model, request.class_name(), side));
-    HtmlOptions options{request.class_name()};
+    HtmlOptions options{.class_name = request.class_name(), .check = [&] { call.Check(); }};
     if (request.max_bytes() > 0) options.max_bytes = request.max_bytes();
     WriteHtmlReport(backend.store.models(), model, options, InParts(responses));
   });
@@ -175,7 +212,7 @@ Reply RenderReport(const Backend& backend, const Origin& origin, const v1::Rende
 Reply ExportModel(const Backend& backend, const Origin& origin, const v1::ExportModelRequest& request,
                   const ResponseStream<v1::ExportModelResponse>& responses) {
   return backend.gate.Serve(origin, request, Role::kUser, [&](Call&) {
-    hack::ExportModel(backend.store.models(), ModelNamed(backend, request.name()), InParts(responses));
+    hack::ExportModel(backend.store, ModelNamed(backend, request.name()), InParts(responses));
   });
 }
 

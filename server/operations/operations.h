@@ -70,6 +70,13 @@ Reply ListModelSkips(const Backend& backend, const Origin& origin, const v1::Lis
                      v1::ListModelSkipsResponse& response);
 Reply DeleteModel(const Backend& backend, const Origin& origin, const v1::DeleteModelRequest& request,
                   v1::DeleteModelResponse& response);
+Reply FindSimilar(const Backend& backend, const Origin& origin, const v1::FindSimilarRequest& request,
+                  v1::FindSimilarResponse& response);
+Reply ExplainImage(const Backend& backend, const Origin& origin, const v1::ExplainImageRequest& request,
+                   v1::ExplainImageResponse& response);
+Reply ExportEmbeddings(const Backend& backend, const Origin& origin,
+                       const v1::ExportEmbeddingsRequest& request,
+                       const ResponseStream<v1::ExportEmbeddingsResponse>& responses);
 Reply SelectImages(const Backend& backend, const Origin& origin, const v1::SelectImagesRequest& request,
                    const ResponseStream<v1::SelectImagesResponse>& responses);
 Reply RenderReport(const Backend& backend, const Origin& origin, const v1::RenderReportRequest& request,

@@ -99,7 +99,8 @@ JobOptions FromMessage(const v1::TrainingOptions& message) {
       .classes = {message.classes().begin(), message.classes().end()},
       .strict = message.strict(),
       .merge_near_copies = message.duplicates() == "near",
-      .unlabelled = message.unlabelled()};
+      .unlabelled = message.unlabelled(),
+      .false_alarm = message.has_false_alarm() ? std::optional(message.false_alarm()) : std::nullopt};
 }
 
 double CheckedThreshold(double threshold) {

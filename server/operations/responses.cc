@@ -58,6 +58,7 @@ v1::TrainingOptions ToMessage(const JobOptions& options) {
   message.set_strict(options.strict);
   message.set_duplicates(options.merge_near_copies ? "near" : "exact");
   message.set_unlabelled(options.unlabelled);
+  if (options.false_alarm) message.set_false_alarm(*options.false_alarm);
   return message;
 }
 

@@ -8,7 +8,8 @@ namespace {
 constexpr std::size_t kInputsAtOnce = 256;
 constexpr std::size_t kBytesAtOnce = 64 << 20;
 
-v1::ScoredImage AnswerMessage(const v1::Input& input, const OrError<ImageRecord>& answer,
+// A token that may only score learns that an image is a copy, and not of which.
+v1::ScoredImage AnswerMessage(const Call& call, const v1::Input& input, const OrError<ImageRecord>& answer,
                               std::optional<double> threshold) {
   v1::ScoredImage message;
   if (const auto* const error = std::get_if<Error>(&answer)) {
@@ -17,6 +18,7 @@ v1::ScoredImage AnswerMessage(const v1::Input& input, const OrError<ImageRecord>
     message = ToMessage(std::get<ImageRecord>(answer), threshold);
   }
   message.set_id(input.id());
+  if (call.caller().role == Role::kScore) message.clear_duplicate_of();
   return message;
 }
 
@@ -47,7 +49,7 @@ void Answer(const Backend& backend, Call& call, const ServedModel& model,
     for (const OrError<ImageRecord>& answer :
          backend.serving.Score(model, queries, [&] { return call.IsWanted(); })) {
       const v1::Input& input = inputs[response.images_size()];
-      *response.add_images() = AnswerMessage(input, answer, threshold);
+      *response.add_images() = AnswerMessage(call, input, answer, threshold);
     }
   }
 }
@@ -64,7 +66,7 @@ Reply Score(const Backend& backend, const Origin& origin, const v1::ScoreRequest
         backend.serving.Score(*model, {&query, 1}, [&] { return call.IsWanted(); }).front();
     if (const auto* const error = std::get_if<Error>(&answer)) throw Error(*error);
     response.set_model(model->record().name.In(kModels));
-    *response.mutable_image() = AnswerMessage(request.input(), answer, threshold);
+    *response.mutable_image() = AnswerMessage(call, request.input(), answer, threshold);
   });
 }
 

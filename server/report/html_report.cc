@@ -7,6 +7,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "server/report/evidence.h"
 #include "server/report/page.h"
 #include "server/report/report.h"
 #include "server/report/sample.h"
@@ -22,7 +23,7 @@ using Json = nlohmann::json;
 constexpr double kBinWidth = 0.1;
 constexpr int kBinCount = 60;  // the last takes all beyond
 constexpr std::int64_t kMostSkips = 1000;
-constexpr std::int64_t kUsualRowBytes = 84;
+constexpr std::int64_t kUsualRowBytes = 120;
 constexpr std::int64_t kClassBytes = 600;  // its name, counts and histogram
 constexpr std::size_t kThumbnailsAtOnce = 256;
 
@@ -43,7 +44,7 @@ std::string Opened(const Json& object, std::string_view list) {
 
 Json OptionsOf(const ModelRecord& model) {
   const ModelSettings& settings = model.settings;
-  const auto& [encoder, schedule, seed] = settings.training;
+  const auto& [encoder, schedule, seed, false_alarm] = settings.training;
   const std::chrono::sys_seconds time(std::chrono::seconds(model.time / 1000));
   const std::string size = encoder.InputShape().IsVector() ? fmt::format("{} values", encoder.size)
                                                            : fmt::format("{} pixels", encoder.size);
@@ -59,6 +60,7 @@ Json OptionsOf(const ModelRecord& model) {
       {"seed", fmt::to_string(seed)},
       {"copies that train as one", settings.merge_near_copies ? "exact and near" : "exact"},
       {"device", settings.device}};
+  if (false_alarm) options.emplace_back("false alarms", fmt::to_string(*false_alarm));
   if (!settings.classes.empty())
     options.emplace_back("classes", fmt::to_string(fmt::join(settings.classes, ", ")));
   Json pairs = Json::array();
@@ -82,6 +84,8 @@ std::string Heading(ModelStore& models, const ModelRecord& model, const std::str
                  {"options", OptionsOf(model)},
                  {"embeddings", encoder.InputShape().IsVector()},
                  {"flagsOutliers", encoder.recipe == Recipe::kAnchored},
+                 {"namesFindings", encoder.edition > 1},
+                 {"oneClass", !class_name.empty() && model.class_count > 1},
                  {"results", ResultNames()},
                  {"binWidth", kBinWidth},
                  {"binCount", kBinCount},
@@ -121,15 +125,63 @@ std::string RowOf(const ImageRecord& image, std::string_view thumbnail) {
   return row.erase(end) + "]";
 }
 
-// The rows that fit in `room` bytes, by rank. The extremes are there first, and get pictures first.
+// The rows of the worst images and of their evidence. Whatever their class's share, they have their pictures.
+struct Exhibits {
+  std::map<std::int64_t, std::string> rows;  // by id
+  std::map<std::string, std::int64_t> class_bytes;
+  Json neighbours =
+      Json::array();  // [class, path, [[class, path, distance], ...]] for each image that has some
+  std::int64_t bytes = 0;
+};
+
+// The first cases that fit in `room` bytes.
+Exhibits ExhibitsWithin(ModelStore& models, std::span<const Case> cases, std::int64_t room) {
+  Exhibits exhibits;
+  for (const auto& [image, original, neighbours] : cases) {
+    std::vector<ImageRecord> shown{image};
+    if (original) shown.push_back(*original);
+    Json nearest = Json::array();
+    for (const auto& [neighbour, distance] : neighbours) {
+      if (!original || original->id != neighbour.id) shown.push_back(neighbour);
+      nearest.push_back(Json::array({neighbour.class_name, neighbour.path, fmt::format("{:.3g}", distance)}));
+    }
+    const Json entry = Json::array({image.class_name, image.path, nearest});
+    std::erase_if(shown, [&](const ImageRecord& other) { return exhibits.rows.contains(other.id); });
+    std::vector<std::string> rows = models.Thumbnails(shown);
+    std::int64_t bytes = neighbours.empty() ? 0 : std::ssize(Inert(entry)) + 1;
+    for (std::size_t i = 0; i < shown.size(); ++i)
+      bytes += std::ssize(rows[i] = RowOf(shown[i], rows[i])) + 1;
+    if (exhibits.bytes + bytes > room) break;
+    exhibits.bytes += bytes;
+    if (!neighbours.empty()) exhibits.neighbours.push_back(entry);
+    for (std::size_t i = 0; i < shown.size(); ++i) {
+      exhibits.class_bytes[shown[i].class_name] += std::ssize(rows[i]) + 1;
+      exhibits.rows[shown[i].id] = std::move(rows[i]);
+    }
+  }
+  return exhibits;
+}
+
+// The exhibits, and the other rows that fit in `room` bytes, by rank. The extremes are there first, and get
+// pictures first.
 std::string RowsWithin(ModelStore& models, std::span<const ImageRecord> images, const Priorities& priorities,
-                       std::int64_t room) {
+                       const Exhibits& exhibits, std::int64_t room) {
+  const std::int64_t for_pictures = room / 4;  // which even very many flagged rows leave
   std::map<std::size_t, std::string> rows;
-  for (const std::size_t index : std::span(priorities.order).first(priorities.extremes))
-    room -= std::ssize(rows[index] = RowOf(images[index], "")) + 1;
-  for (std::size_t first = 0; first < images.size() && room > 0; first += kThumbnailsAtOnce) {
-    const auto part =
-        std::span(priorities.order).subspan(first, std::min(kThumbnailsAtOnce, images.size() - first));
+  std::vector<std::size_t> order;
+  for (std::size_t place = 0; place < images.size(); ++place) {
+    const std::size_t index = priorities.order[place];
+    if (const auto exhibit = exhibits.rows.find(images[index].id); exhibit != exhibits.rows.end()) {
+      rows[index] = exhibit->second;
+      continue;
+    }
+    order.push_back(index);
+    if (place < priorities.ends ||
+        (place < priorities.extremes && room > std::max(for_pictures, kUsualRowBytes)))
+      room -= std::ssize(rows[index] = RowOf(images[index], "")) + 1;
+  }
+  for (std::size_t first = 0; first < order.size() && room > 0; first += kThumbnailsAtOnce) {
+    const auto part = std::span(order).subspan(first, std::min(kThumbnailsAtOnce, order.size() - first));
     std::vector<ImageRecord> wanted(part.size());
     std::ranges::transform(part, wanted.begin(), [&](std::size_t index) { return images[index]; });
     const std::vector<std::string> thumbnails = models.Thumbnails(wanted);
@@ -142,6 +194,24 @@ std::string RowsWithin(ModelStore& models, std::span<const ImageRecord> images, 
   return fmt::to_string(fmt::join(std::views::values(rows), ","));
 }
 
+// All of a class but its rows.
+Json SummaryOf(const ModelClassRecord& listed, std::span<const ImageRecord> images) {
+  std::map<std::int64_t, std::int64_t> group_sizes;
+  for (const ImageRecord& image : images) {
+    if (image.results.group) ++group_sizes[*image.results.group];
+  }
+  return {{"name", listed.name},
+          {"count", listed.image_count},
+          {"outliers", listed.outlier_count},
+          {"suggestions", listed.suggestion_count},
+          {"duplicates", listed.duplicate_count},
+          {"findings", listed.findings},
+          {"groupSizes", group_sizes},
+          {"threshold", listed.threshold ? Json(*listed.threshold) : Json()},
+          {"sectors", SectorsIn(images)},
+          {"histogram", Histogram(images)}};
+}
+
 }  // namespace
 
 void WriteHtmlReport(ModelStore& models, const ModelRecord& model, const HtmlOptions& options,
@@ -150,12 +220,16 @@ void WriteHtmlReport(ModelStore& models, const ModelRecord& model, const HtmlOpt
   const std::set<std::string> originals = models.Originals(model.id);
   const PageFrame frame = MakePageFrame();
   const std::string heading = frame.before + Heading(models, model, options.class_name);
-  std::vector<std::int64_t> needs(classes.size());
-  std::ranges::transform(classes, needs.begin(), [&](const ModelClassRecord& listed) {
-    return listed.image_count * kUsualRowBytes + models.ThumbnailBytes(model.id, listed) * 4 / 3;
-  });
   std::int64_t room =
       options.max_bytes - std::ssize(heading) - std::ssize(frame.after) - std::ssize(classes) * kClassBytes;
+  Exhibits exhibits = ExhibitsWithin(models, GatherCases(models, model, classes, options), room / 2);
+  room -= exhibits.bytes;
+  std::vector<std::int64_t> needs(classes.size());
+  std::ranges::transform(classes, needs.begin(), [&](const ModelClassRecord& listed) {
+    const std::int64_t whole =
+        listed.image_count * kUsualRowBytes + models.ThumbnailBytes(model.id, listed) * 4 / 3;
+    return std::max<std::int64_t>(whole - exhibits.class_bytes[listed.name], 0);
+  });
   const std::int64_t share = FairShare(needs, room);
   std::int64_t promised = 0;  // to the classes still to come
   for (const std::int64_t need : needs) promised += std::min(need, share);
@@ -165,21 +239,15 @@ void WriteHtmlReport(ModelStore& models, const ModelRecord& model, const HtmlOpt
     const ModelClassRecord& listed = classes[index];
     const std::vector<ImageRecord> images = models.WholeClass(model, listed.name);
     promised -= std::min(needs[index], share);
-    const Json sectors = SectorsIn(images);
-    room -= std::ssize(sectors.dump());
-    const std::string rows = RowsWithin(models, images, Prioritise(images, originals), room - promised);
-    room -= std::ssize(rows);
-    const Json summary{{"name", listed.name},
-                       {"count", listed.image_count},
-                       {"outliers", listed.outlier_count},
-                       {"suggestions", listed.suggestion_count},
-                       {"duplicates", listed.duplicate_count},
-                       {"threshold", listed.threshold ? Json(*listed.threshold) : Json()},
-                       {"sectors", sectors},
-                       {"histogram", Histogram(images)}};
+    const Json summary = SummaryOf(listed, images);
+    for (const char* const list : {"findings", "groupSizes", "sectors"})
+      room -= std::ssize(summary[list].dump());
+    const std::string rows =
+        RowsWithin(models, images, Prioritise(images, originals), exhibits, room - promised);
+    room -= std::ssize(rows) - exhibits.class_bytes[listed.name];
     sink(fmt::format("{}{}{}]}}", index > 0 ? "," : "", Opened(summary, "images"), rows));
   }
-  sink("]}" + frame.after);
+  sink(fmt::format(R"(],"neighbours":{}}}{})", Inert(exhibits.neighbours), frame.after));
 }
 
 }  // namespace hack

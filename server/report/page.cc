@@ -34,6 +34,9 @@ std::string ImportMap() {
   add("gestures",
 #include "page/gestures.js.inc"
   );
+  add("lists",
+#include "page/lists.js.inc"
+  );
   add("main",
 #include "page/main.js.inc"
   );

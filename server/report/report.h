@@ -14,9 +14,10 @@ namespace hack {
 struct HtmlOptions {
   std::string class_name;  // all if empty
   std::int64_t max_bytes = 24'000'000;
+  std::function<void()> check = [] {};  // is called now and then, and may throw to end the work
 };
 
-// One page that opens offline. It passes `max_bytes` only if the rows of the extremes alone do.
+// One page that opens offline. It passes `max_bytes` only if the rows of the classes' ends alone do.
 void WriteHtmlReport(ModelStore& models, const ModelRecord& model, const HtmlOptions& options,
                      const std::function<void(std::string_view)>& sink);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "core/analysis/findings.h"
 #include "core/random/generator.h"
 
 namespace hack {
@@ -31,7 +32,10 @@ Priorities Prioritise(std::span<const ImageRecord> images, const std::set<std::s
     const ImageRecord& image = images[index];
     const std::int64_t depth = std::min(ranks[index] - 1, counts[image.results.kind] - ranks[index]);
     if (depth < kEachEnd && !repeats(index)) return depth;
-    if (image.IsOutlier() || !image.results.suggested_class.empty()) return kEachEnd;
+    const std::string& findings = image.results.findings;
+    if (image.IsOutlier() || !image.results.suggested_class.empty() ||
+        (!findings.empty() && findings != NameOf(Finding::kCopy)))
+      return kEachEnd;
     return kEachEnd + (!image.results.duplicate_of.empty() || originals.contains(image.path) ? 1 : 2);
   };
   std::vector<std::int64_t> tiers(images.size());
@@ -41,6 +45,7 @@ Priorities Prioritise(std::span<const ImageRecord> images, const std::set<std::s
   Priorities priorities{.order = {shuffled.begin(), shuffled.end()}};
   std::ranges::stable_sort(priorities.order, {}, [&](std::size_t index) { return tiers[index]; });
   priorities.extremes = images.size() - std::ranges::count(tiers, kEachEnd + 2);
+  priorities.ends = std::ranges::count_if(tiers, [](std::int64_t place) { return place < kEachEnd; });
   return priorities;
 }
 

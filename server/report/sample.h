@@ -17,7 +17,8 @@ std::int64_t FairShare(std::vector<std::int64_t> needs, std::int64_t budget);
 
 struct Priorities {
   std::vector<std::size_t> order;  // of a class's rows, from the most wanted
-  std::size_t extremes = 0;        // this many of the first are always kept
+  std::size_t extremes = 0;        // this many of the first are listed before any gets a picture
+  std::size_t ends = 0;            // and this many even if there is no room
 };
 
 // Takes a class's rows by rank. The extremes are its two ends, or each kind's, its flagged rows, and those

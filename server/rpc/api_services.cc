@@ -147,6 +147,19 @@ class ModelService final : public Forwarding<v1::ModelService> {
                            v1::DeleteModelResponse* response) override {
     return Serve(context, operations::DeleteModel, *request, *response);
   }
+  grpc::Status FindSimilar(Context* context, const v1::FindSimilarRequest* request,
+                           v1::FindSimilarResponse* response) override {
+    return Serve(context, operations::FindSimilar, *request, *response);
+  }
+  grpc::Status ExplainImage(Context* context, const v1::ExplainImageRequest* request,
+                            v1::ExplainImageResponse* response) override {
+    return Serve(context, operations::ExplainImage, *request, *response);
+  }
+  grpc::Status ExportEmbeddings(Context* context, const v1::ExportEmbeddingsRequest* request,
+                                grpc::ServerWriter<v1::ExportEmbeddingsResponse>* writer) override {
+    return Serve(context, operations::ExportEmbeddings, *request,
+                 ResponsesOf<v1::ExportEmbeddingsResponse>(writer));
+  }
   grpc::Status SelectImages(Context* context, const v1::SelectImagesRequest* request,
                             grpc::ServerWriter<v1::SelectImagesResponse>* writer) override {
     return Serve(context, operations::SelectImages, *request, ResponsesOf<v1::SelectImagesResponse>(writer));

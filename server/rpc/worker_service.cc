@@ -186,11 +186,42 @@ class WorkerService final : public api::WorkerService::Service {
     });
   }
 
-  grpc::Status ReadParticles(grpc::ServerContext* context, const api::ReadParticlesRequest*,
+  grpc::Status ListClasses(grpc::ServerContext* context, const api::ListClassesRequest*,
+                           grpc::ServerWriter<api::ListClassesResponse>* writer) override {
+    return Handle([&] {
+      for (const ClassInPlay& listed : store_.screening().Classes(DraftOf(board_.Held(ClaimOf(context))))) {
+        api::ListClassesResponse message;
+        message.set_number(listed.number);
+        message.set_name(listed.name);
+        message.set_distinct_count(listed.distinct_count);
+        message.set_is_wanted(listed.is_wanted);
+        if (!writer->Write(message)) return;
+      }
+    });
+  }
+
+  grpc::Status ReadOpinion(grpc::ServerContext* context, const api::ReadOpinionRequest*,
+                           grpc::ServerWriter<api::ReadOpinionResponse>* writer) override {
+    return Handle([&] {
+      const std::int64_t draft_id = DraftOf(board_.Held(ClaimOf(context))).id;
+      InParts(ResponsesOf<api::ReadOpinionResponse>(writer))(store_.screening().OpinionOf(draft_id));
+    });
+  }
+
+  grpc::Status ReadBank(grpc::ServerContext* context, const api::ReadBankRequest* request,
+                        grpc::ServerWriter<api::ReadBankResponse>* writer) override {
+    return Handle([&] {
+      const Lease lease = board_.Held(ClaimOf(context));
+      InParts(ResponsesOf<api::ReadBankResponse>(writer))(
+          store_.screening().BankOf(DraftOf(lease), request->class_number()));
+    });
+  }
+
+  grpc::Status ReadParticles(grpc::ServerContext* context, const api::ReadParticlesRequest* request,
                              grpc::ServerWriter<api::ReadParticlesResponse>* writer) override {
     return Handle([&] {
       const Lease lease = board_.Held(ClaimOf(context));
-      const std::size_t count = ClassOf(lease).distinct_count;
+      const std::size_t count = std::min<std::size_t>(request->count(), ClassOf(lease).distinct_count);
       const auto packing = packings_.Get(static_cast<std::int64_t>(count), {count * sizeof(Point)},
                                          [count] { return std::make_shared<const Packing>(Pack(count)); });
       api::ReadParticlesResponse chunk;

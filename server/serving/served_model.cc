@@ -3,28 +3,32 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/scoring/usual_shot.h"
+
 namespace hack {
 
 // Beside a small network, taking the calls is half of the work, and gets half of the cores.
-ServedModel::ServedModel(ModelStore& models, ModelRecord record, std::shared_ptr<const Backbone> backbone,
+ServedModel::ServedModel(Store& store, ModelRecord record, std::shared_ptr<const Backbone> backbone,
                          Metrics& metrics, const Device& device, int cores)
     : record_(std::move(record)),
       backbone_(std::move(backbone)),
       metrics_(metrics),
       scorer_(record_.settings.training.encoder, device),
+      copies_(store.copies(), record_),
       singles_(backbone_ && !device.cuda ? cores : std::max(1, cores / 2),
                backbone_ ? backbone_->batch_size() : 64,
                [this](std::span<Single* const> singles) { JudgeSingles(singles); }) {
   std::size_t number = 0;
-  models.ForEachClass(record_.id, [&](StoredClass stored) {
+  store.models().ForEachClass(record_.id, [&](StoredClass stored) {
     if (!stored.saved.weights.empty()) {
       numbers_[stored.name] = number;
-      trained_.emplace(number,
-                       TrainedClass{stored.name, Percentiles(std::move(stored.norms)), stored.threshold});
+      trained_.emplace(number, TrainedClass{stored.name, Percentiles(std::move(stored.norms)),
+                                            stored.threshold, UsualShotIn(stored.saved.weights)});
     }
     scorer_.Add(std::move(stored.name), std::move(stored.saved));
     ++number;
   });
+  scorer_.SetOpinion(store.screening().OpinionOf(record_.id));
 }
 
 std::optional<std::size_t> ServedModel::FindClass(const std::string& name) const {
@@ -34,12 +38,26 @@ std::optional<std::size_t> ServedModel::FindClass(const std::string& name) const
   return found->second;
 }
 
-std::vector<ImageRecord> ServedModel::Judge(const Features& images,
-                                            std::span<const std::optional<std::size_t>> wanted) const {
+// A copy is judged under its leader's hash, as in training, so that its original does not vouch for it.
+std::vector<ImageRecord> ServedModel::Judge(Features images, std::span<const Arrival> arrivals) const {
+  std::vector<std::optional<std::size_t>> wanted;
+  std::vector<std::optional<Original>> originals;
+  for (std::size_t row = 0; row < images.size(); ++row) {
+    wanted.push_back(arrivals[row].wanted);
+    const std::optional<Original>& original =
+        originals.emplace_back(copies_.Find(images.hash(row), images.row(row), arrivals[row].thumbnail));
+    if (original && record_.settings.training.encoder.IsScreened()) images.SetHash(row, original->leader);
+  }
   std::vector<ImageRecord> records;
   std::vector<double> typicalities;
   for (Verdict& verdict : scorer_.Judge(images, wanted)) {
     const TrainedClass& judge = trained_.at(verdict.class_index);
+    AddFlaws(verdict.results, judge.usual_shot.Judge(arrivals[records.size()].shot));
+    if (const std::optional<Original>& original = originals[records.size()]) {
+      verdict.results.duplicate_of = original->path;
+      verdict.results.duplicate_kind = NameOf(original->kind);
+      Add(verdict.results, Finding::kCopy);
+    }
     verdict.results.typicality =
         typicalities.emplace_back(judge.percentiles.Typicality(verdict.results.norm));
     records.push_back(
@@ -51,20 +69,20 @@ std::vector<ImageRecord> ServedModel::Judge(const Features& images,
   return records;
 }
 
-ImageRecord ServedModel::JudgeOne(const Features& input, std::optional<std::size_t> wanted) const {
-  Single single{input, wanted};
+ImageRecord ServedModel::JudgeOne(const Features& input, const Arrival& arrival) const {
+  Single single{input, arrival};
   singles_.Run(single);
   return std::move(single.answer);
 }
 
 void ServedModel::JudgeSingles(std::span<Single* const> singles) const {
   Features inputs(singles.front()->input.shape());
-  std::vector<std::optional<std::size_t>> wanted;
+  std::vector<Arrival> arrivals;
   for (const Single* const single : singles) {
     inputs.Append(single->input, 0);
-    wanted.push_back(single->wanted);
+    arrivals.push_back(single->arrival);
   }
-  std::vector<ImageRecord> answers = Judge(Embed(std::move(inputs)), wanted);
+  std::vector<ImageRecord> answers = Judge(Embed(std::move(inputs)), arrivals);
   for (std::size_t i = 0; i < singles.size(); ++i) singles[i]->answer = std::move(answers[i]);
 }
 

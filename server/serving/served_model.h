@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <span>
@@ -7,20 +8,30 @@
 #include <vector>
 
 #include "core/analysis/ranking.h"
+#include "core/analysis/shots.h"
 #include "core/backbones/backbone.h"
 #include "core/scoring/scorer.h"
 #include "server/serving/combiner.h"
-#include "server/store/model_store.h"
+#include "server/serving/copy_finder.h"
+#include "server/store/store.h"
 #include "server/telemetry/metrics.h"
 
 namespace hack {
 
-// A model in memory. It keeps working after it is deleted from the store. Thread-safe.
+// What scoring needs of an image, beside its features.
+struct Arrival {
+  std::optional<std::size_t> wanted;  // the class to judge it against, or none for the one that fits best
+  Shot shot;
+  std::function<std::string()> thumbnail;  // asked for only if it may be a copy
+};
+
+// A model in memory. It keeps working after it is deleted from the store, but then finds no copies.
+// Thread-safe.
 class ServedModel {
  public:
   // `backbone` is null for an encoder that has none.
-  ServedModel(ModelStore& models, ModelRecord record, std::shared_ptr<const Backbone> backbone,
-              Metrics& metrics, const Device& device, int cores);
+  ServedModel(Store& store, ModelRecord record, std::shared_ptr<const Backbone> backbone, Metrics& metrics,
+              const Device& device, int cores);
 
   // The number of a trained class, or nothing for the empty name. Throws Error for an unknown one.
   std::optional<std::size_t> FindClass(const std::string& name) const;
@@ -29,11 +40,10 @@ class ServedModel {
   Features Embed(Features inputs) const { return backbone_ ? backbone_->Embed(inputs) : std::move(inputs); }
 
   // Takes rows of its RowShape(). The records have no path.
-  std::vector<ImageRecord> Judge(const Features& images,
-                                 std::span<const std::optional<std::size_t>> wanted) const;
+  std::vector<ImageRecord> Judge(Features images, std::span<const Arrival> arrivals) const;
 
   // Embeds and judges one input, together with any that other threads bring meanwhile.
-  ImageRecord JudgeOne(const Features& input, std::optional<std::size_t> wanted) const;
+  ImageRecord JudgeOne(const Features& input, const Arrival& arrival) const;
 
   const ModelRecord& record() const { return record_; }
 
@@ -42,11 +52,12 @@ class ServedModel {
     std::string name;
     Percentiles percentiles;
     std::optional<double> threshold;
+    UsualShot usual_shot;
   };
 
   struct Single {
     const Features& input;
-    std::optional<std::size_t> wanted;
+    const Arrival& arrival;
     ImageRecord answer;
   };
 
@@ -58,6 +69,7 @@ class ServedModel {
   std::map<std::string, std::size_t> numbers_;
   std::map<std::size_t, TrainedClass> trained_;
   Scorer scorer_;
+  CopyFinder copies_;
   mutable Combiner<Single> singles_;
 };
 

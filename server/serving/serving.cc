@@ -22,11 +22,11 @@ std::int64_t KeyOf(const EncoderSpec& encoder) {
 // Rows that are judged together, and where their answers go.
 struct Pending {
   Features rows;
-  std::vector<std::optional<std::size_t>> wanted;
+  std::vector<Arrival> arrivals;
   std::vector<std::size_t> positions;
 
-  void Answer(const ServedModel& model, std::span<OrError<ImageRecord>> answers) const {
-    std::vector<ImageRecord> judged = model.Judge(rows, wanted);
+  void Answer(const ServedModel& model, std::span<OrError<ImageRecord>> answers) {
+    std::vector<ImageRecord> judged = model.Judge(std::move(rows), arrivals);
     for (std::size_t i = 0; i < judged.size(); ++i) answers[positions[i]] = std::move(judged[i]);
   }
 };
@@ -54,7 +54,8 @@ std::shared_ptr<const Backbone> Serving::BackboneFor(const EncoderSpec& encoder)
 std::shared_ptr<const ServedModel> Serving::Open(const ResourceName& name) {
   const ModelRecord record = store_.models().Get(name);
   const EncoderSpec& encoder = record.settings.training.encoder;
-  const Cost cost{static_cast<std::uint64_t>(record.size), KeyOf(encoder), encoder.BackboneBytes()};
+  const Cost cost{static_cast<std::uint64_t>(record.size) + CopyFinder::BytesFor(record), KeyOf(encoder),
+                  encoder.BackboneBytes()};
   if (const std::uint64_t bytes = cost.bytes + cost.shared_bytes; bytes > cache_.budget()) {
     throw Error(
         ErrorCode::kExhausted,
@@ -63,7 +64,7 @@ std::shared_ptr<const ServedModel> Serving::Open(const ResourceName& name) {
   }
   auto model = cache_.GetWithinBudget(record.id, cost, [&] {
     spdlog::info("loading {}", Printable(record.name.In(kModels)));
-    return std::make_shared<const ServedModel>(store_.models(), record, BackboneFor(encoder), metrics_,
+    return std::make_shared<const ServedModel>(store_, record, BackboneFor(encoder), metrics_,
                                                options_.device, options_.threads);
   });
   if (!model) throw Busy("the memory for models is taken by ones that are in use (hackd --model-memory)");
@@ -105,20 +106,31 @@ void Serving::Answer(const ServedModel& model, std::span<const OrError<Query>> q
       continue;
     }
     try {
-      const std::optional<std::size_t> number = model.FindClass(query->class_name);
-      const InputHeader header = options_.limits.CheckFile(query->file);
-      // Only a backbone costs more than looking its result up.
-      const bool is_cached = IsBackbone(encoder.architecture) &&
-                             store_.features().AppendCached(record.name.project, Sha256(query->file),
-                                                            record.settings.preprocessing, cached.rows);
+      Arrival arrival{.wanted = model.FindClass(query->class_name)};
+      const std::uint64_t bytes = DecodingBytes(options_.limits.CheckFile(query->file).image);
+      // Only a backbone costs more than looking its result up. It needs a thumbnail to look for copies too.
+      const bool has_backbone = IsBackbone(encoder.architecture);
+      std::string thumbnail;
+      Shot* const shot = encoder.edition >= 2 ? &arrival.shot : nullptr;
+      const bool is_cached =
+          has_backbone &&
+          store_.features().AppendCached(record.name.project, Sha256(query->file),
+                                         record.settings.preprocessing, cached.rows, &thumbnail, shot);
       if (!is_cached) {
-        const MemoryBudget::Claim claim(decoding_, DecodingBytes(header.image));
+        const MemoryBudget::Claim claim(decoding_, bytes);
         if (!is_wanted()) break;
-        const PreparedInput input = Prepare(query->file, fresh.rows.shape());
+        const PreparedInput input =
+            Prepare(query->file, fresh.rows.shape(), has_backbone ? &thumbnail : nullptr, shot);
         fresh.rows.Append(input.hash, input.row);
       }
+      arrival.thumbnail = [this, query, bytes, &encoder, thumbnail = std::move(thumbnail)]() mutable {
+        if (!thumbnail.empty()) return thumbnail;
+        const MemoryBudget::Claim claim(decoding_, bytes);
+        Prepare(query->file, encoder.InputShape(), &thumbnail);
+        return thumbnail;
+      };
       Pending& pending = is_cached ? cached : fresh;
-      pending.wanted.push_back(number);
+      pending.arrivals.push_back(std::move(arrival));
       pending.positions.push_back(position);
     } catch (const Error& error) {
       answers[position] = error;
@@ -126,7 +138,7 @@ void Serving::Answer(const ServedModel& model, std::span<const OrError<Query>> q
   }
   if (!is_wanted()) throw Error(ErrorCode::kStopping, "the call was cancelled");
   if (queries.size() == 1 && !fresh.rows.empty()) {
-    answers.front() = model.JudgeOne(fresh.rows, fresh.wanted.front());
+    answers.front() = model.JudgeOne(fresh.rows, fresh.arrivals.front());
     return;
   }
   fresh.rows = model.Embed(std::move(fresh.rows));

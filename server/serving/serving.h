@@ -43,6 +43,7 @@ class Serving {
   std::shared_ptr<const ServedModel> Open(const ResourceName& name);
   void Forget(const ModelRecord& model);
   std::uint64_t LoadedBytes() const { return cache_.Bytes(); }
+  MemoryBudget& decoding() { return decoding_; }
 
   // One answer for each query, in order. Any thread may call `is_wanted`; once that is false, this throws
   // Error.

@@ -8,7 +8,9 @@
 #include <chrono>
 
 #include "core/check/check.h"
+#include "core/scoring/usual_shot.h"
 #include "server/jobs/job_run.h"
+#include "server/stages/draft_reader.h"
 #include "server/stages/stages.h"
 #include "server/worker/daemon_link.h"
 #include "server/worker/sigterm.h"
@@ -17,16 +19,47 @@ namespace hack {
 namespace {
 
 constexpr const char* kThreshold = "threshold";
+constexpr const char* kCollapsed = "collapsed";
 
-Task FitTask(const JobRun& job, const DraftClass& trained) {
-  const auto save = [&store = job.store(), log = job.log(), draft = job.shared_draft(),
-                     trained](TaskOutcome outcome) {
+bool HasShots(const EncoderSpec& encoder) { return encoder.edition >= 2 && !encoder.InputShape().IsVector(); }
+
+Shot MedianShotOf(JobRun& job) {
+  std::vector<Shot> all;
+  if (!HasShots(job.draft().settings.training.encoder)) return {};
+  for (const ClassInPlay& listed : job.store().screening().Classes(job.draft())) {
+    CheckNotStopped(job.stop());
+    std::ranges::copy(job.store().features().ReadShots(job.draft().id, listed.number),
+                      std::back_inserter(all));
+  }
+  return MedianShot(all);
+}
+
+// The class keeps what is usual for its shots, and its bad ones get their findings.
+void JudgeShots(std::span<const Shot> shots, const Shot& set_median, FittedClass& fitted) {
+  const UsualShot usual(shots, set_median);
+  for (std::size_t i = 0; i < std::min(shots.size(), fitted.results.size()); ++i)
+    AddFlaws(fitted.results[i], usual.Judge(shots[i]));
+  fitted.weights = WithUsualShot(fitted.weights, usual);
+}
+
+Task FitTask(const JobRun& job, const DraftClass& trained, const Shot& set_median) {
+  const auto save = [&store = job.store(), log = job.log(), draft = job.shared_draft(), trained,
+                     set_median](TaskOutcome outcome) {
     FittedClass fitted{.weights = std::move(outcome.weights)};
     for (InputResults& input : outcome.inputs) fitted.results.push_back(std::move(input.results));
     if (outcome.numbers.contains(kThreshold)) fitted.outlier_threshold = outcome.numbers[kThreshold];
+    const EncoderSpec& encoder = draft->settings.training.encoder;
+    if (HasShots(encoder))
+      JudgeShots(store.features().ReadShots(draft->id, trained.number), set_median, fitted);
     store.drafts().SaveClass(*draft, trained, fitted);
     log.Write(Severity::kDetail,
               fmt::format("trained class '{}' on {} images", trained.name, trained.distinct_count));
+    if (!outcome.numbers.contains(kCollapsed)) return;
+    log.Write(Severity::kWarning, fmt::format("the encoder of class '{}' collapsed to one norm or one "
+                                              "direction, so {}; try a lower --learning-rate",
+                                              trained.name,
+                                              encoder.IsScreened() ? "its ranking rests on the evidence alone"
+                                                                   : "its ranking says nothing"));
   };
   const int epochs = job.draft().settings.training.schedule.EpochsFor(trained.distinct_count);
   return {.weight = static_cast<double>(trained.distinct_count) * epochs,
@@ -51,7 +84,8 @@ void RunFit(JobRun& job) {
   Workload workload{.side_by_side = capacity.Workers(settings.threads, bytes),
                     .threads = settings.threads,
                     .runs_networks = true};
-  for (const DraftClass& untrained : classes) workload.tasks.push_back(FitTask(job, untrained));
+  const Shot set_median = MedianShotOf(job);
+  for (const DraftClass& untrained : classes) workload.tasks.push_back(FitTask(job, untrained, set_median));
   job.log().Write(Severity::kDetail, fmt::format("fit: {} to train on {}, {} at a time; threads for each: {}",
                                                  classes.size(), capacity.device().Name(),
                                                  std::min<std::size_t>(workload.side_by_side, classes.size()),
@@ -73,8 +107,9 @@ Engine EngineFor(const Device& device) {
   return engine;
 }
 
-FittedClass FitWithCheckpoints(DaemonLink& daemon, const FitProblem& problem, const Device& device,
-                               double seconds) {
+FittedClass FitWithCheckpoints(
+    DaemonLink& daemon, double seconds,
+    const std::function<FittedClass(const FitProgress&, const CheckpointOffer&)>& fit) {
   using Clock = std::chrono::steady_clock;
   std::optional<DeferredExit> delay;  // from the first step: until then there is nothing to keep
   Clock::time_point last = Clock::now();
@@ -86,35 +121,62 @@ FittedClass FitWithCheckpoints(DaemonLink& daemon, const FitProblem& problem, co
     last = Clock::now();
     if (leaves) throw ReadyToExit();
   };
-  return FitClass(problem, device, [&](double fraction) { daemon.Report(fraction); }, offer);
+  return fit([&](double fraction) { daemon.Report(fraction); }, offer);
 }
 
-TaskOutcome TrainClass(DaemonLink& daemon, const TaskBrief& task, const Device& device) {
+FittedClass TrainAsGiven(DaemonLink& daemon, const TaskBrief& task, Features members, const Device& device) {
   const EncoderSpec& encoder = task.training.encoder;
   const DraftClass& trained = task.own_class;
   FitProblem problem{.options = task.training,
                      .class_name = trained.name,
-                     .members = daemon.ReadFeatures(encoder.RowShape(), {trained.number}),
-                     .particles = daemon.ReadParticles(),
+                     .members = std::move(members),
+                     .particles = daemon.ReadParticles(trained.distinct_count),
                      .engine = EngineFor(device),
                      .checkpoint = daemon.ReadCheckpoint()};
   for (const std::size_t rival : trained.rivals)
     problem.rivals.push_back(
         daemon.ReadFeatures(encoder.RowShape(), {rival, RivalSampleSize(trained.rivals.size())}));
   if (IsBackbone(encoder.architecture)) problem.spoiled = daemon.ReadSpoiled(encoder.RowShape());
+  return FitWithCheckpoints(daemon, task.checkpoint_seconds,
+                            std::bind_front(FitClass, std::cref(problem), device));
+}
 
-  FittedClass fitted = FitWithCheckpoints(daemon, problem, device, task.checkpoint_seconds);
-  TaskOutcome outcome{.weights = std::move(fitted.weights)};
-  for (std::size_t i = 0; i < fitted.results.size(); ++i)
-    outcome.inputs.push_back({problem.members.hash(i), std::move(fitted.results[i])});
-  if (fitted.outlier_threshold) outcome.numbers[kThreshold] = *fitted.outlier_threshold;
-  return outcome;
+FittedClass TrainScreened(DaemonLink& daemon, const TaskBrief& task, Features members,
+                          const DraftOutline& outline, const Device& device) {
+  const ScreenedProblem problem{
+      .options = task.training,
+      .members = UnderLeaders(std::move(members), outline.leaders),
+      .around = SurroundingsOf(daemon, task, outline),
+      .rival_samples = RivalSamplesOf(daemon, task, outline, RivalSampleSize(task.own_class.rivals.size())),
+      .pack = [&](std::size_t count) { return daemon.ReadParticles(count); },
+      .engine = EngineFor(device),
+      .checkpoint = daemon.ReadCheckpoint()};
+  return FitWithCheckpoints(daemon, task.checkpoint_seconds,
+                            std::bind_front(FitScreened, std::cref(problem), device));
+}
+
+Work MakeFitWork() {
+  return [outline = std::shared_ptr<const DraftOutline>()](DaemonLink& daemon, const TaskBrief& task,
+                                                           const Device& device) mutable {
+    const EncoderSpec& encoder = task.training.encoder;
+    if (encoder.IsScreened() && !outline)
+      outline = std::make_shared<DraftOutline>(daemon, encoder.RowShape());
+    Features members = daemon.ReadFeatures(encoder.RowShape(), {task.own_class.number});
+    TaskOutcome outcome;
+    for (const InputHash& hash : members.hashes()) outcome.inputs.push_back({hash});
+    FittedClass fitted = outline ? TrainScreened(daemon, task, std::move(members), *outline, device)
+                                 : TrainAsGiven(daemon, task, std::move(members), device);
+    outcome.weights = std::move(fitted.weights);
+    for (std::size_t i = 0; i < fitted.results.size(); ++i)
+      outcome.inputs[i].results = std::move(fitted.results[i]);
+    if (fitted.outlier_threshold) outcome.numbers[kThreshold] = *fitted.outlier_threshold;
+    if (fitted.has_collapsed) outcome.numbers[kCollapsed] = 1;
+    return outcome;
+  };
 }
 
 }  // namespace
 
-Stage FitStage() {
-  return {"fit", RunFit, [] { return Work(TrainClass); }};
-}
+Stage FitStage() { return {"fit", RunFit, MakeFitWork}; }
 
 }  // namespace hack

@@ -1,5 +1,5 @@
 // Takes spoiled images through the backbone. That is too slow to do for each class, so all classes share one
-// pool.
+// pool. Only the first edition of the anchored recipe has use for it, as in a job that an older hackd began.
 
 #include <fmt/format.h>
 
@@ -14,7 +14,8 @@ namespace {
 void RunNegatives(JobRun& job) {
   const Draft& draft = job.draft();
   const EncoderSpec& encoder = draft.settings.training.encoder;
-  if (!IsBackbone(encoder.architecture) || encoder.recipe != Recipe::kAnchored) return;
+  if (!IsBackbone(encoder.architecture) || encoder.recipe != Recipe::kAnchored || encoder.IsScreened())
+    return;
   const std::vector<StoredFile> pool = job.store().drafts().FilesToSpoil(draft);
   std::vector<Task> tasks;
   for (auto begin = pool.begin(); begin != pool.end();) {

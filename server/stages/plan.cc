@@ -1,4 +1,4 @@
-// Lists the files that cannot be used, and gives each class its bank and its rivals. It
+// Lists the files that cannot be used, and gives each class its rivals. It
 // fails the job if there is nothing to train, or if a strict job would skip a file.
 
 #include <fmt/ranges.h>
@@ -55,10 +55,11 @@ void PlanClasses(Store& store, const Draft& draft, const JobLog& log, const std:
       if (is_wanted) empty.push_back(planned.name);
       continue;
     }
-    const Features bank = store.drafts().ReadInputs(draft, number++, std::nullopt, encoder.BankSize());
-    const std::vector<float> mean = bank.Mean();
+    const Features bank = store.drafts().ReadInputs(draft, number++, std::nullopt, encoder.BankSize(0));
+    const std::vector<float> mean = SteadyMean(bank);
     means.Add(mean);
-    store.drafts().AddClass(draft, planned, is_wanted, mean, anchored ? SaveBank(bank) : "");
+    store.drafts().AddClass(draft, planned, is_wanted, mean,
+                            anchored && !encoder.IsScreened() ? SaveBank(bank) : "");
     if (is_wanted) wanted.push_back(planned);
     if (is_wanted && planned.distinct_count < kFewImages) small.push_back(planned.name);
   }

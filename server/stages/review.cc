@@ -1,8 +1,10 @@
-// With every class's encoder loaded, looks among the images beyond the particles for those that another class
-// fits clearly better.
+// With every class's encoder loaded, measures how much better a suggested class fits. A model that is not
+// screened has no suggestions yet, and looks for them among the images beyond the particles.
 
 #include <algorithm>
+#include <limits>
 
+#include "core/screening/screened_fit.h"
 #include "server/jobs/job_run.h"
 #include "server/stages/stages.h"
 #include "server/worker/daemon_link.h"
@@ -20,8 +22,8 @@ void RunReview(JobRun& job) {
   if (classes < 2 || unreviewed.empty()) return;
 
   const std::size_t largest = unreviewed.front().distinct_count;
-  const std::uint64_t class_bytes =
-      kWeightsBytes + std::min(largest, kBankSize) * training.encoder.RowShape().RowBytes();
+  const std::uint64_t class_bytes = kWeightsBytes + std::min(largest, training.encoder.BankSize(largest)) *
+                                                        training.encoder.RowShape().RowBytes();
   Workload workload{
       .side_by_side = job.capacity().Workers(1, TrainingBytes(training, largest) + classes * class_bytes),
       .runs_networks = true};
@@ -42,19 +44,26 @@ std::shared_ptr<const Scorer> LoadScorer(DaemonLink& daemon, const EncoderSpec& 
   const auto scorer = std::make_shared<Scorer>(encoder, device);
   daemon.ForEachClass(
       [&](std::string name, SavedClass saved) { scorer->Add(std::move(name), std::move(saved)); });
+  scorer->SetOpinion(daemon.ReadOpinion());
   return scorer;
 }
 
 Work MakeReviewWork() {
-  return [scorer = std::shared_ptr<const Scorer>()](DaemonLink& daemon, const TaskBrief& task,
-                                                    const Device& device) mutable {
+  return [scorer = std::shared_ptr<const Scorer>(), leaders = Leaders()](
+             DaemonLink& daemon, const TaskBrief& task, const Device& device) mutable {
     const EncoderSpec& encoder = task.training.encoder;
-    if (!scorer) scorer = LoadScorer(daemon, encoder, device);
     const std::size_t number = task.own_class.number;
-    const Features suspects = daemon.ReadFeatures(
-        encoder.RowShape(), {.class_number = number, .beyond_norm = Scorer::kSuspectNorm});
+    const double beyond = encoder.IsScreened() ? std::numeric_limits<double>::max() : Scorer::kSuspectNorm;
+    const Features suspects =
+        daemon.ReadFeatures(encoder.RowShape(), {.class_number = number, .beyond_norm = beyond});
     TaskOutcome outcome;
-    for (Verdict& verdict : scorer->Judge(suspects, std::vector(suspects.size(), std::optional(number))))
+    if (suspects.empty()) return outcome;
+    if (!scorer) {
+      if (encoder.IsScreened()) leaders = daemon.ReadLeaders();
+      scorer = LoadScorer(daemon, encoder, device);
+    }
+    for (Verdict& verdict :
+         scorer->Judge(UnderLeaders(suspects, leaders), std::vector(suspects.size(), std::optional(number))))
       outcome.inputs.push_back({suspects.hash(outcome.inputs.size()), std::move(verdict.results)});
     return outcome;
   };

@@ -13,15 +13,19 @@ Stage ShotsStage();
 Stage FeaturesStage();
 Stage CopiesStage();
 Stage PlanStage();
+Stage LabelsStage();
+Stage ScreenStage();
 Stage NegativesStage();
 Stage FitStage();
 Stage ReviewStage();
+Stage AlarmsStage();
 Stage FinishStage();
 
 // In the order that a job goes through them.
 inline std::span<const Stage> AllStages() {
-  static const std::array stages{SurveyStage(),    ShotsStage(), FeaturesStage(), CopiesStage(), PlanStage(),
-                                 NegativesStage(), FitStage(),   ReviewStage(),   FinishStage()};
+  static const std::array stages{SurveyStage(), ShotsStage(),  FeaturesStage(), CopiesStage(),
+                                 PlanStage(),   LabelsStage(), ScreenStage(),   NegativesStage(),
+                                 FitStage(),    ReviewStage(), AlarmsStage(),   FinishStage()};
   return stages;
 }
 

@@ -5,6 +5,14 @@
 #include <nlohmann/json.hpp>
 
 namespace hack {
+namespace {
+
+std::optional<double> FalseAlarmIn(const nlohmann::json& settings) {
+  const nlohmann::json rate = settings.value("false_alarm", nlohmann::json());
+  return rate.is_null() ? std::nullopt : std::optional(rate.get<double>());
+}
+
+}  // namespace
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schedule, epochs, least_steps, batch_size, learning_rate)
 
@@ -18,7 +26,8 @@ std::string ToJson(const JobOptions& options) {
                         {"classes", options.classes},
                         {"strict", options.strict},
                         {"merge_near_copies", options.merge_near_copies},
-                        {"unlabelled", options.unlabelled}}
+                        {"unlabelled", options.unlabelled},
+                        {"false_alarm", options.false_alarm}}
       .dump();
 }
 
@@ -34,7 +43,8 @@ JobOptions ReadJobOptions(Row& row) {
           .classes = json.at("classes"),
           .strict = json.at("strict"),
           .merge_near_copies = json.at("merge_near_copies"),
-          .unlabelled = json.at("unlabelled")};
+          .unlabelled = json.at("unlabelled"),
+          .false_alarm = FalseAlarmIn(json)};
 }
 
 std::string ToJson(const ModelSettings& settings) {
@@ -44,6 +54,8 @@ std::string ToJson(const ModelSettings& settings) {
                         {"size", encoder.size},
                         {"precision", NameOf(encoder.precision)},
                         {"unlabelled", encoder.unlabelled},
+                        {"edition", encoder.edition},
+                        {"false_alarm", settings.training.false_alarm},
                         {"schedule", settings.training.schedule},
                         {"seed", settings.training.seed},
                         {"classes", settings.classes},
@@ -63,8 +75,12 @@ ModelSettings ParseModelSettings(std::string_view text) {
                             .architecture = ParseArchitecture(json.at("encoder").get<std::string>()),
                             .size = json.at("size"),
                             .precision = ParsePrecision(json.at("precision").get<std::string>()),
-                            .unlabelled = json.at("unlabelled")};
-  return {.training = {.encoder = encoder, .schedule = json.at("schedule"), .seed = json.at("seed")},
+                            .unlabelled = json.at("unlabelled"),
+                            .edition = json.value("edition", 1)};
+  return {.training = {.encoder = encoder,
+                       .schedule = json.at("schedule"),
+                       .seed = json.at("seed"),
+                       .false_alarm = FalseAlarmIn(json)},
           .classes = json.at("classes"),
           .strict = json.at("strict"),
           .merge_near_copies = json.at("merge_near_copies"),
@@ -84,6 +100,16 @@ StoredFile ReadStoredFile(Row& row) { return {row.Integer(), row.Integer()}; }
 DraftClass ReadDraftClass(Row& row) {
   return {static_cast<std::size_t>(row.Integer()), row.Text(), static_cast<std::size_t>(row.Integer()),
           ReadNumbers(row)};
+}
+
+CopyLink ReadCopyLink(Row& row) { return {row.Hash(), row.Hash(), ParseCopyKind(row.Text())}; }
+
+Signature SignatureIn(std::string_view bytes) {
+  Signature signature{};
+  if (bytes.size() != signature.size())
+    throw Error(ErrorCode::kCorrupt, "the store holds a damaged signature");
+  std::ranges::copy(bytes, signature.begin());
+  return signature;
 }
 
 std::optional<std::int64_t> AddThumbnail(Session& session, std::string_view thumbnail) {

@@ -45,6 +45,8 @@ constexpr std::array kStatementFiles{
     ,
 #include "sql/review.sql.inc"
     ,
+#include "sql/screening.sql.inc"
+    ,
 #include "sql/sweep.sql.inc"
     ,
 #include "sql/thumbnails.sql.inc"

@@ -51,7 +51,7 @@ class DraftStore {
   void FinishPlan(const Draft& draft, std::span<const DraftClass> wanted);
 
   // Up to `count` of a class's inputs, in hash order, after that hash. With `beyond_norm` the class has been
-  // trained, and only the inputs that lie farther out count.
+  // trained, and only the inputs count that lie farther out or have a suggested class.
   Features ReadInputs(const Draft& draft, std::size_t number, const std::optional<InputHash>& after,
                       std::size_t count, std::optional<double> beyond_norm = {});
 

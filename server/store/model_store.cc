@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "server/results/json.h"
 #include "server/store/columns.h"
@@ -10,6 +11,8 @@
 
 namespace hack {
 namespace {
+
+FindingCounts ReadFindingCounts(Row& row) { return nlohmann::json::parse(row.Text()); }
 
 ModelRecord ReadModel(Row& row) {
   const std::int64_t id = row.Integer();
@@ -28,7 +31,8 @@ ModelRecord ReadModel(Row& row) {
           .skipped_count = row.Integer(),
           .size = row.Integer(),
           .kind_count = row.Integer(),
-          .features_size = row.Integer()};
+          .features_size = row.Integer(),
+          .findings = ReadFindingCounts(row)};
 }
 
 ImageRecord ReadImage(Row& row) {
@@ -53,7 +57,31 @@ std::vector<ModelRecord> NewestVersions(Session& session, const ResourceName& na
   return versions;
 }
 
+// The ids of a class's images lie strictly between these two. The empty name takes in every class.
+std::pair<std::int64_t, std::int64_t> IdsOfClass(Session& session, const ModelRecord& model,
+                                                 const std::string& class_name) {
+  if (class_name.empty()) return {0, INT64_MAX};
+  const auto number = session.Find(&Row::Integer, "model_class_number", model.id, class_name);
+  if (!number) throw UnknownClass(model.name, class_name);
+  return {*number << 32, (*number + 1) << 32};
+}
+
+Error DamagedFeatures(const std::string& path) {
+  return {ErrorCode::kCorrupt,
+          fmt::format("the stored features of '{}' are damaged; train or import the model "
+                      "again, or restore a backup",
+                      path)};
+}
+
 }  // namespace
+
+void RequireKeptFeatures(const ModelRecord& model) {
+  if (model.features_size > 0) return;
+  throw Error(ErrorCode::kConflict,
+              fmt::format("model '{}' comes from an older hackd, which did not keep each image's features; "
+                          "train it again",
+                          model.name.Short()));
+}
 
 Error UnknownClass(const ResourceName& model, std::string_view class_name) {
   return {ErrorCode::kNotFound,
@@ -72,8 +100,8 @@ std::vector<ModelRecord> ModelStore::List(const std::string& project, Page page)
 
 std::vector<ModelClassRecord> ModelStore::Classes(std::int64_t model_id, Page page) {
   const auto read = [](Row& row) {
-    return ModelClassRecord{row.Integer(), row.Text(),    row.Integer(),  row.Integer(),
-                            row.Integer(), row.Integer(), row.MaybeReal()};
+    return ModelClassRecord{row.Integer(), row.Text(),    row.Integer(),   row.Integer(),
+                            row.Integer(), row.Integer(), row.MaybeReal(), ReadFindingCounts(row)};
   };
   Session session(database_);
   RequireStanding(session, model_id);
@@ -83,16 +111,15 @@ std::vector<ModelClassRecord> ModelStore::Classes(std::int64_t model_id, Page pa
 std::vector<ImageRecord> ModelStore::Ranking(const ModelRecord& model, const RankingQuery& query, Page page) {
   Session session(database_);
   RequireStanding(session, model.id);
-  std::int64_t above = 0;
-  std::int64_t below = INT64_MAX;
-  if (!query.class_name.empty()) {
-    const auto number = session.Find(&Row::Integer, "model_class_number", model.id, query.class_name);
-    if (!number) throw UnknownClass(model.name, query.class_name);
-    above = *number << 32;
-    below = (*number + 1) << 32;
-  }
-  return session.All(ReadImage, query.worst_first ? "ranking_worst_first" : "ranking_in_order", model.id,
-                     above, below, query.path, page.after, page.size);
+  const auto [above, below] = IdsOfClass(session, model, query.class_name);
+  if (query.worst_first && query.findings.empty() && !query.group && !query.kind)
+    return session.All(ReadImage, "ranking_worst_first", model.id, above, below, query.path, page.after,
+                       page.size);
+  nlohmann::json findings = nlohmann::json::array();
+  for (const Finding finding : query.findings) findings.push_back(NameOf(finding));
+  return session.All(ReadImage, query.worst_first ? "filtered_worst_first" : "ranking_in_order", model.id,
+                     above, below, query.path, page.after, page.size, findings.dump(), query.group,
+                     query.kind);
 }
 
 std::vector<SkipRecord> ModelStore::Skips(std::int64_t model_id, Page page) {
@@ -120,9 +147,34 @@ std::vector<ImageRecord> ModelStore::WholeClass(const ModelRecord& model, const 
   }
 }
 
+std::vector<ImageRecord> ModelStore::Images(std::int64_t model_id, std::span<const std::int64_t> ids) {
+  Session session(database_);
+  RequireStanding(session, model_id);
+  std::vector<ImageRecord> images(ids.size());
+  std::ranges::transform(ids, images.begin(), [&](std::int64_t id) {
+    return session.One(ReadImage, "ranking_row", model_id, id);
+  });
+  return images;
+}
+
+std::vector<ImageRecord> ModelStore::ImagesAt(std::int64_t model_id, const std::set<std::string>& paths) {
+  if (paths.empty()) return {};
+  Session session(database_);
+  RequireStanding(session, model_id);
+  return session.All(ReadImage, "ranking_rows_at_paths", model_id, nlohmann::json(paths).dump());
+}
+
+std::int64_t ModelStore::GroupSize(std::int64_t model_id, std::int64_t group) {
+  return Session(database_).One(&Row::Integer, "count_group", model_id, group);
+}
+
 std::set<std::string> ModelStore::Originals(std::int64_t model_id) {
   const std::vector<std::string> paths = Session(database_).All(&Row::Text, "originals", model_id);
   return {paths.begin(), paths.end()};
+}
+
+std::vector<CopyLink> ModelStore::Copies(std::int64_t model_id) {
+  return Session(database_).All(ReadCopyLink, "list_copies", model_id);
 }
 
 std::vector<std::string> ModelStore::Thumbnails(std::span<const ImageRecord> images) {
@@ -139,27 +191,31 @@ std::int64_t ModelStore::ThumbnailBytes(std::int64_t model_id, const ModelClassR
 }
 
 std::vector<KeptInput> ModelStore::Inputs(const ModelRecord& model, std::span<const ImageRecord> images) {
-  if (model.features_size == 0) {
-    throw Error(
-        ErrorCode::kConflict,
-        fmt::format(
-            "model '{}' comes from an older hackd, which did not keep each image's features; train it "
-            "again",
-            model.name.Short()));
-  }
-  const auto read = [](Row& row) { return KeptInput{row.Hash(), row.Hash(), row.Text()}; };
+  RequireKeptFeatures(model);
+  const auto read = [](Row& row) { return KeptInput{row.Hash(), row.Hash(), row.Text(), row.Text()}; };
   Session session(database_);
   RequireStanding(session, model.id);
   std::vector<KeptInput> inputs(images.size());
   std::ranges::transform(images, inputs.begin(), [&](const ImageRecord& image) {
     std::optional<KeptInput> input = session.Find(read, "kept_input", model.id, image.id);
     if (input) return std::move(*input);
-    throw Error(ErrorCode::kCorrupt,
-                fmt::format("the stored features of '{}' are damaged; train or import the model "
-                            "again, or restore a backup",
-                            image.path));
+    throw DamagedFeatures(image.path);
   });
   return inputs;
+}
+
+std::vector<KeptRow> ModelStore::KeptRows(const ModelRecord& model, const std::string& class_name,
+                                          Page page) {
+  RequireKeptFeatures(model);
+  Session session(database_);
+  RequireStanding(session, model.id);
+  const auto read = [&](Row& row) {
+    const std::int64_t id = row.Integer();
+    if (row.Integer() == 0) throw DamagedFeatures(session.One(ReadImage, "ranking_row", model.id, id).path);
+    return KeptRow{id, row.Text()};
+  };
+  const auto [above, below] = IdsOfClass(session, model, class_name);
+  return session.All(read, "kept_rows", model.id, std::max(above, page.after), below, page.size);
 }
 
 void ModelStore::ForEachClass(std::int64_t model_id, const std::function<void(StoredClass)>& visit) {

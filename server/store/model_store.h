@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "core/analysis/findings.h"
+#include "core/analysis/originals.h"
 #include "core/errors/error.h"
 #include "core/scoring/scorer.h"
 #include "proto/wire/digest.h"
@@ -30,15 +32,27 @@ struct KeptInput {
   Digest file_hash{};
   InputHash input_hash{};
   std::string features;  // for ExpandRow()
+  std::string sketch;    // for UnpackSketch(); empty for an embedding or an exact copy
+};
+
+struct KeptRow {
+  std::int64_t id = 0;   // its image's
+  std::string features;  // for ExpandRow()
 };
 
 struct RankingQuery {
   std::string class_name;  // all if empty
   std::string path;        // all if empty
   bool worst_first = false;
+  std::vector<Finding> findings;  // an image needs one of them, unless there are none
+  std::optional<std::int64_t> group;
+  std::optional<std::int64_t> kind;
 };
 
 Error UnknownClass(const ResourceName& model, std::string_view class_name);
+
+// Throws Error, which says to train again, for a model that keeps no features of its images.
+void RequireKeptFeatures(const ModelRecord& model);
 
 // As the store and model files keep them.
 std::string ToJson(const ModelSettings& settings);
@@ -59,8 +73,16 @@ class ModelStore {
   std::vector<ModelClassRecord> ClassOrAll(const ModelRecord& model, const std::string& name);
   // By rank, and never empty.
   std::vector<ImageRecord> WholeClass(const ModelRecord& model, const std::string& name);
+  // One for each id, which must be that of a row of the model's ranking.
+  std::vector<ImageRecord> Images(std::int64_t model_id, std::span<const std::int64_t> ids);
+  // The rows that have any of these paths, in the order of the ranking.
+  std::vector<ImageRecord> ImagesAt(std::int64_t model_id, const std::set<std::string>& paths);
+  std::int64_t GroupSize(std::int64_t model_id, std::int64_t group);
   // The paths that others are duplicates of.
   std::set<std::string> Originals(std::int64_t model_id);
+
+  // In the order of their hashes. A model that keeps no features has none.
+  std::vector<CopyLink> Copies(std::int64_t model_id);
 
   // One for each image; empty where it has none.
   std::vector<std::string> Thumbnails(std::span<const ImageRecord> images);
@@ -68,6 +90,9 @@ class ModelStore {
 
   // One for each image. Throws Error, which says to train again, for a model that has none.
   std::vector<KeptInput> Inputs(const ModelRecord& model, std::span<const ImageRecord> images);
+  // The features alone, in the order of the ranking, of one class or of all for the empty name. It throws as
+  // Inputs() does.
+  std::vector<KeptRow> KeptRows(const ModelRecord& model, const std::string& class_name, Page page);
 
   // Visits a model's or a draft's classes in order, one by one, so that a large one does not hold the store
   // up. Throws Error if it is damaged, or deleted meanwhile.

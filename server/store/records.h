@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -62,6 +63,7 @@ struct JobOptions {
   bool strict = false;
   bool merge_near_copies = false;
   bool unlabelled = false;
+  std::optional<double> false_alarm;
 };
 
 enum class JobState : std::uint8_t { kQueued, kRunning, kSucceeded, kFailed, kCancelled };
@@ -103,6 +105,9 @@ struct ModelSettings {
   int threads = 1;  // for each class
 };
 
+// For each word of Results::findings that occurs, the images that have it.
+using FindingCounts = std::map<std::string, std::int64_t>;
+
 struct ModelRecord {
   std::int64_t id = 0;
   ResourceName name;
@@ -119,6 +124,7 @@ struct ModelRecord {
   std::int64_t size = 0;
   std::int64_t kind_count = 0;
   std::int64_t features_size = 0;  // 0 if it was trained before models kept every image's features
+  FindingCounts findings;
 };
 
 struct ModelClassRecord {
@@ -129,6 +135,7 @@ struct ModelClassRecord {
   std::int64_t duplicate_count = 0;
   std::int64_t suggestion_count = 0;
   std::optional<double> threshold;
+  FindingCounts findings;
 };
 
 // A row of a ranking, or a new image's score.

@@ -55,6 +55,7 @@ Store::Store(std::unique_ptr<File> lock, const std::filesystem::path& file,
       drafts_(*database_),
       copies_(*database_),
       reviews_(*database_),
+      screening_(*database_),
       models_(*database_, upkeep_),
       imports_(*database_, upkeep_) {}
 

@@ -12,6 +12,7 @@
 #include "server/store/job_store.h"
 #include "server/store/model_store.h"
 #include "server/store/review_store.h"
+#include "server/store/screening_store.h"
 #include "server/store/upkeep.h"
 
 namespace hack {
@@ -38,6 +39,7 @@ class Store {
   DraftStore& drafts() { return drafts_; }
   CopyStore& copies() { return copies_; }
   ReviewStore& reviews() { return reviews_; }
+  ScreeningStore& screening() { return screening_; }
   ModelStore& models() { return models_; }
   ImportStore& imports() { return imports_; }
 
@@ -53,6 +55,7 @@ class Store {
   DraftStore drafts_;
   CopyStore copies_;
   ReviewStore reviews_;
+  ScreeningStore screening_;
   ModelStore models_;
   ImportStore imports_;
 };

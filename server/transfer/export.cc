@@ -80,7 +80,8 @@ void WriteSkips(ModelStore& models, const ModelRecord& model, RecordWriter& writ
 
 }  // namespace
 
-void ExportModel(ModelStore& models, const ModelRecord& model, const ByteSink& sink) {
+void ExportModel(Store& store, const ModelRecord& model, const ByteSink& sink) {
+  ModelStore& models = store.models();
   RecordWriter writer(sink);
   writer.Write({{"kind", "model"},
                 {"name", model.name.id},
@@ -92,6 +93,8 @@ void ExportModel(ModelStore& models, const ModelRecord& model, const ByteSink& s
     writer.Write(ClassRecord(stored));
     if (!stored.saved.weights.empty()) WriteImages(models, model, stored.name, writer);
   });
+  if (const std::string opinion = store.screening().OpinionOf(model.id); !opinion.empty())
+    writer.Write({{"kind", "opinion"}, {"weights", absl::Base64Escape(opinion)}});
   WriteCopies(models.Copies(model.id), writer);
   WriteSkips(models, model, writer);
   models.Get(model.name);  // throws if it was deleted meanwhile, when rows would be missing

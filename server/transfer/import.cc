@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "core/imaging/thumbnail.h"
+#include "core/scoring/usual_shot.h"
 #include "server/inputs/preprocessing.h"
 #include "server/results/json.h"
 #include "server/store/compact_row.h"
@@ -47,6 +48,9 @@ ModelRecord ModelIn(const Json& record, ResourceName name, const Limits& limits)
   const ModelSettings settings = ParseModelSettings(record.at("settings").dump());
   const EncoderSpec& encoder = settings.training.encoder;
   Require(encoder.size > 0 && Completed(encoder).size == encoder.size, "its encoder has no size");
+  if (encoder.edition < 1 || encoder.edition > kEdition)
+    throw BadModelFile(fmt::format("needs edition {} of its recipe, which this hackd lacks; upgrade hackd",
+                                   encoder.edition));
   Require(encoder.RowShape().width <= limits.embedding_width,
           "its embeddings are past hackd --max-embedding-width");
   if (settings.preprocessing != PreprocessingName(encoder)) {
@@ -112,13 +116,19 @@ CarriedImage ImageIn(const Json& row, FeatureShape shape, const Limits& limits) 
 // Takes the records that follow the settings.
 class Importer {
  public:
-  Importer(ImportStore& store, std::int64_t id, const EncoderSpec& encoder, const Limits& limits, Use use)
-      : store_(store), id_(id), encoder_(encoder), limits_(limits), use_(use) {}
+  Importer(Store& store, std::int64_t id, const EncoderSpec& encoder, const Limits& limits, Use use)
+      : store_(store.imports()),
+        screening_(store.screening()),
+        id_(id),
+        encoder_(encoder),
+        limits_(limits),
+        use_(use) {}
 
   void Add(const Json& record) {
     const std::string type = record.at("kind");
     if (type == "class") return AddClass(record);
     if (type == "images") return AddImages(record.at("rows"));
+    if (type == "opinion") return AddOpinion(BytesIn(record.at("weights")));
     if (type == "copies") return AddCopies(record.at("rows"));
     Require(type == "skips", "it has a record of an unknown type");
     std::vector<SkipRecord> skips;
@@ -133,11 +143,14 @@ class Importer {
         std::ranges::none_of(without_banks_, [&](std::size_t number) { return rivals_.contains(number); }),
         "a rival class has no bank");
     Require(images_with_features_ == 0 || images_with_features_ == images_, "only some images have features");
+    Require(has_opinion_ == (encoder_.IsScreened() && classes_ > 1),
+            "it lacks an opinion of its labels, or has no use for one");
   }
 
  private:
   void AddClass(const Json& record) {
     Require(!is_trained_ || class_images_ > 0, "a class has no ranking");
+    Require(!has_opinion_, "a class follows the opinion of the labels");
     const Json& threshold = record.at("threshold");
     const StoredClass added{
         record.at("name"),
@@ -158,11 +171,19 @@ class Importer {
             "a threshold is out of range");
     Scorer(encoder_, Device())
         .Add(added.name, added.saved);  // throws if the weights or the bank do not fit the encoder
+    if (!added.saved.weights.empty()) UsualShotIn(added.saved.weights);  // likewise
+    parts_.push_back({has_bank, !added.norms.empty()});
     rivals_.insert(added.saved.rivals.begin(), added.saved.rivals.end());
     store_.AddClass(id_, classes_++, added);
     last_name_ = added.name;
     is_trained_ = !added.norms.empty();
     class_images_ = 0;
+  }
+
+  void AddOpinion(const std::string& weights) {
+    Require(!std::exchange(has_opinion_, true), "it has two opinions of its labels");
+    Opinion(weights, encoder_.RowShape()).RequireFits(parts_);
+    screening_.SaveOpinion(id_, weights);
   }
 
   void AddImages(const Json& rows) {
@@ -199,6 +220,7 @@ class Importer {
   }
 
   ImportStore& store_;
+  ScreeningStore& screening_;
   std::int64_t id_;
   EncoderSpec encoder_;
   const Limits& limits_;
@@ -207,6 +229,8 @@ class Importer {
   std::int64_t images_ = 0;
   std::int64_t images_with_features_ = 0;
   std::int64_t copies_ = 0;
+  bool has_opinion_ = false;
+  std::vector<ClassPart> parts_;
   std::set<std::size_t> rivals_;
   std::vector<std::size_t> without_banks_;
   // Of the latest class.
@@ -228,7 +252,7 @@ ModelRecord Import(Store& store, const Limits& limits, ResourceName name, Record
   }
   const std::int64_t id = store.imports().Begin(model);
   try {
-    Importer importer(store.imports(), id, model.settings.training.encoder, limits, use);
+    Importer importer(store, id, model.settings.training.encoder, limits, use);
     for (Json record; (record = reader.Read()).at("kind") != "end";) importer.Add(record);
     importer.CheckWhole();
     reader.ExpectEnd();

@@ -9,7 +9,7 @@
 
 namespace hack {
 
-void ExportModel(ModelStore& models, const ModelRecord& model, const ByteSink& sink);
+void ExportModel(Store& store, const ModelRecord& model, const ByteSink& sink);
 
 // Makes the file the next version of `name`, or of the name in the file if that has no id. Throws Error,
 // having added nothing, unless the file is whole and its model could be scored with.

@@ -179,9 +179,34 @@ std::string DaemonLink::ReadBackbone() {
   return weights;
 }
 
-Packing DaemonLink::ReadParticles() {
+std::vector<ClassInPlay> DaemonLink::ListClasses() {
+  std::vector<ClassInPlay> classes;
+  Stream(&Stub::ListClasses, api::ListClassesRequest(), [&](const api::ListClassesResponse& sent) {
+    classes.push_back({{sent.number(), sent.name(), sent.distinct_count()}, sent.is_wanted()});
+  });
+  return classes;
+}
+
+std::string DaemonLink::ReadOpinion() {
+  std::string opinion;
+  Stream(&Stub::ReadOpinion, api::ReadOpinionRequest(),
+         [&](const api::ReadOpinionResponse& chunk) { opinion += chunk.part(); });
+  return opinion;
+}
+
+std::string DaemonLink::ReadBank(std::size_t class_number) {
+  api::ReadBankRequest request;
+  request.set_class_number(class_number);
+  std::string bank;
+  Stream(&Stub::ReadBank, request, [&](const api::ReadBankResponse& chunk) { bank += chunk.part(); });
+  return bank;
+}
+
+Packing DaemonLink::ReadParticles(std::size_t count) {
+  api::ReadParticlesRequest request;
+  request.set_count(count);
   Packing particles;
-  Stream(&Stub::ReadParticles, api::ReadParticlesRequest(), [&](const api::ReadParticlesResponse& chunk) {
+  Stream(&Stub::ReadParticles, request, [&](const api::ReadParticlesResponse& chunk) {
     for (int i = 0; i + 1 < chunk.coordinates_size(); i += 2)
       particles.push_back({chunk.coordinates(i), chunk.coordinates(i + 1)});
   });

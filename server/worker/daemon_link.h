@@ -11,6 +11,7 @@
 #include "hack/worker/v1/worker_service.grpc.pb.h"
 #include "server/jobs/task.h"
 #include "server/store/copy_store.h"
+#include "server/store/screening_store.h"
 
 namespace hack {
 
@@ -30,7 +31,7 @@ struct SentFile {
 struct RowQuery {
   std::size_t class_number = 0;
   std::size_t limit = SIZE_MAX;
-  std::optional<double> beyond_norm;  // of a trained class, only those that lie farther out
+  std::optional<double> beyond_norm;  // of a trained class, only those farther out or with a suggested class
 };
 
 // A worker's calls to its daemon. A failed one throws std::runtime_error. While the daemon is lost, reading
@@ -57,7 +58,10 @@ class DaemonLink {
   std::vector<std::string> ReadThumbnails(std::span<const std::int64_t> picture_ids);
   Leaders ReadLeaders();
   std::string ReadBackbone();
-  Packing ReadParticles();
+  std::vector<ClassInPlay> ListClasses();  // without their rivals
+  std::string ReadOpinion();               // empty for none
+  std::string ReadBank(std::size_t class_number);
+  Packing ReadParticles(std::size_t count);
   std::string ReadCheckpoint();  // empty for none
   void SaveCheckpoint(std::string_view checkpoint);
 

@@ -3,13 +3,13 @@ hack_test(core LABEL core
           packing_test.cc reassignment_test.cc safetensors_test.cc subsets_test.cc
   LIBRARIES hack_analysis hack_encoders hack_geometry hack_kinds hack_matching hack_neighbours)
 hack_test(training LABEL core
-  SOURCES kernels_test.cc network_test.cc registry_test.cc training_test.cc
+  SOURCES evidence_test.cc kernels_test.cc network_test.cc registry_test.cc training_test.cc
   LIBRARIES hack_check hack_layers hack_scoring hack_training hack_vectors torch)
 hack_list_backbones(training_test)
 if(TARGET hack_imaging)
   find_package(PNG REQUIRED)
   find_package(libjpeg-turbo CONFIG REQUIRED)
   hack_test(imaging LABEL core
-    SOURCES image_formats_test.cc imaging_test.cc
-    LIBRARIES hack_analysis hack_imaging libjpeg-turbo::turbojpeg opencv_imgcodecs opencv_imgproc PNG::PNG TIFF::CXX TIFF::TIFF)
+    SOURCES copies_test.cc image_formats_test.cc imaging_test.cc shots_test.cc
+    LIBRARIES hack_copies libjpeg-turbo::turbojpeg opencv_imgcodecs opencv_imgproc PNG::PNG TIFF::CXX TIFF::TIFF)
 endif()

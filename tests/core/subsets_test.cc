@@ -80,6 +80,21 @@ TEST(BalancedSubsets, LeaveOutTheSuspectsOfASmallClassToo) {
   EXPECT_THAT(Select(ranked, 0.8, Strategy::kBalanced), ElementsAre(0, 1, 2, 3, 4, 5, 7, 8));
 }
 
+TEST(BalancedSubsets, GiveARareGroupItsShareAndLeaveOutWhatHasAnotherFinding) {
+  std::vector<Results> ranked = Class(2000);
+  for (int i = 1980; i < 2000; ++i) {
+    ranked[i].findings = "rare-group";
+    ranked[i].group = 1;
+  }
+  for (int i = 100; i < 150; ++i) ranked[i].findings = "blurry";
+  for (const auto& [fraction, share] : {std::pair{0.9, 18}, {0.1, 2}, {0.01, 1}}) {
+    const Places chosen = Select(ranked, fraction, Strategy::kBalanced);
+    EXPECT_EQ(chosen.size(), std::llround(fraction * 2000));
+    EXPECT_EQ(std::ranges::count_if(chosen, [](std::size_t place) { return place >= 1980; }), share);
+    EXPECT_TRUE(std::ranges::none_of(chosen, [](std::size_t place) { return place >= 100 && place < 150; }));
+  }
+}
+
 TEST(BalancedSubsets, LeanToTheRimButKeepSomeOfTheCentre) {
   const Places chosen = Select(Class(2000), 0.1, Strategy::kBalanced);
   EXPECT_GT(Mean(chosen), 1300);

@@ -15,7 +15,8 @@ namespace {
 constexpr double kLevel = 0;
 constexpr double kUpright = std::numbers::pi / 2;
 
-constexpr EncoderSpec kOfClouds{Recipe::kAnchored, Architecture::kMlp, 32};
+// These tests are of the encoder alone, which is what gives the norm in the first edition.
+constexpr EncoderSpec kOfClouds{.architecture = Architecture::kMlp, .size = 32, .edition = 1};
 
 // Far out along `axis`.
 Features Cloud(int axis, int count, int first_number) {
@@ -45,7 +46,7 @@ class Fitting : public OnEachDevice {
   // Level bars, against upright ones.
   static FitProblem Problem(int count, Recipe recipe = Recipe::kAnchored,
                             Architecture architecture = Architecture::kLeNet) {
-    const EncoderSpec spec{recipe, architecture, 16};
+    const EncoderSpec spec{.recipe = recipe, .architecture = architecture, .size = 16, .edition = 1};
     const FeatureShape shape = spec.RowShape();
     return {.options = {.encoder = spec, .schedule = ScheduleFor(recipe, {})},
             .class_name = "level",

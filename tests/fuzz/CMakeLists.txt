@@ -1,4 +1,4 @@
-set(libraries hack_output hack_sources hack_transfer absl::strings fmt::fmt opencv_imgcodecs)
+set(libraries hack_output hack_screening hack_sources hack_transfer absl::strings fmt::fmt opencv_imgcodecs)
 hack_test(property LABEL server SOURCES model_file.cc parsers.cc property_test.cc LIBRARIES ${libraries})
 
 # It has its own instrumented copy of each parser, and takes the rest from the ordinary libraries.

@@ -10,6 +10,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/scoring/bank.h"
+#include "core/screening/screened_fit.h"
 #include "server/inputs/preprocessing.h"
 #include "tests/fuzz/parsers.h"
 #include "tests/scratch.h"
@@ -20,9 +21,11 @@ namespace {
 constexpr EncoderSpec kEncoder{.architecture = Architecture::kMlp, .size = 2};
 // Its ranking has a row of each format.
 constexpr std::string_view kRecords =
-    R"({"kind":"class","name":"a","threshold":2,"norms":[0.5],"mean":[1,2],"rivals":[],"weights":"$W","bank":"$B"}
+    R"({"kind":"class","name":"a","threshold":2,"norms":[0.5],"mean":[1,2],"rivals":[1],"weights":"$W","bank":"$B"}
 {"kind":"images","rows":[["a.png",1,0.5,0.5,0.1,0.2,"",false,"",0,"",0]]}
 {"kind":"images","rows":[{"path":"c.png","results":{"rank":2,"norm":1,"duplicate_of":"a.png","duplicate_kind":"near"},"thumbnail":""}]}
+{"kind":"class","name":"b","threshold":null,"norms":[],"mean":[2,1],"rivals":[],"weights":"","bank":"$B"}
+{"kind":"opinion","weights":"$O"}
 {"kind":"skips","rows":[["b.png","empty"]]}
 {"kind":"end"})";
 
@@ -32,11 +35,16 @@ ModelSettings Settings() {
 }
 
 std::map<std::string, std::string> LongValues() {
-  FitProblem problem{
-      .options = Settings().training, .members = Features(kEncoder.RowShape()), .particles = Pack(1)};
-  problem.members.Append({1}, std::vector<std::uint8_t>(8, '?'));
-  return {{"$W", absl::Base64Escape(FitClass(problem, {}, [](double) {}).weights)},
-          {"$B", absl::Base64Escape(SaveBank(problem.members))}};
+  Witness witness{.bank = Features(kEncoder.RowShape())};
+  witness.bank.Append({1}, std::vector<std::uint8_t>(8, '?'));
+  const ScreenedProblem problem{.options = Settings().training,
+                                .members = witness.bank,
+                                .around = {.witness = [&](std::size_t) -> const Witness& { return witness; }},
+                                .pack = Pack};
+  const std::vector<LabelledSample> samples{{0, 1, true, witness.bank}, {1, 1, false, witness.bank}};
+  return {{"$W", absl::Base64Escape(FitScreened(problem, {}, [](double) {}).weights)},
+          {"$B", absl::Base64Escape(SaveBank(witness.bank))},
+          {"$O", absl::Base64Escape(Opinion::Fit(samples))}};
 }
 
 std::string Framed(const std::string& records) {
@@ -70,7 +78,7 @@ bool ParseModelFile(const std::string& bytes) {
     Promise(store.models().List("p", {}).empty(), "a refused file adds nothing");
     return false;
   }
-  ExportModel(store.models(), model, [](std::string_view) {});
+  ExportModel(store, model, [](std::string_view) {});
   store.models().Delete(model.name, false);
   return true;
 }

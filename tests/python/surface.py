@@ -14,7 +14,7 @@ from release import json_documents, printed
 
 import hack
 
-ROW_COMMANDS = ["ranking d", "score d EMBEDDINGS", "select d --fraction 1"]
+ROW_COMMANDS = ["ranking d", "score d EMBEDDINGS", "select d --fraction 1", "similar d 1"]
 OTHER_COMMANDS = [
     "dataset list",
     "dataset show d",
@@ -32,6 +32,8 @@ JSON_COMMANDS = [
     "model export d FILE",
     "model import FILE --name copy",
     "model delete copy",
+    "explain d 1",
+    "embeddings d --out FEATURES",
     "backup BACKUP",
 ]
 
@@ -61,7 +63,7 @@ def commands(*command: str) -> Iterator[str]:
 
 def outputs(daemon: Daemon, folder: Path) -> Iterator[str]:
     """The columns of each table, and the keys of each JSON document. It leaves a data set, job 1 and a model "d"."""
-    paths = {"EMBEDDINGS": "embeddings.npy", "OUT": "out", "FILE": "d.hack", "BACKUP": "backup"}
+    paths = {"EMBEDDINGS": "embeddings.npy", "OUT": "out", "FILE": "d.hack", "FEATURES": "d.npy", "BACKUP": "backup"}
     embeddings = np.random.default_rng(0).normal(size=(12, 4)).astype(np.float32)
     embeddings[0, 0] = np.nan  # so that there is a table of skipped files
     np.save(folder / paths["EMBEDDINGS"], embeddings)

@@ -49,6 +49,9 @@ TABLE = {
     "ListRanking": ("user", {"parent": MODEL}, "OK"),
     "ListModelSkips": ("user", {"parent": MODEL}, "OK"),
     "DeleteModel": ("user", {"name": f"{MODEL}@9"}, "NOT_FOUND"),
+    "FindSimilar": ("user", {"model": MODEL, "input": PIXELS}, "OK"),
+    "ExplainImage": ("user", {"model": MODEL, "id": "0", "with_picture": True}, "OK"),
+    "ExportEmbeddings": ("user", {"model": MODEL}, "OK"),
     "SelectImages": ("user", {"model": MODEL, "fraction": 0.5}, "OK"),
     "RenderReport": ("user", {"model": MODEL}, "OK"),
     "ExportModel": ("user", {"name": MODEL}, "OK"),
@@ -144,6 +147,18 @@ def test_nothing_of_another_project_shows_by_a_side_door(guarded, photos):
         assert guarded.refusal("ListServerFolder", guarded.tokens["user"], path=f"{guarded.shared}/{part}")[0] == status
         named = {"server_path": f"{guarded.shared}/{part}/a.png"}
         assert guarded.refusal("Score", guarded.tokens["score"], model=MODEL, input=named)[0] == status
+
+
+def test_a_token_that_only_scores_learns_of_a_copy_but_not_of_its_original(guarded, pairs):
+    copy = {"id": "new", "pixels": {"width": 28, "height": 28, "channels": 1, "data": pairs[0][17].tobytes()}}
+    for role, original in {"user": "17", "score": ""}.items():
+        token = guarded.tokens[role]
+        answers = [
+            guarded.call("Score", token, model=MODEL, input=copy).image,
+            *guarded.call("BatchScore", token, model=MODEL, inputs=[copy]).images,
+            *guarded.call("StreamScore", token, model=MODEL, inputs=[copy])[0].images,
+        ]
+        assert [("copy" in answer.findings, answer.duplicate_of) for answer in answers] == [(True, original)] * 3
 
 
 def test_a_revoked_token_ends_at_once_in_a_stream_too(guarded):

@@ -38,7 +38,7 @@ def test_a_folder_is_ranked(model):
 def test_a_frame_is_what_hackctl_prints(model, hackctl):
     printed = pd.DataFrame(hackctl("ranking", "photos", "--format", "csv"))
     frame = model.ranking().to_pandas()
-    assert list(frame.columns) == [*printed.columns, "error"]
+    assert list(frame.columns.drop("error")) == list(printed.columns)
     assert list(frame["path"]) == list(printed["path"])
     assert list(frame["norm"]) == pytest.approx(list(printed["norm"].astype(float)), abs=1e-5)
     assert list(frame[frame["outlier"]]["path"]) == list(printed[printed["outlier"] == "true"]["path"])

@@ -10,6 +10,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from conftest import ROOT
 from PIL import Image
@@ -31,7 +32,13 @@ def in_a_users_folder(server, photos, tmp_path, monkeypatch):
 
 
 def test_clean():
+    shutil.copytree("photos", "shop/train")
+    Path("shop/val/trouser").mkdir(parents=True)
+    shutil.copy("photos/trouser/7.png", "shop/val/trouser/leak.png")
     assert "trouser/misfiled.png" in shell(*blocks("clean"))
+    assert "trouser/misfiled.png" in Path("relabel.csv").read_text()
+    assert "train/trouser/7.png" in Path("val.csv").read_text()
+    assert np.load("features.npy").shape == (242, 28 * 28)
     assert "trouser/misfiled.png" in Path("results/report.html").read_text()
     assert "trouser/" not in Path("sneaker.html").read_text()
     assert Image.open("disk.png").size == (1600, 1600)
@@ -70,4 +77,5 @@ def test_python():
     program = "\n".join([*blocks("python", "python"), "print(len(frame) - len(keep) >= 2, train_on[0].shape)"])
     printed = subprocess.check_output([sys.executable, "-c", program], text=True)
     assert re.search(r"trouser/misfiled.png [\d.]+ sneaker", printed)
+    assert "mislabelled: Its label is probably wrong" in printed
     assert printed.endswith("True (20, 32)\n")

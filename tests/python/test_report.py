@@ -8,7 +8,9 @@ import shutil
 
 import numpy as np
 import pytest
+from model_file import PLANTED, replace_results
 from playwright.sync_api import expect, sync_playwright
+from release import releases
 
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 pytestmark = [
@@ -35,6 +37,17 @@ def report(model, tmp_path_factory):
     path = tmp_path_factory.mktemp("out") / "report.html"
     model.report(path)
     return path
+
+
+@pytest.fixture(scope="module")
+def planted(client, hackctl, photos, tmp_path_factory):
+    """A model with known findings, and its report."""
+    folder = tmp_path_factory.mktemp("planted")
+    hackctl("model", "export", client.rank(photos, epochs=2, progress=False).name, folder / "model.hack")
+    replace_results(folder / "model.hack", PLANTED)
+    hackctl("model", "import", folder / "model.hack", "--name", "planted")
+    hackctl("report", "planted", "--out", folder / "report.html")
+    return client.model("planted"), folder / "report.html"
 
 
 @pytest.fixture(scope="module")
@@ -69,6 +82,10 @@ def show(browser, report):
 def point_at(page, row):
     box = page.locator("canvas").bounding_box()
     page.mouse.move(box["x"] + box["width"] * (0.5 + row.x / 2.12), box["y"] + box["height"] * (0.5 - row.y / 2.12))
+
+
+def pictured(element, selector):
+    return [picture.get_attribute("alt") for picture in element.locator(selector).all()]
 
 
 def downloaded(page):
@@ -130,15 +147,57 @@ def test_the_strip_runs_from_the_centre_to_the_rim(show, model):
 def test_ticked_images_are_downloaded(show, model):
     page = show("relabels")
     page.locator("label.card", has_text="onerror").click()
-    page.get_by_role("link", name="Duplicates").click()
+    page.get_by_role("link", name="Copies").click()
     page.get_by_role("button", name="Tick all 1").click()
     expect(page.locator("#tick-count")).to_have_text("2 ticked")
     assert [list(row.values()) for row in downloaded(page)] == [
-        [MISFILED, "trouser", "sneaker", ""],
-        [os.fsdecode(b"sneaker/caf\xe9.png"), "sneaker", "", "sneaker/0.png"],
+        [MISFILED, "trouser", "sneaker", "", "mislabelled"],
+        [os.fsdecode(b"sneaker/caf\xe9.png"), "sneaker", "", "sneaker/0.png", "copy"],
     ]
     page.locator("#clear").click()
     expect(page.get_by_role("checkbox")).not_to_be_checked()
+
+
+def test_each_finding_is_counted_and_has_a_page(show, planted):
+    page = show("overview", planted[1])
+    titles = ["Off-topic (1)", "Mislabelled (3)", "Copies (1)", "Blurry (1)", "Dark (2)", "In rare groups (15)"]
+    assert page.locator("#tabs a").all_inner_texts()[3:] == titles
+    expect(page.locator("section.class", has_text="sneaker")).to_contain_text(
+        "mislabelled (1), dark (1), rare-group (3)"
+    )
+    page.locator(".figures a", has_text="Dark").click()
+    expect(page.locator(".case")).to_have_count(2)
+    assert sorted(pictured(page, ".case > img")) == ["sneaker/1.png", "trouser/2.png"]
+
+
+@pytest.mark.parametrize("megabytes", [24, 0.12])
+def test_the_worst_labels_come_first_each_with_its_neighbours(show, planted, hackctl, tmp_path, megabytes):
+    hackctl("report", "planted", "--max-size", megabytes, "--out", tmp_path / "report.html")
+    assert (tmp_path / "report.html").stat().st_size <= megabytes * 1e6
+    page = show("relabels", tmp_path / "report.html")
+    assert pictured(page, ".case > img") == ["trouser/misfiled.png", "sneaker/1.png", "trouser/1.png"]
+    nearest = [row.path for row in planted[0].similar("trouser/misfiled.png", 4)]
+    assert pictured(page.locator(".case").first, ".neighbours img") == nearest
+
+
+def test_a_copy_is_beside_its_original_and_a_group_is_one_card(show, planted):
+    assert pictured(show("duplicates", planted[1]), ".pair img") == ["trouser/4.png", "sneaker/4.png"]
+    page = show("rare-group", planted[1])
+    expect(page.locator("label.card")).to_contain_text(["Group 2: 12 images", "Group 1: 3 images"])
+    page.locator("label.card").last.click()
+    assert sorted(row["path"] for row in downloaded(page)) == [f"sneaker/{index}.png" for index in (10, 11, 12)]
+
+
+def test_a_model_of_the_first_release_keeps_its_lists(show, client, hackctl, tmp_path):
+    (first,) = [release for release in releases() if release.name == "a0a382d"]
+    hackctl("model", "import", first.model_file("anchored", tmp_path), "--name", "old")
+    hackctl("report", "old", "--out", tmp_path / "old.html")
+    rows = client.model("old").ranking()
+    for route, column in {"outliers": "outlier", "relabels": "suggested_class", "duplicates": "duplicate_of"}.items():
+        count = sum(bool(getattr(row, column)) for row in rows)
+        page = show(route, tmp_path / "old.html")
+        expect(page.locator("#tabs [aria-current=page]")).to_have_text(f"{route.title()} ({count})")
+        expect(page.locator("label.card")).to_have_count(count)
 
 
 def test_the_disk_works_by_keyboard(show, model):
@@ -192,7 +251,7 @@ def test_an_unlabelled_report_shows_each_kind(show, client, photos, tmp_path):
     firsts = {row.kind: row for row in reversed(model.ranking())}
     page = show("overview", tmp_path / "report.html")
     expect(page.locator(".class h3")).to_have_text([f"Kind {kind}" for kind in sorted(firsts)])
-    expect(page.locator("#tabs")).not_to_contain_text("relabels", ignore_case=True)
+    expect(page.locator("#tabs")).not_to_contain_text("Mislabelled")
     page.get_by_role("link", name="Kind 2", exact=True).click()
     expect(page.locator("#path")).to_have_text(firsts[2].path)
     titles = page.locator(".strip img").evaluate_all("(all) => all.map((picture) => picture.title)")

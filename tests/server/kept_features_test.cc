@@ -52,7 +52,7 @@ TEST(CompactRow, KeepsPixelsExactly) {
 // A model of more embeddings than a bank or one batch holds. The one at path N is {N, 1}.
 class KeptFeatures : public testing::Test {
  protected:
-  static constexpr EncoderSpec kEncoder{.architecture = Architecture::kMlp, .size = 2};
+  static constexpr EncoderSpec kEncoder{.architecture = Architecture::kMlp, .size = 2, .edition = 1};
   static constexpr int kCount = 2049;
 
   static std::string FileAt(int number) {
@@ -119,8 +119,7 @@ class KeptFeatures : public testing::Test {
   // Exports the model, and imports it as "copy" with `change` made to each row of its ranking.
   ModelRecord Copied(const std::function<void(nlohmann::json&)>& change) {
     std::optional<std::string> exported = "";
-    ExportModel(store->models(), store->models().Get({"p", "m"}),
-                [&](std::string_view part) { *exported += part; });
+    ExportModel(*store, store->models().Get({"p", "m"}), [&](std::string_view part) { *exported += part; });
     RecordReader reader([&] { return std::exchange(exported, std::nullopt); });
     std::optional<std::string> changed = "";
     RecordWriter writer([&](std::string_view part) { *changed += part; });

@@ -21,11 +21,13 @@ TEST(Prioritise, BothEndsAndAllThatIsFlaggedComeBeforeTheMiddle) {
     images[i] = {.path = std::to_string(i), .results = {.rank = i + 1, .norm = i / 10.0}, .threshold = 18.95};
   images[50].results.suggested_class = "other";
   images[61].results.duplicate_of = "60";
-  const auto [order, extremes] = Prioritise(images, {"60"});
+  images[70].results.findings = "blurry";
+  const auto [order, extremes, ends] = Prioritise(images, {"60"});
   const std::span all(order);
   EXPECT_THAT(all.first(extremes),
-              testing::UnorderedElementsAreArray(
-                  {0, 1, 2, 3, 4, 5, 6, 7, 50, 60, 61, 190, 191, 192, 193, 194, 195, 196, 197, 198, 199}));
+              testing::UnorderedElementsAreArray({0,  1,   2,   3,   4,   5,   6,   7,   50,  60,  61,
+                                                  70, 190, 191, 192, 193, 194, 195, 196, 197, 198, 199}));
+  EXPECT_EQ(ends, 16);
   EXPECT_EQ(std::set(order.begin(), order.end()).size(), 200);
   const auto next = all.subspan(extremes, 40);
   EXPECT_NEAR(std::reduce(next.begin(), next.end(), 0.0) / 40, 100, 25);
@@ -34,7 +36,7 @@ TEST(Prioritise, BothEndsAndAllThatIsFlaggedComeBeforeTheMiddle) {
 TEST(Prioritise, EachKindKeepsItsOwnEnds) {
   std::vector<ImageRecord> images(200);
   for (int i = 0; i < 200; ++i) images[i] = {.results = {.rank = i + 1, .kind = i == 100 ? 2 : 1}};
-  const auto [order, extremes] = Prioritise(images, {});
+  const auto [order, extremes, ends] = Prioritise(images, {});
   EXPECT_THAT(std::span(order).first(extremes), testing::AllOf(testing::SizeIs(17), testing::Contains(100)));
 }
 

@@ -13,7 +13,7 @@ export const bytesOf = (wire) =>
 for (const [index, group] of report.classes.entries()) {
   group.index = index;
   group.images = group.images.map(([path, picture, outlier, ...values]) => ({
-    group,
+    class: group,
     path,
     picture,
     outlier: Boolean(outlier),
@@ -23,11 +23,27 @@ for (const [index, group] of report.classes.entries()) {
 
 export const images = report.classes.flatMap((group) => group.images);
 
+// Only the worst images have `neighbours`. Two classes may use one path, so it takes both to name an image.
+const byName = new Map(images.map((image) => [JSON.stringify([image.class.name, image.path]), image]));
+const named = (name, path) => byName.get(JSON.stringify([name, path]));
+for (const [name, path, nearest] of report.neighbours) {
+  named(name, path).neighbours = nearest.map((near) => ({ image: named(near[0], near[1]), distance: near[2] }));
+}
+
+export const has = (image, finding) => image.findings?.split(" ").includes(finding) ?? false;
+
 // An unlabelled model has one class, with a sector for each kind of image. Others have none.
 export const { sectors } = report.classes[0];
 
 export const total = (key) => report.classes.reduce((sum, group) => sum + group[key], 0);
 
+export const totalWith = (finding) => report.classes.reduce((sum, group) => sum + (group.findings[finding] ?? 0), 0);
+
+export const groupSizes = new Map();
+for (const [group, size] of report.classes.flatMap((each) => each.groupSizes)) {
+  groupSizes.set(group, (groupSizes.get(group) ?? 0) + size);
+}
+
 export const pictureUrl = ({ picture }) => `data:image/${picture.startsWith("/") ? "jpeg" : "png"};base64,${picture}`;
 
-export const linkTo = (image) => `#disk/${image.group.index}/${image.rank}`;
+export const linkTo = (image) => `#disk/${image.class.index}/${image.rank}`;

@@ -14,10 +14,13 @@ function details(image) {
     ["rank", number(image.rank)],
     ["norm", [image.norm.toFixed(3), image.outlier && make("span.flag", {}, " outlier")]],
     ["typicality", image.typicality.toFixed(3)],
+    image.findings && ["findings", make("span.flag", {}, image.findings)],
+    image.label_quality !== undefined && ["label quality", image.label_quality.toFixed(2)],
+    image.group && ["group", number(image.group)],
     image.suggested_class && ["suggested", readable(image.suggested_class)],
     image.duplicate_of && ["copy of", readable(image.duplicate_of)],
   ];
-  const path = make("label", {}, tickBox(image), " ", make("strong", { id: "path" }, readable(image.path)));
+  const path = make("label", {}, tickBox([image]), " ", make("strong", { id: "path" }, readable(image.path)));
   return [picture(image), make("div", {}, path, facts(pairs.filter(Boolean)))];
 }
 

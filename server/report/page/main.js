@@ -1,10 +1,11 @@
-// Shows the page that the address names: #overview, #disk/CLASS/RANK, #outliers, #relabels or #duplicates.
+// Shows the page that the address names: #overview, #disk/CLASS/RANK, or a list such as #outliers.
 
-import { readable, report, sectors } from "data";
+import { readable, report } from "data";
 import { diskPage } from "disk";
 import { make, number } from "elements";
+import { lists } from "lists";
 import { overview } from "overview";
-import { reviewPage, reviews } from "review";
+import { reviewPage } from "review";
 
 let group = report.classes[0]; // whose disk was last shown
 
@@ -12,10 +13,8 @@ const pages = new Map([
   ["overview", { title: "Overview", build: overview }],
   ["disk", { title: "Disk", build: (rank) => diskPage(group, rank) }],
 ]);
-for (const [name, review] of Object.entries(reviews)) {
-  if (!report.flagsOutliers && review !== reviews.duplicates) continue;
-  if (sectors.length > 0 && review === reviews.relabels) continue;
-  pages.set(name, { title: `${review.title} (${number(review.members.length)})`, build: () => reviewPage(review) });
+for (const [name, list] of lists) {
+  pages.set(name, { title: `${list.title} (${number(list.count)})`, build: () => reviewPage(list) });
 }
 
 const tabs = [...pages].map(([name, { title }]) => make("a", { href: `#${name}` }, title));

@@ -2,21 +2,25 @@
 
 import { images, linkTo, readable, report, sectors, total } from "data";
 import { counted, facts, make, number, paged, picture } from "elements";
+import { lists } from "lists";
 
 const eachEnd = 8;
 const unlabelled = sectors.length > 0;
 
 function figures() {
-  const figure = (count, label) =>
-    make("div.card", {}, make("strong", {}, number(count)), make("span.quiet", {}, label));
+  const figure = (count, label, href) =>
+    make(
+      href ? "a.card" : "div.card",
+      href ? { href } : {},
+      make("strong", {}, number(count)),
+      make("span.quiet", {}, label),
+    );
   return make(
     "div.figures",
     {},
     figure(total("count"), report.embeddings ? "Embeddings" : "Images"),
     unlabelled ? figure(sectors.length, "Kinds") : figure(report.classes.length, "Classes"),
-    report.flagsOutliers && figure(total("outliers"), "Outliers"),
-    report.flagsOutliers && !unlabelled && figure(total("suggestions"), "Suggested relabels"),
-    figure(total("duplicates"), "Duplicates"),
+    [...lists].map(([name, list]) => figure(list.count, list.title, `#${name}`)),
     figure(report.skippedCount, "Skipped files"),
   );
 }
@@ -28,8 +32,8 @@ function samplingNote() {
   return make(
     "p.card",
     { id: "sampled" },
-    `To keep this file small, it holds ${number(images.length)} of the ${number(total("count"))} images: every flagged `,
-    `one, both ends of each ${unlabelled ? "kind" : "class"}, and a random sample of the middle. `,
+    `To keep this file small, it holds ${number(images.length)} of the ${number(total("count"))} images: both ends `,
+    `of each ${unlabelled ? "kind" : "class"}, then the flagged ones, then a random sample of the middle. `,
     bare > 0 && `There was no room for the pictures of ${number(bare)} of those. `,
     "Counts and histograms cover all of them. For more, run hackctl report with --class or --max-size.",
   );
@@ -45,8 +49,14 @@ function end(label, members) {
 function classCard(group, href = `#disk/${group.index}`) {
   const flags = [
     group.outliers && counted(group.outliers, "outlier"),
-    group.suggestions && counted(group.suggestions, "relabel"),
-    group.duplicates && counted(group.duplicates, "duplicate"),
+    ...(report.namesFindings
+      ? [...lists.values()].map(
+          ({ finding }) => group.findings?.[finding] && `${finding} (${number(group.findings[finding])})`,
+        )
+      : [
+          group.suggestions && counted(group.suggestions, "relabel"),
+          group.duplicates && counted(group.duplicates, "duplicate"),
+        ]),
   ];
   const half = Math.ceil(group.images.length / 2);
   return make(

@@ -5,23 +5,25 @@ import { make, number } from "elements";
 
 export const ticked = new Set();
 
-const boxes = new WeakMap(); // each checkbox's image
+const boxes = new WeakMap(); // each checkbox's images
+
+const areTicked = (images) => images.every((image) => ticked.has(image));
 
 export function tick(images, on) {
   for (const image of images) on ? ticked.add(image) : ticked.delete(image);
-  for (const box of document.querySelectorAll("input[type=checkbox]")) box.checked = ticked.has(boxes.get(box));
+  for (const box of document.querySelectorAll("input[type=checkbox]")) box.checked = areTicked(boxes.get(box));
   document.getElementById("ticks").hidden = ticked.size === 0;
   document.getElementById("tick-count").textContent = `${number(ticked.size)} ticked`;
   document.querySelector("canvas")?.dispatchEvent(new Event("repaint"));
 }
 
-export function tickBox(image) {
+export function tickBox(images) {
   const box = make("input", {
     type: "checkbox",
-    checked: ticked.has(image),
-    onchange: () => tick([image], box.checked),
+    checked: areTicked(images),
+    onchange: () => tick(images, box.checked),
   });
-  boxes.set(box, image);
+  boxes.set(box, images);
   return box;
 }
 
@@ -34,11 +36,15 @@ function cell(text = "", isPath = false) {
 
 function download() {
   const rows = [...ticked].map((image) =>
-    [cell(image.path, true), cell(image.group.name), cell(image.suggested_class), cell(image.duplicate_of, true)].join(
-      ",",
-    ),
+    [
+      cell(image.path, true),
+      cell(image.class.name),
+      cell(image.suggested_class),
+      cell(image.duplicate_of, true),
+      cell(image.findings),
+    ].join(","),
   );
-  const text = ["path,class,suggested_class,duplicate_of", ...rows, ""].join("\n");
+  const text = ["path,class,suggested_class,duplicate_of,findings", ...rows, ""].join("\n");
   const href = URL.createObjectURL(new Blob(bytesOf(text), { type: "text/csv" }));
   make("a", { href, download: "ticked.csv" }).click();
 }

@@ -61,7 +61,8 @@ SELECT draft_inputs.input_hash, data FROM draft_inputs CROSS JOIN features ON fe
 WHERE model_id = ?1 AND class_number = ?2 AND draft_inputs.input_hash > coalesce(?3, x'')
   AND (?5 IS NULL OR EXISTS (
     SELECT 1 FROM rankings INDEXED BY rankings_by_hash
-    WHERE model_id = ?1 AND trained_hash = draft_inputs.input_hash AND ordinal >> 32 = ?2 AND norm > ?5))
+    WHERE model_id = ?1 AND trained_hash = draft_inputs.input_hash AND ordinal >> 32 = ?2
+      AND (norm > ?5 OR results ->> 'suggested_class' IS NOT NULL)))
 ORDER BY draft_inputs.input_hash LIMIT ?4;
 
 -- name: add_draft_class
@@ -125,5 +126,6 @@ UPDATE models SET version = ?2, time = ?3,
   (class_count, image_count, outlier_count, duplicate_count, suggestion_count, size) = (
     SELECT sum(wanted), sum(image_count), sum(outlier_count), sum(duplicate_count), sum(suggestion_count),
       total(length(weights)) + total(length(bank)) + total(length(norms)) + total(length(mean))
+        + (SELECT total(length(data)) FROM opinions WHERE model_id = ?1)
     FROM model_classes WHERE model_id = ?1)
 WHERE id = ?1;

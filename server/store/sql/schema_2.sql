@@ -8,7 +8,7 @@ CREATE TABLE rankings (
   path TEXT NOT NULL,
   file_hash BLOB, -- a model that was imported without its features has no hashes
   input_hash BLOB,
-  trained_hash BLOB, -- the input hash, or its leader's if near copies trained as one; null if imported
+  trained_hash BLOB, -- the input hash, or its leader's if near copies trained as one; the input hash if imported
   norm REAL NOT NULL, -- as in the results, for sorting
   thumbnail_id INTEGER,
   results TEXT NOT NULL, -- JSON: a member for each result that has a value
@@ -36,13 +36,31 @@ CREATE INDEX rankings_by_thumbnail ON rankings (thumbnail_id) WHERE thumbnail_id
 CREATE INDEX rankings_by_norm ON rankings (model_id, norm);
 CREATE INDEX rankings_by_hash ON rankings (model_id, trained_hash);
 
+-- Each distinct input that is a copy of another, its leader. A model now keeps these once it is published.
+ALTER TABLE draft_near_copies RENAME TO copies;
+ALTER TABLE copies ADD COLUMN kind TEXT NOT NULL DEFAULT 'near'; -- or 'edited'
+
 -- One for each row of a model's ranking, or none for a model of format 1.
 CREATE TABLE kept_features (
   model_id INTEGER NOT NULL REFERENCES models ON DELETE CASCADE,
   ordinal INTEGER NOT NULL,
   checksum INTEGER NOT NULL, -- of data
+  sketch BLOB, -- see duplicates.h; none for an embedding or an exact copy
   data BLOB NOT NULL, -- see compact_row.h
   PRIMARY KEY (model_id, ordinal)
 );
 
 ALTER TABLE models ADD COLUMN features_size INTEGER NOT NULL DEFAULT 0; -- of its kept features
+
+-- A screened model of several classes has one.
+CREATE TABLE opinions (
+  model_id INTEGER PRIMARY KEY REFERENCES models ON DELETE CASCADE,
+  checksum INTEGER NOT NULL, -- of data
+  data BLOB NOT NULL -- safetensors
+);
+
+ALTER TABLE features ADD COLUMN shot BLOB; -- see core/features/shot.h; null for an embedding, and from format 1
+
+-- JSON: the number of images with each finding that occurs.
+ALTER TABLE models ADD COLUMN findings TEXT NOT NULL DEFAULT '{}';
+ALTER TABLE model_classes ADD COLUMN findings TEXT NOT NULL DEFAULT '{}';

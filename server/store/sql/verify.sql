@@ -43,7 +43,10 @@ FROM (
 WHERE held != image_count
 UNION ALL
 SELECT format('model %s@%d of project %s has damaged results in %d rows', name, version, project, count(*))
-FROM models JOIN rankings ON model_id = models.id WHERE version IS NOT NULL AND NOT json_valid(results) GROUP BY models.id;
+FROM models JOIN rankings ON model_id = models.id WHERE version IS NOT NULL AND NOT json_valid(results) GROUP BY models.id
+UNION ALL
+SELECT format('model %s%s of project %s has damaged weights for its labels', name, '@' || version, project)
+FROM models JOIN opinions ON model_id = models.id WHERE NOT deleted AND checksum != checksum(data);
 
 -- name: count_stored
 SELECT (SELECT count(*) FROM datasets WHERE version IS NOT NULL AND NOT deleted),

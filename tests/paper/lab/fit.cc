@@ -16,11 +16,13 @@ std::string WeightsIn(std::string_view checkpoint, std::string_view final_weight
   return WriteSafetensors(weights);
 }
 
-// The class, with its rivals' banks, as a model would hold it.
+// The class, with its rivals' banks, as a model would hold it. The experiments study the encoder alone, which
+// is what gives the norm in the first edition.
 Scorer ScorerOf(const FitProblem& problem, std::string weights, const Device& device) {
-  const EncoderSpec& encoder = problem.options.encoder;
+  EncoderSpec encoder = problem.options.encoder;
+  encoder.edition = 1;
   SavedClass saved{.weights = std::move(weights), .mean = problem.members.Mean()};
-  if (encoder.recipe == Recipe::kAnchored) saved.bank = SaveBank(problem.members.Head(encoder.BankSize()));
+  if (encoder.recipe == Recipe::kAnchored) saved.bank = SaveBank(problem.members.Head(encoder.BankSize(0)));
   while (saved.rivals.size() < problem.rivals.size()) saved.rivals.push_back(saved.rivals.size() + 1);
   Scorer scorer(encoder, device);
   scorer.Add(problem.class_name, std::move(saved));

@@ -9,19 +9,22 @@ from hack._client import Client, Dataset, TrainingOptions
 from hack._errors import Denied, Exhausted, HackError, HackWarning, InvalidInput, JobFailed, NotFound, Unavailable
 from hack._job import Job
 from hack._model import Model
-from hack._rows import Row, Rows, SkippedFile
+from hack._rows import Explanation, Neighbour, Neighbours, Row, Rows, SkippedFile
 
 __all__ = [
     "Client",
     "Dataset",
     "Denied",
     "Exhausted",
+    "Explanation",
     "HackError",
     "HackWarning",
     "InvalidInput",
     "Job",
     "JobFailed",
     "Model",
+    "Neighbour",
+    "Neighbours",
     "NotFound",
     "Row",
     "Rows",

@@ -32,6 +32,7 @@ class TrainingOptions(TypedDict, total=False):
     duplicates: Literal["exact", "near"]
     unlabelled: bool
     strict: bool
+    false_alarm: float
 
 
 @dataclass(frozen=True, kw_only=True)

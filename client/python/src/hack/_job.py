@@ -13,10 +13,15 @@ from hack.v1 import job_service_pb2 as rpc
 
 STAGES = {
     "download": "downloading weights",
+    "shots": "measuring cached pictures",
     "features": "reading images",
+    "copies": "finding copies",
+    "labels": "weighing the labels",
+    "screen": "screening classes",
     "negatives": "making negatives",
     "fit": "training",
     "review": "comparing classes",
+    "alarms": "setting thresholds",
 }
 BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
 

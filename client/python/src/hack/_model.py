@@ -7,14 +7,16 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
+import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from hack._connection import Connection
 from hack._errors import HackWarning, InvalidInput, NotFound
 from hack._inputs import AnyPath, Images, OneImage, Source, in_batches, one_input, open_images
-from hack._rows import Row, Rows, SkippedFile, row_of
+from hack._rows import Explanation, Neighbours, Row, Rows, SkippedFile, neighbours_of, row_of
 from hack._text import class_text, from_wire, short_name, to_wire
 from hack.v1 import model_service_pb2 as rpc
 from hack.v1 import scoring_service_pb2 as scoring
@@ -23,6 +25,16 @@ from hack.v1.images_pb2 import Input
 INPUTS_AT_ONCE = 256
 LARGEST_PAGE = 10_000
 REPORT_FORMATS = {".html": rpc.REPORT_FORMAT_HTML, ".htm": rpc.REPORT_FORMAT_HTML, ".png": rpc.REPORT_FORMAT_PNG}
+
+
+def write_whole(out: Path, parts: Iterable[bytes]) -> None:
+    """A failure leaves an older file as it was."""
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=out.parent) as folder:
+        draft = Path(folder, out.name)
+        with draft.open("wb") as file:
+            file.writelines(parts)
+        draft.replace(out)
 
 
 class Model:
@@ -38,6 +50,8 @@ class Model:
         self.image_count: int = model.image_count
         self.outlier_count: int = model.outlier_count
         self.skipped_count: int = model.skipped_count
+        self.finding_counts: dict[str, int] = {counted.finding: counted.image_count for counted in model.findings}
+        self.false_alarm: float | None = model.options.false_alarm if model.options.HasField("false_alarm") else None
 
     def __repr__(self) -> str:
         return f"<hack.Model {self.name!r}: {self.image_count} images, {self.outlier_count} outliers>"
@@ -48,9 +62,20 @@ class Model:
         return [from_wire(listed.class_name) for page in pages for listed in page.classes]
 
     def ranking(
-        self, *, class_name: str | int | None = None, worst: int | None = None, threshold: float | None = None
+        self,
+        *,
+        class_name: str | int | None = None,
+        worst: int | None = None,
+        threshold: float | None = None,
+        finding: str | Iterable[str] | None = None,
+        group: int | None = None,
+        kind: int | None = None,
     ) -> Rows:
-        """By class and rank, or only the `worst` by falling norm. `threshold` flags outliers past that norm."""
+        """By class and rank, or only the `worst` by falling norm. `threshold` flags outliers past that norm.
+
+        `finding` keeps the images that have it, or one of several; "any" keeps all that have one. `group` and `kind`
+        keep those with that number in that column.
+        """
         if worst is not None and worst < 1:
             raise InvalidInput(f"worst is a number of images, from 1 up; not {worst}")
         request = rpc.ListRankingRequest(
@@ -59,6 +84,9 @@ class Model:
             class_name=class_text(class_name),
             worst_first=worst is not None,
             threshold=threshold,
+            findings=[finding] if isinstance(finding, str) else finding,
+            group=group,
+            kind=kind,
         )
         pages = self._daemon.pages(request, rpc.ListRankingResponse)
         return Rows(islice((row_of(image) for page in pages for image in page.images), worst))
@@ -92,12 +120,47 @@ class Model:
         request = rpc.RenderReportRequest(
             model=self._resource, format=REPORT_FORMATS[out.suffix.lower()], class_name=class_text(class_name)
         )
-        out.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=out.parent) as folder:  # a failure leaves an older file whole
-            draft = Path(folder, out.name)
-            with draft.open("wb") as file:
-                file.writelines(part.part for part in self._daemon.stream(request, rpc.RenderReportResponse))
-            draft.replace(out)
+        write_whole(out, (part.part for part in self._daemon.stream(request, rpc.RenderReportResponse)))
+
+    def similar(self, image: OneImage, count: int = 10) -> Neighbours:
+        """The nearest training images. Text that names no file is the `path` of a training image, which is left out."""
+        if count < 1:
+            raise InvalidInput(f"count is a number of images, from 1 up; not {count}")
+        request = rpc.FindSimilarRequest(model=self._resource, count=count, **self._about(image))
+        return neighbours_of(self._daemon.call(request, rpc.FindSimilarResponse).images)
+
+    def explain(
+        self, image: OneImage, out: AnyPath | None = None, *, class_name: str | int | None = None
+    ) -> Explanation:
+        """What was found about an image, given as to `similar`. `out` is a .png file for it beside its neighbours.
+
+        A new image is judged against `class_name`, or the class that fits best.
+        """
+        if out is not None and Path(out).suffix.lower() != ".png":
+            raise InvalidInput(f"the file ends in .png; not '{os.fspath(out)}'")
+        request = rpc.ExplainImageRequest(model=self._resource, with_picture=out is not None, **self._about(image))
+        if class_name is not None:
+            if not request.HasField("input"):
+                raise InvalidInput(f"class_name is for judging a new image, and there is no file '{image!s}'")
+            request.input.class_name = class_text(class_name)
+        answer = self._daemon.call(request, rpc.ExplainImageResponse)
+        if out is not None:
+            write_whole(Path(out), [answer.picture])
+        return Explanation(
+            row=row_of(answer.image),
+            reasons=[from_wire(reason) for reason in answer.reasons],
+            threshold=answer.threshold if answer.HasField("threshold") else None,
+            neighbours=neighbours_of(answer.neighbours),
+            group_size=answer.group_size or None,
+        )
+
+    def embeddings(self) -> NDArray[np.float32]:
+        """The features, with a row for each row of `ranking()`, in that order. Pixels run from 0 to 1."""
+        parts = self._daemon.stream(rpc.ExportEmbeddingsRequest(model=self._resource), rpc.ExportEmbeddingsResponse)
+        with tempfile.TemporaryFile() as file:  # so that they are in memory only once
+            file.writelines(part.part for part in parts)
+            file.seek(0)
+            return np.asarray(np.load(file), np.float32)
 
     def score(
         self,
@@ -142,6 +205,11 @@ class Model:
             if isinstance(image, str | os.PathLike):
                 raise type(error)(f"cannot score '{os.fspath(image)}': {error}") from None
             raise
+
+    def _about(self, image: OneImage) -> dict[str, Any]:
+        if isinstance(image, str) and not Path(image).is_file():
+            return {"id": to_wire(image)}
+        return {"input": one_input(self._daemon, image, 0)}
 
     def _with_classes(self, source: Source, forced: str | None) -> Iterator[Input]:
         known = {to_wire(name) for name in self.classes}

@@ -1,12 +1,13 @@
 """What HACK says about images."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 from google.protobuf.descriptor import FieldDescriptor
 
 from hack._text import from_wire
-from hack.v1 import images_pb2
+from hack.v1 import images_pb2, model_service_pb2
 
 if TYPE_CHECKING:
     import pandas
@@ -39,9 +40,19 @@ class Row:
     suggested_class: str | None
     suggestion_margin: float | None
     duplicate_of: str | None
-    duplicate_kind: Literal["exact", "near"] | None
+    duplicate_kind: Literal["exact", "near", "edited"] | None
     kind: int | None
     error: str | None
+    findings: str | None = None  # words with spaces between, such as "blurry dark"
+    label_quality: float | None = None
+    group: int | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Neighbour(Row):
+    """A training image's row of the ranking, and its distance from the image that was asked about."""
+
+    distance: float
 
 
 class Rows(list[Row]):
@@ -49,15 +60,29 @@ class Rows(list[Row]):
 
     def to_pandas(self) -> "pandas.DataFrame":
         """With the column names of ranking.csv, and `error`."""
-        import pandas  # optional
+        return frame_of(self)
 
-        table = {}
-        for field in FIELDS:
-            name = ATTRIBUTES[field.name]
-            table["class" if name == "class_name" else name] = pandas.Series(
-                [getattr(row, name) for row in self], dtype=pandas.api.types.pandas_dtype(DTYPES[field.type])
-            )
-        return pandas.DataFrame(table)
+
+class Neighbours(list[Neighbour]):
+    """A list of neighbours, nearest first, which can also be a table."""
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """With the columns of `Rows.to_pandas`, and `distance`."""
+        return frame_of(self).assign(distance=[row.distance for row in self])
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Explanation:
+    """One image's findings, with the evidence for them. Print it to read the reasons."""
+
+    row: Row
+    reasons: list[str]  # sentences for a person, whose wording may change
+    threshold: float | None  # the norm past which an image of its class is an outlier
+    neighbours: Neighbours
+    group_size: int | None
+
+    def __str__(self) -> str:
+        return "\n".join(self.reasons)
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +91,19 @@ class SkippedFile:
     reason: str
 
 
-def row_of(image: images_pb2.ScoredImage) -> Row:
+def frame_of(rows: Sequence[Row]) -> "pandas.DataFrame":
+    import pandas  # optional
+
+    table = {}
+    for field in FIELDS:
+        name = ATTRIBUTES[field.name]
+        table["class" if name == "class_name" else name] = pandas.Series(
+            [getattr(row, name) for row in rows], dtype=pandas.api.types.pandas_dtype(DTYPES[field.type])
+        )
+    return pandas.DataFrame(table)
+
+
+def cells_of(image: images_pb2.ScoredImage) -> dict[str, Any]:
     cells: dict[str, Any] = dict.fromkeys(ATTRIBUTES.values())
     cells["path"] = ""
     for field, value in image.ListFields():
@@ -76,4 +113,12 @@ def row_of(image: images_pb2.ScoredImage) -> Row:
         elif isinstance(value, str):
             value = from_wire(value)
         cells[ATTRIBUTES[field.name]] = value
-    return Row(**cells)
+    return cells
+
+
+def row_of(image: images_pb2.ScoredImage) -> Row:
+    return Row(**cells_of(image))
+
+
+def neighbours_of(found: Iterable[model_service_pb2.SimilarImage]) -> Neighbours:
+    return Neighbours(Neighbour(**cells_of(similar.image), distance=similar.distance) for similar in found)

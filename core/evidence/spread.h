@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+namespace hack {
+
+// Where some distances lie, by measures that a few far ones do not move.
+struct Spread {
+  double middle = 0;  // the median
+  double width = 1;   // from there to the 84th percentile, which is one deviation of a normal distribution
+
+  double Widths(double value) const { return (value - middle) / width; }
+  double At(double widths) const { return middle + widths * width; }
+};
+
+// Of the values that lie within `widths` of their own middle. It starts from the lower 55% and takes in more
+// until it meets a gap, so that it holds when nearly half of the values are far. There must be at least one.
+Spread SpreadOf(std::vector<double> values, double widths = 3.5);
+
+}  // namespace hack

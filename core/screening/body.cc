@@ -1,0 +1,157 @@
+#include "core/screening/body.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/analysis/ranking.h"
+#include "core/evidence/spread.h"
+#include "core/neighbours/neighbours.h"
+#include "core/screening/components.h"
+
+namespace hack {
+namespace {
+
+// Dirt may vouch for itself while the dense parts are sought, so that line is the stricter one.
+constexpr double kDenseWidths = 2.5;
+constexpr double kBodyWidths = 3.5;
+constexpr std::size_t kFewestToScreen = 8;
+
+// Grows a class's body from its dense parts. An image's gap is its squared distance to its k-th neighbour.
+class BodyFinder {
+ public:
+  explicit BodyFinder(const Features& rows)
+      : rows_(rows),
+        k_(std::clamp<std::size_t>(rows.size() / 8, 2, kNeighbours)),
+        squares_(rows.size() * rows.size()) {
+    const double unit = rows.shape().IsVector() ? 1 : 255 * 255;
+    ForEachQuery(rows, rows, SIZE_MAX, [&](std::size_t row, std::span<const double> squares) {
+      std::ranges::transform(squares, &squares_[row * rows.size()], [&](double square) {
+        return static_cast<float>(std::min(square / unit, 1e37));
+      });
+    });
+  }
+
+  // The largest dense part, and the others that are large enough to be a kind of the class. One that the
+  // rivals have too is dirt that was spread over the classes.
+  Rows Seeds(const ScreeningProblem& problem) const {
+    Rows all(rows_.size());
+    std::iota(all.begin(), all.end(), 0);
+    std::vector<Neighbourhood> nearest(rows_.size());
+    Offer(all, nearest);
+    const double line = SpreadOf(Gaps(nearest, all), kDenseWidths).At(kDenseWidths);
+    std::vector<Rows> links(rows_.size());
+    for (const std::size_t row : all) {
+      const std::span<const std::uint32_t> neighbours = nearest[row].rows().first(k_);
+      if (Gap(nearest[row]) <= line) links[row].assign(neighbours.begin(), neighbours.end());
+    }
+    const std::vector<Rows> parts = ConnectedParts(links);
+    const double least = LeastKind(parts, problem);
+    Rows seeds = parts.front();
+    for (const Rows& part : std::span(parts).subspan(1)) {
+      if (part.size() <= k_ || static_cast<double>(part.size()) < least) break;
+      if (UsualSquareTo(rows_.Pick(part), problem.rival_samples(), k_) > line)
+        seeds.insert(seeds.end(), part.begin(), part.end());
+    }
+    return seeds;
+  }
+
+  // Takes in whatever is no farther from the body than its own images are, until there is no more.
+  Rows Grow(Rows added) const {
+    Rows body;
+    std::vector<bool> is_in(rows_.size());
+    std::vector<Neighbourhood> nearest(rows_.size());
+    while (!added.empty()) {
+      Offer(added, nearest);
+      for (const std::size_t row : added) is_in[row] = true;
+      body.insert(body.end(), added.begin(), added.end());
+      const double line = SpreadOf(Gaps(nearest, body), kBodyWidths).At(kBodyWidths);
+      added.clear();
+      for (std::size_t row = 0; row < rows_.size(); ++row) {
+        if (!is_in[row] && Gap(nearest[row]) <= line) added.push_back(row);
+      }
+    }
+    std::ranges::sort(body);
+    return body;
+  }
+
+ private:
+  void Offer(const Rows& offered, std::vector<Neighbourhood>& nearest) const {
+    for (std::size_t row = 0; row < rows_.size(); ++row) {
+      for (const std::size_t other : offered) {
+        const float square = squares_[row * rows_.size() + other];
+        if (other != row && nearest[row].Admits(square)) nearest[row].Offer(square, other);
+      }
+    }
+  }
+
+  double Gap(const Neighbourhood& nearest) const {
+    const std::span<const double> squares = nearest.distances();
+    return squares.empty() ? 0 : squares[std::min(k_, squares.size()) - 1];
+  }
+
+  std::vector<double> Gaps(const std::vector<Neighbourhood>& nearest, const Rows& rows) const {
+    std::vector<double> gaps(rows.size());
+    std::ranges::transform(rows, gaps.begin(), [&](std::size_t row) { return Gap(nearest[row]); });
+    return gaps;
+  }
+
+  // A kind is half as large as the part that the middle image is in, or else large in itself. A data set with
+  // no labels makes no claim to be of one kind.
+  double LeastKind(std::span<const Rows> parts, const ScreeningProblem& problem) const {
+    constexpr double kUnlabelledShare = 0.025;
+    constexpr double kLargeShare = 0.1;
+    constexpr double kLargeCount = 100;
+    std::size_t left = 0;
+    for (const Rows& part : parts) left += part.size();
+    std::size_t middle = 0;
+    for (std::size_t passed = 0; 2 * passed < left;) passed += parts[middle++].size();
+    const double share = problem.spec.unlabelled
+                             ? kUnlabelledShare
+                             : std::max(kLargeShare, kLargeCount / static_cast<double>(problem.members));
+    return std::min(static_cast<double>(parts[middle - 1].size()) / 2,
+                    share * static_cast<double>(rows_.size()));
+  }
+
+  const Features& rows_;
+  std::size_t k_;
+  std::vector<float> squares_;  // between each two rows
+};
+
+// If nearly all labels of a class seem wrong, the class is judged as it was given.
+Features WithoutWrongLabels(const ScreeningProblem& problem) {
+  if (problem.opinion == nullptr) return problem.candidates;
+  const std::vector<LabelVerdict> labels =
+      problem.opinion->Judge(problem.candidates, problem.number, problem.rivals);
+  Rows right;
+  for (std::size_t row = 0; row < labels.size(); ++row) {
+    if (!labels[row].IsWrong()) right.push_back(row);
+  }
+  return 4 * right.size() < labels.size() ? problem.candidates : problem.candidates.Pick(right);
+}
+
+}  // namespace
+
+double UsualSquareTo(const Features& images, std::span<const Features> samples, std::size_t count) {
+  std::vector<Neighbourhood> nearest(images.size());
+  for (const Features& sample : samples) {
+    const std::vector<Neighbourhood> found = FindNeighbours(images, sample);
+    for (std::size_t row = 0; row < images.size(); ++row) nearest[row].Merge(found[row]);
+  }
+  std::vector<double> squares;
+  for (const Neighbourhood& image : nearest) {
+    if (image.distances().size() >= count) squares.push_back(std::pow(image.distances()[count - 1], 2));
+  }
+  return squares.empty() ? INFINITY : Percentiles(std::move(squares)).Quantile(0.5);
+}
+
+Features ScreenClass(const ScreeningProblem& problem) {
+  Features rows = WithoutWrongLabels(problem);
+  if (rows.size() < kFewestToScreen) return rows;
+  const BodyFinder finder(rows);
+  Rows body = finder.Grow(finder.Seeds(problem));
+  body.resize(std::min(body.size(), problem.spec.BankSize(problem.members)));
+  return rows.Pick(body);
+}
+
+}  // namespace hack

@@ -1,0 +1,151 @@
+#include "core/screening/screened_fit.h"
+
+#include <algorithm>
+#include <numeric>
+#include <optional>
+#include <set>
+
+#include "core/analysis/ranking.h"
+#include "core/evidence/assessor.h"
+#include "core/screening/islands.h"
+
+namespace hack {
+namespace {
+
+std::vector<double> EachClue(std::span<const Clues> clues, double Clues::* clue) {
+  std::vector<double> values(clues.size());
+  std::ranges::transform(clues, values.begin(), clue);
+  return values;
+}
+
+std::vector<Clues> CluesAt(std::span<const Clues> clues, const Rows& rows) {
+  std::vector<Clues> picked(rows.size());
+  std::ranges::transform(rows, picked.begin(), [&](std::size_t row) { return clues[row]; });
+  return picked;
+}
+
+// An image is off-topic only if it is far both by the data set's measure and by its class's, which may be the
+// more varied. `own` is of the class's bank.
+Spread TopicOf(const Surroundings& around, Spread own) {
+  constexpr std::size_t kSampleSize = 256;
+  if (around.rivals.empty()) return own;
+  Features sample = around.witness(around.number).bank.Head(kSampleSize / (1 + around.rivals.size()));
+  for (const std::size_t rival : around.rivals) {
+    const Features& bank = around.witness(rival).bank;
+    for (std::size_t row = 0; row < std::min(bank.size(), kSampleSize / (1 + around.rivals.size())); ++row)
+      sample.Append(bank, row);
+  }
+  const Surroundings banks{around.number, around.rivals, around.witness};
+  const Spread all = SpreadOf(EachClue(GatherClues(sample, banks, nullptr), &Clues::from_all));
+  own.width = std::max(own.width, all.width / 2);
+  return own.At(kOffTopicWidths) > all.At(kOffTopicWidths) ? own : all;
+}
+
+// The kinds are learnt from the bank, and from as many more members as lie no farther out than it does.
+KindMap FindKinds(const Features& members, const Rows& distinct, const Features& bank) {
+  std::vector<Neighbourhood> around = FindNeighbours(bank, bank);
+  const double farthest = std::ranges::max(around, {}, &Neighbourhood::MeanDistance).MeanDistance();
+  const std::set<InputHash> banked(bank.hashes().begin(), bank.hashes().end());
+  Rows others;
+  std::ranges::copy_if(distinct, std::back_inserter(others),
+                       [&](std::size_t row) { return !banked.contains(members.hash(row)); });
+  std::ranges::copy_if(FindNeighbours(members.Pick(others), bank), std::back_inserter(around),
+                       [&](const Neighbourhood& member) { return member.MeanDistance() <= farthest; });
+  return {around, bank};
+}
+
+// If too few are sound, the class is trained as it was given.
+Rows SoundRows(const MeasuredClass& measured, const GroupMap& groups) {
+  const std::vector<std::optional<Membership>> memberships = groups.Find(measured.members, measured.clues);
+  Rows sound;
+  std::ranges::copy_if(measured.distinct, std::back_inserter(sound), [&](std::size_t row) {
+    const Clues& clues = measured.clues[row];
+    return !memberships[row] && !clues.label.value_or(LabelVerdict()).IsWrong() &&
+           measured.topic.Widths(clues.from_all) <= kOffTopicWidths;
+  });
+  return 8 * sound.size() < measured.distinct.size() ? measured.distinct : sound;
+}
+
+FitProblem EncoderProblem(const ScreenedProblem& problem, const Rows& sound, std::span<const Clues> clues,
+                          const KindMap* kinds) {
+  Rows trained;
+  std::ranges::copy_if(sound, std::back_inserter(trained), [&](std::size_t row) {
+    return !problem.options.encoder.HasTrainedNorm() ||
+           !IsHeldOut(problem.options, problem.members.hash(row));
+  });
+  if (trained.empty()) trained = sound;
+  const Surroundings banks{problem.around.number, problem.around.rivals, problem.around.witness};
+  const bool is_pixels = !problem.members.shape().IsVector();
+  return {.options = problem.options,
+          .class_name = banks.witness(banks.number).name,
+          .members = problem.members.Pick(trained),
+          .rivals = is_pixels ? problem.rival_samples() : std::vector<Features>(),
+          .particles = problem.pack(trained.size()),
+          .engine = problem.engine,
+          .checkpoint = problem.checkpoint,
+          .anchors = AnchorsIn(CluesAt(clues, trained)),
+          .measure = [banks,
+                      kinds](const Features& images) { return AnchorsIn(GatherClues(images, banks, kinds)); },
+          .has_negatives = is_pixels};
+}
+
+}  // namespace
+
+Features UnderLeaders(Features rows, const Leaders& leaders) {
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    if (const auto found = leaders.find(rows.hash(row)); found != leaders.end())
+      rows.SetHash(row, found->second);
+  }
+  return rows;
+}
+
+std::vector<std::size_t> DistinctRows(const Features& rows) {
+  Rows order(rows.size());
+  std::iota(order.begin(), order.end(), 0);
+  const auto hash_of = [&](std::size_t row) -> const InputHash& { return rows.hash(row); };
+  std::ranges::stable_sort(order, {}, hash_of);
+  order.erase(std::ranges::unique(order, {}, hash_of).begin(), order.end());
+  return order;
+}
+
+bool IsHeldOut(const TrainingOptions& options, const InputHash& hash) {
+  return options.false_alarm && (!options.encoder.HasTrainedNorm() || hash.back() % 5 == 0);
+}
+
+FittedClass FitScreened(const ScreenedProblem& problem, const Device& device, const FitProgress& progress,
+                        const CheckpointOffer& offer) {
+  const EncoderSpec& spec = problem.options.encoder;
+  const Features& members = problem.members;
+  const Features& bank = problem.around.witness(problem.around.number).bank;
+  const Rows distinct = DistinctRows(members);
+  const auto kinds =
+      spec.unlabelled ? std::make_unique<KindMap>(FindKinds(members, distinct, bank)) : nullptr;
+  const std::vector<Clues> clues = GatherClues(members, problem.around, kinds.get());
+
+  const std::set<InputHash> banked(bank.hashes().begin(), bank.hashes().end());
+  std::vector<Clues> of_bank;
+  for (const std::size_t row : distinct) {
+    if (banked.contains(members.hash(row))) of_bank.push_back(clues[row]);
+  }
+  const MeasuredClass measured{members, clues, distinct, SpreadOf(EachClue(of_bank, &Clues::from_class)),
+                               TopicOf(problem.around, SpreadOf(EachClue(of_bank, &Clues::from_all)))};
+  const GroupMap groups = FindGroups(measured, problem.rival_samples);
+  const Rows sound = SoundRows(measured, groups);
+
+  FittedClass fitted = FitClass(EncoderProblem(problem, sound, clues, kinds.get()), device, progress, offer);
+  const std::vector<Clues> of_sound = CluesAt(clues, sound);
+  std::vector<double> encoder_norms;
+  if (spec.HasTrainedNorm() && !fitted.has_collapsed) {
+    for (const Placement& placed :
+         ClassEncoder(spec, fitted.weights, device).Place(members.Pick(sound), AnchorsIn(of_sound)))
+      encoder_norms.push_back(placed.norm);
+  }
+  fitted.weights = groups.AddTo(Yardstick(of_sound, encoder_norms, measured.topic).AddTo(fitted.weights));
+  if (kinds) fitted.weights = kinds->AddTo(fitted.weights);
+  fitted.results = Assessor(spec, fitted.weights, bank, device).Judge(members, clues, problem.around);
+  AddRanks(fitted.results);
+  fitted.outlier_threshold = kOutlierNorm;
+  return fitted;
+}
+
+}  // namespace hack

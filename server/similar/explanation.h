@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "server/similar/nearest_images.h"
+
+namespace hack {
+
+// What is known about one image, from the ranking or new.
+struct Explanation {
+  ImageRecord image;
+  std::vector<NearImage> neighbours;
+  std::optional<ImageRecord> original;  // that it is a copy of
+  std::int64_t group_size = 0;
+};
+
+// Looks up the image's original and its group.
+Explanation Explain(ModelStore& models, const ModelRecord& model, ImageRecord image,
+                    std::vector<NearImage> neighbours);
+
+// Sentences for a person, about the norm, each finding, the label and the neighbours.
+std::vector<std::string> ReasonsOf(const Explanation& explanation);
+
+// A PNG file of the image, whose thumbnail this takes, beside its original and its neighbours.
+std::string DrawExplanation(ModelStore& models, const Explanation& explanation, std::string thumbnail);
+
+}  // namespace hack

@@ -1,0 +1,197 @@
+"""What the default recipe finds, from generated pictures and embeddings to the ranking and to `score`."""
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw, ImageFilter
+
+import hack
+
+pytestmark = pytest.mark.filterwarnings("ignore::hack.HackWarning")
+QUICK = {"epochs": 4, "progress": False}
+SIDE = 192
+SHAPES = ["disc", "post", "beam"]
+WIDTH = 48
+
+
+def picture(shape, random):
+    """A light shape on a grainy, mottled ground."""
+    ground = Image.fromarray(random.integers(60, 110, (6, 6), dtype=np.uint8)).resize((SIDE, SIDE), Image.BICUBIC)
+    x, y, size = *random.normal(SIDE / 2, 3, 2), random.uniform(44, 56)
+    wide, tall = {"disc": (1, 1), "post": (0.3, 1.6), "beam": (1.6, 0.3), "dot": (0.3, 0.3)}[shape]
+    draw = ImageDraw.Draw(ground)
+    (draw.ellipse if shape == "disc" else draw.rectangle)(
+        (x - wide * size, y - tall * size, x + wide * size, y + tall * size), int(random.integers(190, 220))
+    )
+    return Image.fromarray((np.asarray(ground) + random.normal(0, 10, (SIDE, SIDE))).clip(0, 255).astype(np.uint8))
+
+
+def faulty(random):
+    """For each finding, a picture that deserves it when it is filed under "disc"."""
+    return {
+        "off-topic": picture("post", random).point(lambda level: 255 - level),
+        "mislabelled": picture("beam", random),
+        "blurry": picture("disc", random).filter(ImageFilter.GaussianBlur(6)),
+        "dark": picture("disc", random).point(lambda level: level // 12),
+        "overexposed": picture("disc", random).point(lambda level: min(255, level + 175)),
+        "blank": Image.new("L", (SIDE, SIDE), 128),
+        "tiny": picture("disc", random).reduce(10),
+    }
+
+
+def save(folder, pictures):
+    for name, image in pictures.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        image.save(folder / f"{name}.png")
+    return folder
+
+
+def words(row):
+    return set((row.findings or "").split())
+
+
+def in_order(rows):
+    return sorted(rows, key=lambda row: int(row.path))
+
+
+def share(rows, holds):
+    return np.mean([bool(holds(row)) for row in rows])
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    random = np.random.default_rng(0)
+    pictures = {f"{shape}/{index}": picture(shape, random) for shape in SHAPES for index in range(60)}
+    pictures |= {f"disc/{finding}": image for finding, image in faulty(random).items()}
+    pictures["disc/copy"] = pictures["disc/0"].resize((150, 150), Image.LANCZOS)
+    return save(tmp_path_factory.mktemp("shapes"), pictures)
+
+
+@pytest.fixture(scope="module")
+def shapes(client, folder):
+    return client.rank(folder, name="shapes", encoder="lenet", **QUICK)
+
+
+def test_each_faulty_picture_gets_its_finding_and_the_others_get_none(shapes):
+    rows = {row.path: row for row in shapes.ranking()}
+    expected = {f"disc/{finding}.png": finding for finding in [*faulty(np.random.default_rng(0)), "copy"]}
+    assert {path: row.findings for path, row in rows.items() if row.findings} == expected
+    assert rows["disc/mislabelled.png"].suggested_class == "beam"
+    assert rows["disc/mislabelled.png"].suggestion_margin > 1
+    assert min(rows.values(), key=lambda row: row.label_quality).path == "disc/mislabelled.png"
+    assert rows["disc/off-topic.png"].outlier
+    assert rows["disc/copy.png"].duplicate_of == "disc/0.png"
+
+
+def test_a_training_picture_scores_as_it_ranked(shapes, folder):
+    ranked = {row.path: row for row in shapes.ranking()}
+    for row in shapes.score(folder):
+        before = ranked[row.path]
+        assert (row.norm, row.label_quality) == pytest.approx((before.norm, before.label_quality), abs=1e-4)
+        assert words(row) == words(before) | {"copy"}
+
+
+def test_a_new_picture_gets_its_finding_and_a_leak_names_its_original(shapes, folder, tmp_path):
+    random = np.random.default_rng(1)
+    leak = Image.open(folder / "disc/7.png").resize((120, 120), Image.LANCZOS)
+    pictures = faulty(random) | {"copy": leak, "none": picture("disc", random)}
+    rows = {row.path: row for row in shapes.score(save(tmp_path, {f"disc/{name}": it for name, it in pictures.items()}))}
+    assert {path: row.findings or "none" for path, row in rows.items()} == {f"disc/{name}.png": name for name in pictures}
+    original = next(row for row in shapes.ranking() if row.path == "disc/7.png")
+    assert rows["disc/copy.png"].duplicate_of == original.path
+    assert rows["disc/copy.png"].norm == pytest.approx(original.norm, abs=0.1)  # its original does not vouch for it
+
+
+def test_alike_pictures_that_stand_apart_in_a_large_class_are_one_rare_group(client):
+    random = np.random.default_rng(0)
+    small = [np.asarray(picture(shape, random).reduce(8)) for shape in ["disc"] * 1500 + ["dot"] * 14]
+    rows = in_order(client.rank(np.stack(small), name="dots", epochs=1, progress=False).ranking())
+    assert {(row.findings, row.group, row.outlier) for row in rows[1500:]} == {("rare-group", 1, False)}
+    assert not any(row.group for row in rows[:1500])
+
+
+def blobs(random, labels):
+    return (random.normal(size=(len(labels), WIDTH)) + 9 * np.eye(WIDTH)[labels]).astype(np.float32)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "dirt", "alike", "spread"),
+    [
+        ([20, 20, 20], 6, False, True),
+        ([2000, 100, 20], 40, False, True),
+        ([100, 100, 100], 200, False, True),
+        ([100, 100, 100], 200, True, True),
+        ([100, 100, 100], 30, True, False),
+        ([300], 25, True, False),
+    ],
+)
+def test_off_topic_rows_lie_outside_in_the_ranking_and_when_scored(client, sizes, dirt, alike, spread):
+    random = np.random.default_rng(0)
+    labels = np.repeat(range(len(sizes)), sizes)
+
+    def foreign(count):
+        return blobs(random, np.full(count, -1)) * 1.3 if alike else blobs(random, random.integers(5, WIDTH, count)) * 2
+
+    filed = random.choice(labels, dirt) if spread else np.zeros(dirt, int)
+    model = client.rank(np.vstack([blobs(random, labels), foreign(dirt)]), np.r_[labels, filed], name="dirty", **QUICK)
+    rows = in_order(model.ranking())
+    good, bad = rows[: len(labels)], [*rows[len(labels) :], *model.score(foreign(20))]
+    assert {(row.findings, row.outlier) for row in bad} == {("off-topic", True)}
+    assert share(good, words) <= 0.02
+    assert len({row.group for row in rows[len(labels) :]}) == 1
+    assert bool(rows[-1].group) == (not spread)
+
+
+def test_a_huge_value_hides_no_other_outlier(client):
+    random = np.random.default_rng(0)
+    rows = blobs(random, np.zeros(300, int))
+    rows[:5] *= 2
+    rows[5, 3], rows[6, 7] = 1e6, 1e30
+    worst = client.rank(rows, name="huge", **QUICK).ranking()[-7:]
+    assert {(int(row.path), row.findings) for row in worst} == {(place, "off-topic") for place in range(7)}
+
+
+def test_a_rare_group_is_no_outlier_and_keeps_its_share_and_the_centre_is_full(client):
+    random = np.random.default_rng(0)
+    labels = np.r_[np.ones(30, int), np.zeros(6000, int)]
+    model = client.rank(blobs(random, labels), name="rare", **QUICK)
+    rows = in_order(model.ranking())
+    group = [*rows[:30], *model.score(blobs(random, labels[:10]))]
+    assert {(row.findings, row.group, row.outlier) for row in group} == {("rare-group", 1, False)}
+    assert sum(int(row.path) < 30 for row in model.select(0.9)) == 27
+    assert share(rows, lambda row: row.norm < 0.5) == pytest.approx(0.047, abs=0.01)
+    assert share(rows, lambda row: row.norm < 1) == pytest.approx(0.2, abs=0.02)
+
+
+@pytest.mark.parametrize("rate", [0.02, 0.2])
+def test_the_false_alarm_rate_holds_for_new_rows_despite_dirt(client, rate):
+    random = np.random.default_rng(0)
+    labels = np.repeat([0, 1, 2], 700)
+    rows = blobs(random, labels)
+    rows[::10] *= 2
+    model = client.rank(rows, labels, name="gate", false_alarm=rate, **QUICK)
+    assert share(model.score(blobs(random, labels), labels), lambda row: row.outlier) == pytest.approx(rate, rel=0.5)
+    assert all(row.outlier for row in model.score(2 * blobs(random, labels[::50])))
+
+
+def test_the_false_alarm_rate_holds_for_an_encoder_that_learns_from_pixels(client):
+    random = np.random.default_rng(0)
+    images = np.stack([np.asarray(picture("disc", random).reduce(8)) for _ in range(1400)])
+    model = client.rank(images[:1000], name="pixel-gate", false_alarm=0.2, **QUICK)
+    assert share(model.score(images[1000:]), lambda row: row.outlier) == pytest.approx(0.2, abs=0.08)
+
+
+@pytest.mark.parametrize(
+    ("options", "warning"),
+    [({"learning_rate": 10}, "collapsed"), ({"false_alarm": 0.001}, "at least 1000 held-out good images")],
+)
+def test_a_job_warns_of_a_result_that_is_not_what_was_asked_for(client, fashion, options, warning):
+    with pytest.warns(hack.HackWarning, match=warning):
+        client.rank(fashion[1][:100], name="warned", progress=False, **options)
+
+
+@pytest.mark.parametrize(
+    "options", [{"false_alarm": 0}, {"false_alarm": 2}, {"false_alarm": 0.1, "recipe": "paper"}]
+)
+def test_a_false_alarm_rate_that_cannot_be_met_is_refused(client, pairs, options):
+    with pytest.raises(hack.HackError, match="false-alarm"):
+        client.rank(*pairs, name="refused", progress=False, **options)
