@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <new>
@@ -53,15 +54,28 @@ std::string Halved(std::span<const float> values) {
       .append(reinterpret_cast<const char*>(halves.data()), halves.size() * sizeof(Half));
 }
 
+// By a half's bits. With no instruction to count on, each conversion would be a call.
+std::span<const float> FloatsOfHalves() {
+  static const std::vector<float> floats = [] {
+    std::vector<float> all(1 << 16);
+    for (std::size_t bits = 0; bits < all.size(); ++bits)
+      all[bits] = static_cast<float>(std::bit_cast<Half>(static_cast<std::uint16_t>(bits)));
+    return all;
+  }();
+  return floats;
+}
+
 std::vector<std::uint8_t> Widened(std::string_view compact, std::size_t width) {
   RequireFit(compact.size() == sizeof(Exponent) + width * sizeof(Half));
   Exponent exponent = 0;
-  std::vector<Half> halves(width);
+  std::vector<std::uint16_t> halves(width);
   std::memcpy(&exponent, compact.data(), sizeof(exponent));
   std::memcpy(halves.data(), compact.data() + sizeof(exponent), width * sizeof(Half));
+  const std::span<const float> floats = FloatsOfHalves();
+  const double scale = std::ldexp(1.0, exponent);
   std::vector<float> values(width);
   std::ranges::transform(halves, values.begin(),
-                         [&](Half half) { return std::ldexp(static_cast<float>(half), exponent); });
+                         [&](std::uint16_t half) { return static_cast<float>(floats[half] * scale); });
   RequireFit(std::ranges::all_of(values, [](float value) { return std::isfinite(value); }));
   const std::span<const std::uint8_t> bytes = BytesOf(values);
   return {bytes.begin(), bytes.end()};

@@ -96,7 +96,7 @@ def make_parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar="DIR",
-        help="holds another build's hackd and hackctl, which scaling times too; repeatable",
+        help="holds another build's hackd and hackctl, which scaling and scoring time too; repeatable",
     )
     return parser
 
@@ -167,10 +167,12 @@ def main() -> None:
             quality.run(daemon, cases, flags, options.seeds)
     if "packing" in chosen:
         packing.run()
-    for name, run in {"submitting": submitting.run, "scoring": scoring.run}.items():
-        if name in chosen:
-            with service.running(options.device) as daemon:
-                run(daemon, cases[0][0])
+    if "submitting" in chosen:
+        with service.running(options.device) as daemon:
+            submitting.run(daemon, cases[0][0])
+    for binaries in [service.BINARIES, *options.bin] if "scoring" in chosen else []:
+        with service.running(options.device, binaries=binaries) as daemon:
+            scoring.run(daemon, cases[0][0])
     if "training" in chosen:
         with service.running(options.device) as daemon:
             training.run(daemon, cases[0][0], options.recipe)

@@ -11,7 +11,7 @@ from recipes import neighbour_distance
 from scipy.stats import spearmanr
 
 from bench.datasets import Dataset, write_images
-from bench.service import Service
+from bench.service import UNTRAINED, Service
 from bench.table import Table
 
 FIGURES = ["congealed", "mislabelled", "stray", "new-known", "new-unseen", "junk"]
@@ -40,14 +40,11 @@ def write_case(case: planted.Planted, label: int, folder: Path) -> dict[str, lis
 
 
 def measure_hack(service: Service, folder: Path, label: int, flags: list[str], seeds: int) -> dict[str, float]:
-    service.run("dataset", "submit", folder / "members", "--name", folder.name)
     runs, models = [], []
     for seed in range(seeds):
         model = json.loads(service.run("--json", "train", folder.name, "--class", label, "--seed", seed, *flags))
         models.append(f"{folder.name}@{model['version']}")
         runs.append(service.rows("ranking", folder.name))
-    # This puts the queries' features in the store, for scoring and the baseline to read.
-    service.embed_like(folder.name, folder / "queries")
     runs[0] += service.rows("score", models[0], folder / "queries", "--class", label)
     figures = planted.grade(by_group(runs[0], "norm"))
     figures |= {name: float(by_group(runs[0], "outlier")[group].mean()) for name, group in FLAGGED.items()}
@@ -80,11 +77,13 @@ def run(service: Service, cases: list[tuple[Dataset, int]], flags: list[str], se
         case = planted.build(dataset.split("train"), dataset.split("test"), label)
         folder = service.scratch / f"{dataset.name}-{label}"
         files = write_case(case, label, folder)
-        ours = measure_hack(service, folder, label, flags, seeds)
-        features = read_features(service, folder, files)
+        service.train(folder / "members", *flags, "--class", label, *UNTRAINED, name=folder.name)
+        # This puts the queries' features in the store, for scoring and the baseline to read.
+        service.embed_like(folder.name, folder / "queries")
         for method, figures in {
-            "hack": ours,
-            "10 neighbours": measure_neighbours(features, files, list(case.members)),
+            "hack": measure_hack(service, folder, label, flags, seeds),
+            "hack, untrained": measure_hack(service, folder, label, [*flags, *UNTRAINED], 1),
+            "10 neighbours": measure_neighbours(read_features(service, folder, files), files, list(case.members)),
         }.items():
             table.add({"class": f"{dataset.name} {label}", "method": method, **figures})
             results[dataset.name, method].append(figures)

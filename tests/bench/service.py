@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 
 BINARIES = Path(__file__).resolve().parents[2] / "build" / "bin"
+UNTRAINED = ["--epochs", "1", "--learning-rate", "1e-12"]  # with these, an encoder keeps its first weights
 
 
 def probe(*arguments: object, given: str = "") -> list[float]:
@@ -68,11 +69,12 @@ class Service:
     def rows(self, *arguments: object) -> list[dict[str, str]]:
         return list(csv.DictReader(io.StringIO(self.run(*arguments, "--format", "csv"))))
 
-    def train(self, source: Path, *options: object) -> str:
-        """Returns the name of the model, which is the source's."""
-        self.run("dataset", "submit", source, "--name", source.stem)
-        self.run("train", source.stem, *options)
-        return source.stem
+    def train(self, source: Path, *options: object, name: str | None = None) -> str:
+        """Returns the name of the model and of its data set, which by default is the source's."""
+        name = name or source.stem
+        self.run("dataset", "submit", source, "--name", name)
+        self.run("train", name, *options)
+        return name
 
     def embed_like(self, model: str, source: Path) -> str:
         """Returns a model that is of use only for its features, which are made as those of `model` are."""

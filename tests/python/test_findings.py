@@ -94,8 +94,12 @@ def test_a_new_picture_gets_its_finding_and_a_leak_names_its_original(shapes, fo
     random = np.random.default_rng(1)
     leak = Image.open(folder / "disc/7.png").resize((120, 120), Image.LANCZOS)
     pictures = faulty(random) | {"copy": leak, "none": picture("disc", random)}
-    rows = {row.path: row for row in shapes.score(save(tmp_path, {f"disc/{name}": it for name, it in pictures.items()}))}
-    assert {path: row.findings or "none" for path, row in rows.items()} == {f"disc/{name}.png": name for name in pictures}
+    rows = {
+        row.path: row for row in shapes.score(save(tmp_path, {f"disc/{name}": it for name, it in pictures.items()}))
+    }
+    assert {path: row.findings or "none" for path, row in rows.items()} == {
+        f"disc/{name}.png": name for name in pictures
+    }
     original = next(row for row in shapes.ranking() if row.path == "disc/7.png")
     assert rows["disc/copy.png"].duplicate_of == original.path
     assert rows["disc/copy.png"].norm == pytest.approx(original.norm, abs=0.1)  # its original does not vouch for it
@@ -189,9 +193,7 @@ def test_a_job_warns_of_a_result_that_is_not_what_was_asked_for(client, fashion,
         client.rank(fashion[1][:100], name="warned", progress=False, **options)
 
 
-@pytest.mark.parametrize(
-    "options", [{"false_alarm": 0}, {"false_alarm": 2}, {"false_alarm": 0.1, "recipe": "paper"}]
-)
+@pytest.mark.parametrize("options", [{"false_alarm": 0}, {"false_alarm": 2}, {"false_alarm": 0.1, "recipe": "paper"}])
 def test_a_false_alarm_rate_that_cannot_be_met_is_refused(client, pairs, options):
     with pytest.raises(hack.HackError, match="false-alarm"):
         client.rank(*pairs, name="refused", progress=False, **options)

@@ -30,6 +30,8 @@ SCORE_TOLERANCE = 1e-4  # as docs/method.md promises
 # docs/releases.md has the measurements behind these two.
 TRAINING_TOLERANCE = 1e-3
 MEAN_NORM_TOLERANCE = 0.06
+FIRST = "a0a382d"
+LEAST_AGREEMENT = 0.7
 OVER_PIXELS = ("lenet", "resnet20")
 
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
@@ -137,18 +139,33 @@ def assert_trained_alike(model, release, name):
     assert not list(differences(old, new, TRAINING_TOLERANCE))
 
 
+def assert_trained_anew(model, release, name):
+    """The anchored recipe has changed on purpose since the first release: it screens a class, and fills the centre.
+    So its norms differ, and only their order must broadly agree."""
+    if release.name != FIRST or name == "paper":
+        assert_trained_alike(model, release, name)
+        return
+    old, new = (
+        {row["path"]: row for row in rows} for rows in (release.expected(f"{name}/ranking.jsonl"), ranking(model))
+    )
+    assert {path: row["class_name"] for path, row in old.items()} == {
+        path: row["class_name"] for path, row in new.items()
+    }
+    assert np.corrcoef([[rows[path]["typicality"] for path in old] for rows in (old, new)])[0, 1] > LEAST_AGREEMENT
+
+
 def assert_unfinished_work_ends(daemon, release):
     upload = daemon.call("FinishUpload", upload=release.contents["upload"]["name"])
     assert upload.dataset.image_count == release.contents["upload"]["images"]
     with daemon.client(project=UNFINISHED) as client:
-        for name, job_id in release.contents["jobs"].items():
-            assert_trained_alike(client.job(job_id).wait(progress=False), release, name)
+        for name, check in {"stopped": assert_trained_alike, "queued": assert_trained_anew}.items():
+            check(client.job(release.contents["jobs"][name]).wait(progress=False), release, name)
     log = printed(daemon, "--project", UNFINISHED, "job", "logs", release.contents["jobs"]["stopped"])
     assert log.count("goes on from its checkpoint") == 1
 
 
 def test_the_first_release_is_found():
-    assert "a0a382d" in [release.name for release in RELEASES]
+    assert FIRST in [release.name for release in RELEASES]
 
 
 @each_release
@@ -198,7 +215,7 @@ def test_training_again_gives_the_same_ranking(release, name, shared):
     with shared(release).client() as client:
         options = recorded["options"] | {"encoder": recorded["encoder"]}
         model = client.train(recorded["dataset"], name=f"{name}-retrained", progress=False, **options)
-        assert_trained_alike(model, release, name)
+        assert_trained_anew(model, release, name)
 
 
 @each_model(having="has_file")
