@@ -25,4 +25,6 @@ Spread SpreadOf(std::vector<double> values, double widths) {
   }
 }
 
+Spread Broadened(Spread spread) { return {spread.middle, std::max(spread.width, spread.middle / 5)}; }
+
 }  // namespace hack

@@ -17,4 +17,8 @@ struct Spread {
 // until it meets a gap, so that it holds when nearly half of the values are far. There must be at least one.
 Spread SpreadOf(std::vector<double> values, double widths = 3.5);
 
+// In many dimensions all distances are nearly equal, and a few widths are no real gap. This has a width of
+// at least a fifth of the middle.
+Spread Broadened(Spread spread);
+
 }  // namespace hack

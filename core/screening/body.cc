@@ -15,6 +15,7 @@ namespace {
 // Dirt may vouch for itself while the dense parts are sought, so that line is the stricter one.
 constexpr double kDenseWidths = 2.5;
 constexpr double kBodyWidths = 3.5;
+constexpr double kCloseLines = 2;  // as a multiple of the line within which an image is in a dense part
 constexpr std::size_t kFewestToScreen = 8;
 
 // Grows a class's body from its dense parts. An image's gap is its squared distance to its k-th neighbour.
@@ -32,8 +33,8 @@ class BodyFinder {
     });
   }
 
-  // The largest dense part, and the others that are large enough to be a kind of the class. One that the
-  // rivals have too is dirt that was spread over the classes.
+  // The largest dense part, and the others that are large enough to be a kind of the class. One close by need
+  // not be as large. A far one that the rivals have too is dirt that was spread over the classes.
   Rows Seeds(const ScreeningProblem& problem) const {
     Rows all(rows_.size());
     std::iota(all.begin(), all.end(), 0);
@@ -47,10 +48,15 @@ class BodyFinder {
     }
     const std::vector<Rows> parts = ConnectedParts(links);
     const double least = LeastKind(parts, problem);
+    const Features largest = rows_.Pick(parts.front());
     Rows seeds = parts.front();
     for (const Rows& part : std::span(parts).subspan(1)) {
-      if (part.size() <= k_ || static_cast<double>(part.size()) < least) break;
-      if (UsualSquareTo(rows_.Pick(part), problem.rival_samples(), k_) > line)
+      if (part.size() <= k_) break;
+      const Features rows = rows_.Pick(part);
+      const bool is_close =
+          IsCommon(part.size(), rows_.size()) && UsualSquareTo(rows, {&largest, 1}, k_) <= kCloseLines * line;
+      if (is_close || (static_cast<double>(part.size()) >= least &&
+                       UsualSquareTo(rows, problem.rival_samples(), k_) > line))
         seeds.insert(seeds.end(), part.begin(), part.end());
     }
     return seeds;

@@ -22,7 +22,8 @@ def grade(opinion: Opinion, truth: list[Planted]) -> dict[str, float]:
     copy_of = {places[image.original]: place for place, image in enumerate(truth) if image.original}
     figures = label_figures(opinion, faults == "mislabelled")
     if opinion.oddness is not None:
-        figures["animals AP"] = float(average_precision_score(faults == "off-topic", opinion.oddness))
+        among = np.isin(faults, ["off-topic", "none"])  # a blank picture may rightly lie beyond an animal
+        figures["animals AP"] = float(average_precision_score(faults[among] == "off-topic", opinion.oddness[among]))
     if opinion.findings is None or opinion.copies is None:
         return figures
 
