@@ -55,4 +55,10 @@ std::vector<Anchors> AnchorsIn(std::span<const Clues> clues) {
   return anchors;
 }
 
+std::vector<double> EachClue(std::span<const Clues> clues, double Clues::* clue) {
+  std::vector<double> values(clues.size());
+  std::ranges::transform(clues, values.begin(), clue);
+  return values;
+}
+
 }  // namespace hack

@@ -39,6 +39,7 @@ struct Clues {
 std::vector<Clues> GatherClues(const Features& images, const Surroundings& around, const KindMap* kinds);
 
 std::vector<Anchors> AnchorsIn(std::span<const Clues> clues);
+std::vector<double> EachClue(std::span<const Clues> clues, double Clues::* clue);
 
 inline double SquaredMean(const Neighbourhood& nearest) {
   return nearest.MeanDistance() * nearest.MeanDistance();

@@ -1,7 +1,6 @@
 #include "core/screening/screened_fit.h"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 #include <optional>
 #include <set>
@@ -9,59 +8,15 @@
 #include "core/analysis/ranking.h"
 #include "core/evidence/assessor.h"
 #include "core/screening/islands.h"
+#include "core/screening/topic.h"
 
 namespace hack {
 namespace {
-
-std::vector<double> EachClue(std::span<const Clues> clues, double Clues::* clue) {
-  std::vector<double> values(clues.size());
-  std::ranges::transform(clues, values.begin(), clue);
-  return values;
-}
 
 std::vector<Clues> CluesAt(std::span<const Clues> clues, const Rows& rows) {
   std::vector<Clues> picked(rows.size());
   std::ranges::transform(rows, picked.begin(), [&](std::size_t row) { return clues[row]; });
   return picked;
-}
-
-bool HaveUnitLength(const Features& rows) {
-  if (!rows.shape().IsVector()) return false;
-  const std::span<const float> values = FloatsOf(rows.bytes());
-  for (std::size_t first = 0; first < values.size(); first += rows.shape().Values()) {
-    const std::span<const float> row = values.subspan(first, rows.shape().Values());
-    if (std::abs(std::inner_product(row.begin(), row.end(), row.begin(), 0.0) - 1) > 0.01) return false;
-  }
-  return true;
-}
-
-// Of Clues::from_all, over the banks of the class and its rivals.
-Spread SpreadAmongRivals(const Surroundings& around) {
-  constexpr std::size_t kSampleSize = 256;
-  Features sample = around.witness(around.number).bank.Head(kSampleSize / (1 + around.rivals.size()));
-  for (const std::size_t rival : around.rivals) {
-    const Features& bank = around.witness(rival).bank;
-    for (std::size_t row = 0; row < std::min(bank.size(), kSampleSize / (1 + around.rivals.size())); ++row)
-      sample.Append(bank, row);
-  }
-  const Surroundings banks{around.number, around.rivals, around.witness};
-  return SpreadOf(EachClue(GatherClues(sample, banks, nullptr), &Clues::from_all));
-}
-
-// An image is off-topic only if it is far both by the data set's measure and by its class's, which may be the
-// more varied. `own` is of the class's bank.
-Spread TopicOf(const Surroundings& around, Spread own) {
-  const Spread all = Broadened(around.rivals.empty() ? own : SpreadAmongRivals(around));
-  own.width = std::max(Broadened(own).width, all.width / 2);
-  Spread topic = own.At(kOffTopicWidths) > all.At(kOffTopicWidths) ? own : all;
-  if (!HaveUnitLength(around.witness(around.number).bank)) return topic;
-
-  // Vectors of unit length that have nothing in common lie this far apart, and no farther. Where neighbours
-  // are few or varied, the line would otherwise lie beyond everything.
-  constexpr double kUnrelated = 2;
-  const double line = std::max(std::lerp(all.middle, kUnrelated, 0.7), std::lerp(own.middle, kUnrelated, 0.5));
-  if (line > topic.middle) topic.width = std::min(topic.width, (line - topic.middle) / kOffTopicWidths);
-  return topic;
 }
 
 // The kinds are learnt from the bank, and from as many more members as lie no farther out than it does.
@@ -151,7 +106,7 @@ FittedClass FitScreened(const ScreenedProblem& problem, const Device& device, co
     if (banked.contains(members.hash(row))) of_bank.push_back(clues[row]);
   }
   const MeasuredClass measured{members, clues, distinct, SpreadOf(EachClue(of_bank, &Clues::from_class)),
-                               TopicOf(problem.around, SpreadOf(EachClue(of_bank, &Clues::from_all)))};
+                               TopicOf(problem.around, of_bank, spec.unlabelled)};
   const GroupMap groups = FindGroups(measured, problem.rival_samples);
   const Rows sound = SoundRows(measured, groups);
 

@@ -52,7 +52,7 @@ TEST_F(Photos, TheDefaultFindsTheMisfiledOneAndTakesEachThroughTheBackboneOnce) 
   Save("dots/new.png", Drawing(true, 100));
   Run({"rank", photos, "--out", scratch / "out"});
   EXPECT_THAT(Run({"job", "logs", "2"}),
-              testing::AllOf(HasSubstr("features: 1 new"), HasSubstr("negatives: 1 new")));
+              testing::AllOf(HasSubstr("features: 1 new"), testing::Not(HasSubstr("negatives"))));
 
   const auto cached = RowsByPath({"score", "photos@1", photos});
   Run({"dataset", "delete", "photos", "--all"});

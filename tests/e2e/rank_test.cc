@@ -15,7 +15,7 @@ TEST_F(Rank, WritesARankingWithTheMisfiledImageLast) {
   const std::string csv = ReadFile(scratch / "out/ranking.csv");
   EXPECT_TRUE(
       csv.starts_with("path,class,rank,typicality,norm,x,y,outlier,suggested_class,suggestion_margin,"
-                      "duplicate_of,duplicate_kind,kind\n"));
+                      "duplicate_of,duplicate_kind,kind,findings,label_quality,group\n"));
   EXPECT_EQ(csv, Run({"ranking", "shapes", "--format", "csv"}));
   EXPECT_EQ(ReadFile(scratch / "out/skipped.csv"), "path,reason\n");
 
@@ -93,7 +93,7 @@ TEST_F(Rank, CopiesCountOnceAndShareOneNorm) {
   ASSERT_EQ(rows.size(), 280);
   for (const auto& [path, row] : clean) EXPECT_EQ(rows.at(path), row);
   Json copy = clean.at("level/7.png");
-  copy.update({{"path", "level/copies/199"}, {"duplicate_of", "level/7.png"}, {"duplicate_kind", "exact"}});
+  copy.update({{"path", "level/copies/199"}, {"duplicate_of", "level/7.png"}, {"duplicate_kind", "exact"}, {"findings", "copy"}});
   EXPECT_EQ(rows.at("level/copies/199"), copy);
   EXPECT_EQ(Document({"model", "show", "shapes"})["duplicates"], 200);
 }

@@ -141,7 +141,25 @@ def test_off_topic_rows_lie_outside_in_the_ranking_and_when_scored(client, sizes
     good, bad = rows[: len(labels)], [*rows[len(labels) :], *model.score(foreign(20))]
     assert {(row.findings, row.outlier) for row in bad} == {("off-topic", True)}
     assert share(good, words) <= 0.02
-    assert share(rows[len(labels) :], lambda row: row.group) == pytest.approx(not spread, abs=0.03)
+    assert share(rows[len(labels) :], lambda row: row.group) == pytest.approx(0 if spread else 1, abs=0.03)
+
+
+@pytest.mark.parametrize(("count", "width"), [(40, 2), (3000, 2), (300, 5), (3000, 300)])
+def test_the_tails_of_a_clean_class_have_no_finding(client, count, width):
+    random = np.random.default_rng(0)
+    rows = client.rank(random.standard_normal((count, width), np.float32), name="tails", **QUICK).ranking()
+    assert share(rows, words) <= 0.002
+
+
+@pytest.mark.parametrize("each", [10, 100])
+def test_among_varied_vectors_of_unit_length_an_unrelated_one_is_off_topic(client, each):
+    random = np.random.default_rng(0)
+    labels = np.repeat(range(6), each)
+    rows = np.eye(384)[labels] + random.normal(size=(len(labels), 384)) * random.uniform(0.01, 0.09, (len(labels), 1))
+    rows = np.vstack([rows, random.normal(size=(3, 384))]).astype(np.float32)
+    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+    ranking = client.rank(rows, np.r_[labels, 0, 1, 2], name="unit", **QUICK).ranking()
+    assert {int(row.path) for row in ranking if "off-topic" in words(row)} == {len(labels) + i for i in range(3)}
 
 
 def test_a_huge_value_hides_no_other_outlier(client):

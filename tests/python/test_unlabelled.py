@@ -1,6 +1,7 @@
 """`--unlabelled`, from the options to the model file. test_report.py has its page."""
 
 import math
+import csv
 import subprocess
 import warnings
 from collections import Counter, defaultdict
@@ -70,7 +71,7 @@ def test_a_model_file_carries_the_kinds(model, hackctl, photos, tmp_path):
 def test_the_command_counts_kinds_and_the_picture_has_their_edges(server, project, photos, tmp_path):
     command = ["hackctl", "--server", server, "--project", project]
     said = subprocess.check_output([*command, "rank", photos, "--unlabelled", "--out", tmp_path], text=True)
-    kinds = {line.rpartition(",")[2] for line in (tmp_path / "ranking.csv").read_text().splitlines()[1:]}
+    kinds = {row["kind"] for row in csv.DictReader((tmp_path / "ranking.csv").read_text().splitlines())}
     assert f"242 images in {len(kinds)} kinds" in said
     subprocess.check_call([*command, "report", "photos", "--size", "600", "--out", tmp_path / "disk.png"])
     first_edge = np.asarray(Image.open(tmp_path / "disk.png").convert("L"))[299:302, 340:550]

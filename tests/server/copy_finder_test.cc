@@ -6,6 +6,7 @@
 #include "server/store/compact_row.h"
 #include "server/store/store.h"
 #include "tests/core/scenes.h"
+#include "tests/scratch.h"
 
 namespace hack {
 namespace {
@@ -71,7 +72,8 @@ class Finder : public testing::Test {
   }
 
   EncoderSpec encoder{.architecture = ParseArchitecture("resnet18"), .size = 64};
-  Store store;
+  Scratch scratch;
+  Store store{scratch / "data"};
   std::unique_ptr<CopyFinder> finder;
   InputHash leader{};
 };

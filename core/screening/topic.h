@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+
+#include "core/evidence/clues.h"
+#include "core/evidence/spread.h"
+
+namespace hack {
+
+// The scale of Clues::from_all on which an image of this class is off-topic past kOffTopicWidths. `of_bank`
+// are the clues of the class's bank.
+Spread TopicOf(const Surroundings& around, std::span<const Clues> of_bank, bool is_unlabelled);
+
+}  // namespace hack
