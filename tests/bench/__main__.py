@@ -19,6 +19,7 @@ from bench import (
     submitting,
     subsets,
     training,
+    unlabelled,
 )
 
 BENCHMARKS = [
@@ -28,6 +29,7 @@ BENCHMARKS = [
     "alarm",
     "centre",
     "rare",
+    "unlabelled",
     "labels",
     "packing",
     "training",
@@ -96,7 +98,7 @@ def make_parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar="DIR",
-        help="holds another build's hackd and hackctl, which scaling and scoring time too; repeatable",
+        help="holds another build's hackd and hackctl, which scaling, scoring and unlabelled measure too; repeatable",
     )
     return parser
 
@@ -165,12 +167,14 @@ def main() -> None:
             labels.run(daemon, sets, flags)
         if "planted" in chosen:
             quality.run(daemon, cases, flags, options.seeds)
+    if "unlabelled" in chosen:
+        unlabelled.run(options.device, sets, options.bin)
     if "packing" in chosen:
         packing.run()
     if "submitting" in chosen:
         with service.running(options.device) as daemon:
             submitting.run(daemon, cases[0][0])
-    for binaries in [service.BINARIES, *options.bin] if "scoring" in chosen else []:
+    for binaries in service.builds(options.bin).values() if "scoring" in chosen else []:
         with service.running(options.device, binaries=binaries) as daemon:
             scoring.run(daemon, cases[0][0])
     if "training" in chosen:

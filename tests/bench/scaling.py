@@ -74,10 +74,9 @@ def run(device: str, other_builds: list[Path], shrink: int) -> None:
     times = ["submit s", "train s", "daemon alone s", "daemon CPU s", "workers CPU s"]
     columns = ["data", "build", *times, "daemon MiB", "largest process MiB", "all processes MiB", "stored MiB"]
     table = Table(f"Embeddings have {WIDTH} values, and JPEG files 640 by 480 pixels", columns)
-    builds = {"this": service.BINARIES} | {str(folder): folder for folder in other_builds}
 
     def add(name: str, case: Callable[..., Cost], *arguments: object) -> None:
-        for build, binaries in builds.items():
+        for build, binaries in service.builds(other_builds).items():
             cost = case(device, binaries, *arguments)
             seconds = [cost.submitting, cost.elapsed, cost.alone, cost.daemon, cost.workers]
             sizes = [cost.daemon_bytes, cost.peak_bytes, cost.joint_peak_bytes, cost.stored_bytes]

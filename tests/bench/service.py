@@ -18,6 +18,11 @@ BINARIES = Path(__file__).resolve().parents[2] / "build" / "bin"
 UNTRAINED = ["--epochs", "1", "--learning-rate", "1e-12"]  # with these, an encoder keeps its first weights
 
 
+def builds(others: list[Path]) -> dict[str, Path]:
+    """The folders of this build's programs and of others', by their names in a table."""
+    return {"this": BINARIES} | {str(folder): folder for folder in others}
+
+
 def probe(*arguments: object, given: str = "") -> list[float]:
     """The numbers that probe/ prints."""
     command = [str(part) for part in (BINARIES.parent / "tests" / "bin" / "hack_probe", *arguments)]

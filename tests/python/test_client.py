@@ -27,8 +27,9 @@ def norms(rows):
 
 def test_a_folder_is_ranked(model):
     assert (model.name, model.classes, model.image_count) == ("photos@1", ["sneaker", "trouser"], 242)
-    (worst,) = model.ranking(class_name="trouser", worst=1)
-    assert (worst.path, worst.outlier, worst.suggested_class) == ("trouser/misfiled.png", True, "sneaker")
+    (wrong,) = model.ranking(finding="mislabelled")
+    assert (wrong.path, wrong.outlier, wrong.suggested_class) == ("trouser/misfiled.png", True, "sneaker")
+    assert wrong in model.ranking(class_name="trouser", worst=5)  # beside trousers of very unusual shapes
     assert [(row.path, row.duplicate_kind) for row in model.ranking() if row.duplicate_of] == [
         ("sneaker/copy.png", "exact")
     ]

@@ -31,7 +31,8 @@ SCORE_TOLERANCE = 1e-4  # as docs/method.md promises
 TRAINING_TOLERANCE = 1e-3
 MEAN_NORM_TOLERANCE = 0.06
 FIRST = "a0a382d"
-LEAST_AGREEMENT = 0.7
+LEAST_AGREEMENT = 0.9
+LEAST_UNLABELLED_AGREEMENT = 0.5  # an image is ranked within its kind, and a screened bank gives other kinds
 OVER_PIXELS = ("lenet", "resnet20")
 
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
@@ -151,7 +152,8 @@ def assert_trained_anew(model, release, name):
     assert {path: row["class_name"] for path, row in old.items()} == {
         path: row["class_name"] for path, row in new.items()
     }
-    assert np.corrcoef([[rows[path]["typicality"] for path in old] for rows in (old, new)])[0, 1] > LEAST_AGREEMENT
+    agreement = np.corrcoef([[rows[path]["typicality"] for path in old] for rows in (old, new)])[0, 1]
+    assert agreement > (LEAST_UNLABELLED_AGREEMENT if name == "unlabelled" else LEAST_AGREEMENT)
 
 
 def assert_unfinished_work_ends(daemon, release):

@@ -212,8 +212,9 @@ def test_the_disk_works_by_keyboard(show, model):
     assert [row["path"] for row in downloaded(page)] == [moved.path]
 
 
-def test_names_that_look_like_markup_stay_text(show):
-    for route, text in [("overview", f"sneaker/{TAG}.png"), ("outliers", MISFILED), ("disk/1/121", MISFILED)]:
+def test_names_that_look_like_markup_stay_text(show, model):
+    (rank,) = [row.rank for row in model.ranking() if row.path == MISFILED]
+    for route, text in [("overview", f"sneaker/{TAG}.png"), ("outliers", MISFILED), (f"disk/1/{rank}", MISFILED)]:
         page = show(route)
         expect(page.locator("main")).to_contain_text(text)
         expect(page.locator("h1")).to_have_text("<b>photos@1")
