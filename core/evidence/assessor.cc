@@ -67,4 +67,12 @@ std::vector<Results> Assessor::Judge(const Features& images, std::span<const Clu
   return all;
 }
 
+void MoveOutIfBlank(Results& results) {
+  if (!Has(results, Finding::kBlank) || results.norm >= kOffTopicNorm) return;
+  results.norm = std::lerp(kOffTopicNorm, results.norm, 0.1);
+  const Point moved = MovedTo({results.point()}, results.norm).point;
+  results.x = moved.x;
+  results.y = moved.y;
+}
+
 }  // namespace hack

@@ -33,4 +33,8 @@ class Assessor {
   std::unique_ptr<const KindMap> kinds_;  // of an unlabelled class
 };
 
+// A blank picture can lie near a sparse class by its features. This moves one that has that finding to the
+// rim.
+void MoveOutIfBlank(Results& results);
+
 }  // namespace hack

@@ -56,15 +56,16 @@ Spread TopicOf(const Surroundings& around, std::span<const Clues> of_bank, bool 
   own.width = std::max(own.width, all.width / 2);
   const Spread wider = own.At(kOffTopicWidths) > all.At(kOffTopicWidths) ? own : all;
 
-  // Where images vary in only a few ways, neighbours are very close, and the ends of the range lie many widths
-  // out. So an image must also be farther from its neighbours than most members are from each other. With no
-  // labels, only the closest pairs are of one kind.
+  // Where images vary in only a few ways, neighbours are very close, and the ends of the range lie many
+  // widths out. So an image must also be farther from its neighbours than most members are from each other.
+  // With no labels, only the closest pairs are of one kind.
   double line = std::max(wider.At(kOffTopicWidths), ExtentOf(bank, is_unlabelled ? 0.1 : 0.9));
 
   // Vectors of unit length that have nothing in common lie this far apart, and no farther. Where neighbours
   // are few or varied, the line would otherwise lie beyond everything.
   constexpr double kUnrelated = 2;
-  const double reach = std::max(std::lerp(all.middle, kUnrelated, 0.7), std::lerp(own.middle, kUnrelated, 0.5));
+  const double reach =
+      std::max(std::lerp(all.middle, kUnrelated, 0.7), std::lerp(own.middle, kUnrelated, 0.5));
   if (HaveUnitLength(bank) && reach > wider.middle) line = std::min(line, reach);
   return {wider.middle, std::max((line - wider.middle) / kOffTopicWidths, 1e-30)};
 }

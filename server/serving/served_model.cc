@@ -1,5 +1,7 @@
 #include "server/serving/served_model.h"
 
+#include "core/evidence/assessor.h"
+
 #include <algorithm>
 #include <utility>
 
@@ -53,6 +55,7 @@ std::vector<ImageRecord> ServedModel::Judge(Features images, std::span<const Arr
   for (Verdict& verdict : scorer_.Judge(images, wanted)) {
     const TrainedClass& judge = trained_.at(verdict.class_index);
     AddFlaws(verdict.results, judge.usual_shot.Judge(arrivals[records.size()].shot));
+    if (record_.settings.training.encoder.IsScreened()) MoveOutIfBlank(verdict.results);
     if (const std::optional<Original>& original = originals[records.size()]) {
       verdict.results.duplicate_of = original->path;
       verdict.results.duplicate_kind = NameOf(original->kind);

@@ -7,7 +7,9 @@
 #include <algorithm>
 #include <chrono>
 
+#include "core/analysis/ranking.h"
 #include "core/check/check.h"
+#include "core/evidence/assessor.h"
 #include "core/scoring/usual_shot.h"
 #include "server/jobs/job_run.h"
 #include "server/stages/draft_reader.h"
@@ -35,11 +37,15 @@ Shot MedianShotOf(JobRun& job) {
 }
 
 // The class keeps what is usual for its shots, and its bad ones get their findings.
-void JudgeShots(std::span<const Shot> shots, const Shot& set_median, FittedClass& fitted) {
+void JudgeShots(const EncoderSpec& encoder, std::span<const Shot> shots, const Shot& set_median,
+                FittedClass& fitted) {
   const UsualShot usual(shots, set_median);
   for (std::size_t i = 0; i < std::min(shots.size(), fitted.results.size()); ++i)
     AddFlaws(fitted.results[i], usual.Judge(shots[i]));
   fitted.weights = WithUsualShot(fitted.weights, usual);
+  if (!encoder.IsScreened()) return;
+  std::ranges::for_each(fitted.results, MoveOutIfBlank);
+  AddRanks(fitted.results);
 }
 
 Task FitTask(const JobRun& job, const DraftClass& trained, const Shot& set_median) {
@@ -50,16 +56,17 @@ Task FitTask(const JobRun& job, const DraftClass& trained, const Shot& set_media
     if (outcome.numbers.contains(kThreshold)) fitted.outlier_threshold = outcome.numbers[kThreshold];
     const EncoderSpec& encoder = draft->settings.training.encoder;
     if (HasShots(encoder))
-      JudgeShots(store.features().ReadShots(draft->id, trained.number), set_median, fitted);
+      JudgeShots(encoder, store.features().ReadShots(draft->id, trained.number), set_median, fitted);
     store.drafts().SaveClass(*draft, trained, fitted);
     log.Write(Severity::kDetail,
               fmt::format("trained class '{}' on {} images", trained.name, trained.distinct_count));
     if (!outcome.numbers.contains(kCollapsed)) return;
-    log.Write(Severity::kWarning, fmt::format("the encoder of class '{}' collapsed to one norm or one "
-                                              "direction, so {}; try a lower --learning-rate or more --epochs",
-                                              trained.name,
-                                              encoder.IsScreened() ? "its ranking rests on the evidence alone"
-                                                                   : "its ranking says nothing"));
+    log.Write(Severity::kWarning,
+              fmt::format("the encoder of class '{}' collapsed to one norm or one "
+                          "direction, so {}; try a lower --learning-rate or more --epochs",
+                          trained.name,
+                          encoder.IsScreened() ? "its ranking rests on the evidence alone"
+                                               : "its ranking says nothing"));
   };
   const int epochs = job.draft().settings.training.schedule.EpochsFor(trained.distinct_count);
   return {.weight = static_cast<double>(trained.distinct_count) * epochs,

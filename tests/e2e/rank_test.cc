@@ -93,7 +93,10 @@ TEST_F(Rank, CopiesCountOnceAndShareOneNorm) {
   ASSERT_EQ(rows.size(), 280);
   for (const auto& [path, row] : clean) EXPECT_EQ(rows.at(path), row);
   Json copy = clean.at("level/7.png");
-  copy.update({{"path", "level/copies/199"}, {"duplicate_of", "level/7.png"}, {"duplicate_kind", "exact"}, {"findings", "copy"}});
+  copy.update({{"path", "level/copies/199"},
+               {"duplicate_of", "level/7.png"},
+               {"duplicate_kind", "exact"},
+               {"findings", "copy"}});
   EXPECT_EQ(rows.at("level/copies/199"), copy);
   EXPECT_EQ(Document({"model", "show", "shapes"})["duplicates"], 200);
 }

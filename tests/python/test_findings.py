@@ -105,6 +105,18 @@ def test_a_new_picture_gets_its_finding_and_a_leak_names_its_original(shapes, fo
     assert rows["disc/copy.png"].norm == pytest.approx(original.norm, abs=0.1)  # its original does not vouch for it
 
 
+def test_a_blank_frame_is_an_outlier_even_among_sparse_pictures(client):
+    random = np.random.default_rng(0)
+    frames = np.zeros((101, 28, 28), np.uint8)
+    for frame, (x, y) in zip(frames[1:], random.integers(0, 24, (100, 2)), strict=True):
+        frame[y : y + 4, x : x + 4] = random.integers(200, 256, (4, 4))
+    model = client.rank(frames, name="sparse", **QUICK)
+    worst, scored = model.ranking()[-1], model.score(frames[:1] + 1)[0]
+    assert worst.path == "0"
+    assert {(row.findings, row.outlier) for row in (worst, scored)} == {("blank", True)}
+    assert np.hypot(worst.x, worst.y) == pytest.approx(np.tanh(worst.norm / 2), abs=1e-4)
+
+
 def test_alike_pictures_that_stand_apart_in_a_large_class_are_one_rare_group(client):
     random = np.random.default_rng(0)
     small = [np.asarray(picture(shape, random).reduce(8)) for shape in ["disc"] * 1500 + ["dot"] * 14]
