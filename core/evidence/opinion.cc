@@ -16,7 +16,7 @@
 
 namespace hack {
 
-at::Tensor Likeness(const Features& images, const Features& landmarks, double bandwidth) {
+at::Tensor Resemblance(const Features& images, const Features& landmarks, double bandwidth) {
   constexpr double kFaintest = 30;  // a smaller likeness would be slow to multiply, and says no more
   at::Tensor likeness = at::empty({std::ssize(images), std::ssize(landmarks)});
   auto* next = likeness.data_ptr<float>();
@@ -61,7 +61,8 @@ struct Opinion::Parts {
       for (std::size_t first = 0; first < images.size(); first += kImagesAtOnce) {
         std::vector<std::size_t> rows(std::min(kImagesAtOnce, images.size() - first));
         std::iota(rows.begin(), rows.end(), first);
-        const at::Tensor all = Likeness(images.Pick(rows), landmarks, bandwidth).to(at::kDouble).mm(columns);
+        const at::Tensor all =
+            Resemblance(images.Pick(rows), landmarks, bandwidth).to(at::kDouble).mm(columns);
         for (const std::size_t row : rows) {
           const std::span<double> scores(all.data_ptr<double>() + (row - first) * all.size(1), all.size(1));
           LeaveOutIfFitted(scores, images.hash(row), among);

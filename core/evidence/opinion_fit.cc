@@ -162,7 +162,7 @@ std::string Opinion::Fit(std::span<const LabelledSample> samples) {
   namespace names = opinion_tensors;
   const Features landmarks = ChooseLandmarks(samples);
   const float bandwidth = BandwidthOf(landmarks);
-  const at::Tensor whitening = Whitening(Likeness(landmarks, landmarks, bandwidth), kJitter);
+  const at::Tensor whitening = Whitening(Resemblance(landmarks, landmarks, bandwidth), kJitter);
   std::vector<at::Tensor> likenesses;
   std::vector<std::int64_t> labels;
   std::vector<InputHash> hashes;
@@ -170,7 +170,7 @@ std::string Opinion::Fit(std::span<const LabelledSample> samples) {
   std::vector<float> sizes;
   std::vector<float> trained;
   for (const LabelledSample& sample : samples) {
-    likenesses.push_back(Likeness(sample.rows, landmarks, bandwidth));
+    likenesses.push_back(Resemblance(sample.rows, landmarks, bandwidth));
     labels.insert(labels.end(), sample.rows.size(), std::ssize(numbers));
     hashes.insert(hashes.end(), sample.rows.hashes().begin(), sample.rows.hashes().end());
     numbers.push_back(static_cast<float>(sample.number));

@@ -26,7 +26,7 @@ inline constexpr const char* kFittedLeverages = "fitted.leverages";
 }  // namespace opinion_tensors
 
 // (images, landmarks) in float32: exp(-squared distance / bandwidth). A value depends on its two rows alone.
-at::Tensor Likeness(const Features& images, const Features& landmarks, double bandwidth);
+at::Tensor Resemblance(const Features& images, const Features& landmarks, double bandwidth);
 
 // Takes an image's own label out of its scores. `label` may be past their end, for a class that has none.
 void LeaveOut(std::span<double> scores, std::size_t label, double leverage);

@@ -41,26 +41,26 @@ Json Condition(const Json& object, std::string_view type, std::string_view statu
 }
 
 // Of a condition, a container's state, a pod's status or an event.
-std::string Explanation(const Json& source) {
+std::string ReasonIn(const Json& source) {
   if (!source.is_object()) return "";
   const std::string message(absl::StripAsciiWhitespace(TextAt(source, "/message")));
   return TextAt(source, "/reason") + (message.empty() ? "" : ": " + message.substr(message.rfind('\n') + 1));
 }
 
 std::string WhyPending(const Json& pod) {
-  std::string cause = Explanation(At(pod, "/status/containerStatuses/0/state/waiting"));
-  if (cause.empty()) cause = Explanation(Condition(pod, "PodScheduled", "False"));
+  std::string cause = ReasonIn(At(pod, "/status/containerStatuses/0/state/waiting"));
+  if (cause.empty()) cause = ReasonIn(Condition(pod, "PodScheduled", "False"));
   return fmt::format("pod {} is Pending{}", TextAt(pod, "/metadata/name"),
                      cause.empty() ? "" : " (" + cause + ")");
 }
 
 std::string WhyFailed(const Json& pod) {
   const Json end = At(pod, "/status/containerStatuses/0/state/terminated");
-  std::string cause = Explanation(At(pod, "/status"));
+  std::string cause = ReasonIn(At(pod, "/status"));
   if (cause.empty() && end.is_object()) {
     cause = TextAt(end, "/reason") == "OOMKilled"
                 ? "OOMKilled; raise hackd --worker-memory"
-                : CauseOfDeath(W_EXITCODE(end.value("exitCode", 1), 0)) + "; " + Explanation(end);
+                : CauseOfDeath(W_EXITCODE(end.value("exitCode", 1), 0)) + "; " + ReasonIn(end);
   }
   return fmt::format("pod {} failed ({})", TextAt(pod, "/metadata/name"), cause);
 }
@@ -106,7 +106,7 @@ class Kubernetes final : public Cluster {
       }
     }
     if (const Json end = Condition(job, "Failed", "True"); !end.is_null())
-      return {.failure = fmt::format("Kubernetes Job {} failed ({}){}", name, Explanation(end),
+      return {.failure = fmt::format("Kubernetes Job {} failed ({}){}", name, ReasonIn(end),
                                      last_death.empty() ? "" : "; " + last_death)};
     if (state.running == 0 && state.waiting.empty())
       state.waiting = last_death.empty() ? WhyNoPod(job) : last_death;
@@ -138,7 +138,7 @@ class Kubernetes final : public Cluster {
     if (At(job, "/spec/suspend") == true) return fmt::format("Job {} is suspended", name);
     const Json events =
         api_.List("api/v1/events", "fieldSelector=type%3DWarning,involvedObject.name%3D" + name);
-    return events.empty() ? "" : fmt::format("Job {} lacks pods ({})", name, Explanation(events.back()));
+    return events.empty() ? "" : fmt::format("Job {} lacks pods ({})", name, ReasonIn(events.back()));
   }
 
   Json pod_;

@@ -53,7 +53,8 @@ void CheckOptions(Store& store, const DatasetRecord& dataset, const JobOptions& 
     throw refuse("--duplicates near is for images, and this data set holds embeddings");
   if (options.unlabelled && !options.classes.empty())
     throw refuse("--unlabelled ignores the classes, so it cannot go with --class");
-  if (options.false_alarm && !(*options.false_alarm > 0 && *options.false_alarm <= 0.5))
+  const auto is_rate = [](double rate) { return rate > 0 && rate <= 0.5; };
+  if (options.false_alarm && !is_rate(*options.false_alarm))
     throw refuse("--false-alarm is a share above 0 and at most 0.5, such as 0.02");
   if (options.false_alarm && options.recipe == Recipe::kPaper)
     throw refuse("--false-alarm needs the anchored recipe; leave --recipe out");

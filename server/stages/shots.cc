@@ -21,7 +21,7 @@ void RunShots(JobRun& job) {
   std::size_t total = 0;
   for (std::int64_t after = 0;;) {
     CheckNotStopped(job.stop());
-    const std::vector<StoredFile> files =
+    std::vector<StoredFile> files =
         job.store().features().WithoutShots(draft.dataset_id, preprocessing, after, kShotTaskFiles);
     if (files.empty()) break;
     tasks.emplace_back(FeatureTask(job.store(), files, preprocessing)).files = [files] { return files; };

@@ -9,7 +9,7 @@
 namespace hack {
 namespace {
 
-std::vector<double> Spread(int count, double from, double to) {
+std::vector<double> EvenSteps(int count, double from, double to) {
   std::vector<double> norms(count);
   for (int i = 0; i < count; ++i) norms[i] = from + (to - from) * i / (count - 1);
   return norms;
@@ -61,7 +61,7 @@ TEST(Percentiles, TypicalityIsTheShareFartherOut) {
 TEST(Percentiles, ALoneImageIsHalfTypical) { EXPECT_EQ(Percentiles({1.3}).Typicality(1.3), 0.5); }
 
 TEST(OutlierThreshold, FlagsNoneOfACleanClassAndAllOfItsDirt) {
-  const std::vector<double> clean = Spread(1000, 0.1, 2.2);
+  const std::vector<double> clean = EvenSteps(1000, 0.1, 2.2);
   EXPECT_GT(OutlierThreshold(Percentiles(clean)), clean.back());
   for (const int bad : {10, 100, 400}) {
     std::vector<double> dirty = clean;
@@ -72,8 +72,8 @@ TEST(OutlierThreshold, FlagsNoneOfACleanClassAndAllOfItsDirt) {
 }
 
 TEST(OutlierThreshold, GivesAVariedClassMoreRoom) {
-  EXPECT_GT(OutlierThreshold(Percentiles(Spread(100, 0.5, 2.4))),
-            OutlierThreshold(Percentiles(Spread(100, 0.5, 2.0))));
+  EXPECT_GT(OutlierThreshold(Percentiles(EvenSteps(100, 0.5, 2.4))),
+            OutlierThreshold(Percentiles(EvenSteps(100, 0.5, 2.0))));
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 """`--unlabelled`, from the options to the model file. test_report.py has its page."""
 
-import math
 import csv
+import math
 import subprocess
 import warnings
 from collections import Counter, defaultdict
