@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
 
 #include "core/analysis/ranking.h"
 #include "core/evidence/spread.h"
 #include "core/neighbours/neighbours.h"
 #include "core/screening/components.h"
+#include "core/screening/topic.h"
 
 namespace hack {
 namespace {
@@ -15,7 +17,7 @@ namespace {
 // Dirt may vouch for itself while the dense parts are sought, so that line is the stricter one.
 constexpr double kDenseWidths = 2.5;
 constexpr double kBodyWidths = 3.5;
-constexpr double kCloseLines = 2;  // as a multiple of the line within which an image is in a dense part
+constexpr double kCloseLines = 1.5;  // as a multiple of the line within which an image is in a dense part
 constexpr std::size_t kFewestToScreen = 8;
 
 // Grows a class's body from its dense parts. An image's gap is its squared distance to its k-th neighbour.
@@ -23,6 +25,7 @@ class BodyFinder {
  public:
   explicit BodyFinder(const Features& rows)
       : rows_(rows),
+        farthest_(HaveUnitLength(rows) ? 0.8 * kUnrelated : INFINITY),
         k_(std::clamp<std::size_t>(rows.size() / 8, 2, kNeighbours)),
         squares_(rows.size() * rows.size()) {
     const double unit = rows.shape().IsVector() ? 1 : 255 * 255;
@@ -33,8 +36,8 @@ class BodyFinder {
     });
   }
 
-  // The largest dense part, and the others that are large enough to be a kind of the class. One close by need
-  // not be as large. A far one that the rivals have too is dirt that was spread over the classes.
+  // The largest dense part, and the others that are large enough to be a kind of the class. One that the
+  // rivals have too is dirt that was spread over the classes.
   Rows Seeds(const ScreeningProblem& problem) const {
     Rows all(rows_.size());
     std::iota(all.begin(), all.end(), 0);
@@ -46,17 +49,14 @@ class BodyFinder {
       const std::span<const std::uint32_t> neighbours = nearest[row].rows().first(k_);
       if (Gap(nearest[row]) <= line) links[row].assign(neighbours.begin(), neighbours.end());
     }
-    const std::vector<Rows> parts = ConnectedParts(links);
-    const double least = LeastKind(parts, problem);
-    const Features largest = rows_.Pick(parts.front());
+    std::vector<Rows> parts = JoinClose(ConnectedParts(links), std::min(kCloseLines * line, farthest_));
+    if (std::isfinite(farthest_) && !problem.spec.unlabelled) DropUnrelated(parts, problem);
+    const std::size_t middle = MiddleSize(parts);
     Rows seeds = parts.front();
     for (const Rows& part : std::span(parts).subspan(1)) {
       if (part.size() <= k_) break;
-      const Features rows = rows_.Pick(part);
-      const bool is_close =
-          IsCommon(part.size(), rows_.size()) && UsualSquareTo(rows, {&largest, 1}, k_) <= kCloseLines * line;
-      if (is_close || (static_cast<double>(part.size()) >= least &&
-                       UsualSquareTo(rows, problem.rival_samples(), k_) > line))
+      if (IsKind(part, middle, problem) &&
+          UsualSquareTo(rows_.Pick(part), problem.rival_samples(), k_) > line)
         seeds.insert(seeds.end(), part.begin(), part.end());
     }
     return seeds;
@@ -71,7 +71,8 @@ class BodyFinder {
       Offer(added, nearest);
       for (const std::size_t row : added) is_in[row] = true;
       body.insert(body.end(), added.begin(), added.end());
-      const double line = SpreadOf(Gaps(nearest, body), kBodyWidths).At(kBodyWidths);
+      const Spread spread = SpreadOf(Gaps(nearest, body), kBodyWidths);
+      const double line = std::min(spread.At(kBodyWidths), std::max(farthest_, spread.At(1)));
       added.clear();
       for (std::size_t row = 0; row < rows_.size(); ++row) {
         if (!is_in[row] && Gap(nearest[row]) <= line) added.push_back(row);
@@ -102,24 +103,66 @@ class BodyFinder {
     return gaps;
   }
 
-  // A kind is half as large as the part that the middle image is in, or else large in itself. A data set with
-  // no labels makes no claim to be of one kind.
-  double LeastKind(std::span<const Rows> parts, const ScreeningProblem& problem) const {
+  double GapBetween(const Rows& part, const Rows& other) const {
+    const Features rows = rows_.Pick(other);
+    return UsualSquareTo(rows_.Pick(part), {&rows, 1}, k_);
+  }
+
+  // Chance divides a small class. So each part that holds a tenth of it joins a larger one within `close`.
+  std::vector<Rows> JoinClose(std::vector<Rows> parts, double close) const {
+    std::vector<Rows> joined;
+    for (Rows& part : parts) {
+      const bool may_join = part.size() > k_ && 10 * part.size() >= rows_.size();
+      const auto is_close = [&](const Rows& larger) { return may_join && GapBetween(part, larger) <= close; };
+      if (const auto larger = std::ranges::find_if(joined, is_close); larger != joined.end()) {
+        larger->insert(larger->end(), part.begin(), part.end());
+      } else {
+        joined.push_back(std::move(part));
+      }
+    }
+    std::ranges::stable_sort(joined, std::greater(), &Rows::size);
+    return joined;
+  }
+
+  // Of the part that the middle image is in.
+  static std::size_t MiddleSize(std::span<const Rows> parts) {
+    std::size_t all = 0;
+    for (const Rows& part : parts) all += part.size();
+    std::size_t middle = 0;
+    for (std::size_t passed = 0; 2 * passed < all;) passed += parts[middle++].size();
+    return parts[middle - 1].size();
+  }
+
+  // A data set with no labels makes no claim to be of one kind.
+  bool IsLarge(const Rows& part, const ScreeningProblem& problem) const {
     constexpr double kUnlabelledShare = 0.025;
     constexpr double kLargeShare = 0.1;
     constexpr double kLargeCount = 100;
-    std::size_t left = 0;
-    for (const Rows& part : parts) left += part.size();
-    std::size_t middle = 0;
-    for (std::size_t passed = 0; 2 * passed < left;) passed += parts[middle++].size();
     const double share = problem.spec.unlabelled
                              ? kUnlabelledShare
                              : std::max(kLargeShare, kLargeCount / static_cast<double>(problem.members));
-    return std::min(static_cast<double>(parts[middle - 1].size()) / 2,
-                    share * static_cast<double>(rows_.size()));
+    return static_cast<double>(part.size()) >= share * static_cast<double>(rows_.size());
+  }
+
+  static bool IsNearlyAsLarge(const Rows& part, std::size_t size) { return 5 * part.size() >= 4 * size; }
+
+  // Alike dirt may be the largest part of a varied class, but is smaller than the related parts together.
+  void DropUnrelated(std::vector<Rows>& parts, const ScreeningProblem& problem) const {
+    const Rows kin = JoinClose(parts, farthest_).front();
+    std::erase_if(parts, [&](const Rows& part) {
+      return !IsLarge(part, problem) && !IsNearlyAsLarge(part, kin.size()) && part.size() > k_ &&
+             std::ranges::count(kin, part.front()) == 0 && GapBetween(part, kin) > farthest_;
+    });
+  }
+
+  // Half the middle part's size is enough where nothing speaks against a part.
+  bool IsKind(const Rows& part, std::size_t middle, const ScreeningProblem& problem) const {
+    return IsLarge(part, problem) || IsNearlyAsLarge(part, middle) ||
+           (2 * part.size() >= middle && (problem.spec.unlabelled || std::isfinite(farthest_)));
   }
 
   const Features& rows_;
+  double farthest_;  // the gap beyond which two parts have nothing in common
   std::size_t k_;
   std::vector<float> squares_;  // between each two rows
 };

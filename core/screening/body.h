@@ -26,9 +26,6 @@ inline std::size_t CandidateCount(const EncoderSpec& spec, std::size_t members) 
   return 2 * spec.BankSize(members);
 }
 
-// Whether that many alike images are too large a part of their class to be called rare.
-inline bool IsCommon(std::size_t alike, std::size_t members) { return 10 * alike >= members; }
-
 // The class's bank: the first candidates that belong to its body. What seems wrongly labelled, lies far out,
 // or forms an island is left out, and so vouches for nothing. It is never empty.
 Features ScreenClass(const ScreeningProblem& problem);

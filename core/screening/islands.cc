@@ -81,12 +81,11 @@ std::optional<Group> GroupOf(const MeasuredClass& measured, const Rows& island,
   group.spread.width = std::max(group.spread.width, measured.body.width / 2);
 
   const double from_all = MedianClue(measured, island, &Clues::from_all);
-  const double halfway = std::midpoint(group.spread.middle, MedianClue(measured, island, &Clues::from_class));
-  if (from_all < halfway || UsualSquareTo(group.bank, rival_samples(), kFewestInAGroup - 1) < halfway)
+  const double alike = std::lerp(group.spread.middle, MedianClue(measured, island, &Clues::from_class), 0.25);
+  if (from_all < alike || UsualSquareTo(group.bank, rival_samples(), kFewestInAGroup - 1) < alike)
     return std::nullopt;
-  const bool is_on_topic = measured.topic.Widths(from_all) <= kOffTopicWidths;
-  if (is_on_topic && IsCommon(island.size(), measured.distinct.size())) return std::nullopt;
-  group.is_rare = is_on_topic || IsRareKind(measured, island.size(), group.spread);
+  group.is_rare =
+      measured.topic.Widths(from_all) <= kOffTopicWidths || IsRareKind(measured, island.size(), group.spread);
   return group;
 }
 

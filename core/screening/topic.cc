@@ -11,16 +11,6 @@
 namespace hack {
 namespace {
 
-bool HaveUnitLength(const Features& rows) {
-  if (!rows.shape().IsVector()) return false;
-  const std::span<const float> values = FloatsOf(rows.bytes());
-  for (std::size_t first = 0; first < values.size(); first += rows.shape().Values()) {
-    const std::span<const float> row = values.subspan(first, rows.shape().Values());
-    if (std::abs(std::inner_product(row.begin(), row.end(), row.begin(), 0.0) - 1) > 0.01) return false;
-  }
-  return true;
-}
-
 // Of Clues::from_all, over the banks of the class and its rivals.
 Spread SpreadAmongRivals(const Surroundings& around) {
   constexpr std::size_t kSampleSize = 256;
@@ -47,6 +37,16 @@ double ExtentOf(const Features& bank, double share) {
 
 }  // namespace
 
+bool HaveUnitLength(const Features& rows) {
+  if (!rows.shape().IsVector()) return false;
+  const std::span<const float> values = FloatsOf(rows.bytes());
+  for (std::size_t first = 0; first < values.size(); first += rows.shape().Values()) {
+    const std::span<const float> row = values.subspan(first, rows.shape().Values());
+    if (std::abs(std::inner_product(row.begin(), row.end(), row.begin(), 0.0) - 1) > 0.01) return false;
+  }
+  return true;
+}
+
 Spread TopicOf(const Surroundings& around, std::span<const Clues> of_bank, bool is_unlabelled) {
   const Features& bank = around.witness(around.number).bank;
 
@@ -61,9 +61,7 @@ Spread TopicOf(const Surroundings& around, std::span<const Clues> of_bank, bool 
   // With no labels, only the closest pairs are of one kind.
   double line = std::max(wider.At(kOffTopicWidths), ExtentOf(bank, is_unlabelled ? 0.1 : 0.9));
 
-  // Vectors of unit length that have nothing in common lie this far apart, and no farther. Where neighbours
-  // are few or varied, the line would otherwise lie beyond everything.
-  constexpr double kUnrelated = 2;
+  // Where neighbours are few or varied, the line could otherwise lie beyond every vector of unit length.
   const double reach =
       std::max(std::lerp(all.middle, kUnrelated, 0.7), std::lerp(own.middle, kUnrelated, 0.5));
   if (HaveUnitLength(bank) && reach > wider.middle) line = std::min(line, reach);

@@ -7,6 +7,10 @@
 
 namespace hack {
 
+// Vectors of unit length that have nothing in common lie at about this squared distance, and few lie farther.
+inline constexpr double kUnrelated = 2;
+bool HaveUnitLength(const Features& rows);
+
 // The scale of Clues::from_all on which an image of this class is off-topic past kOffTopicWidths. `of_bank`
 // are the clues of the class's bank.
 Spread TopicOf(const Surroundings& around, std::span<const Clues> of_bank, bool is_unlabelled);

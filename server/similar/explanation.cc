@@ -32,7 +32,7 @@ std::string NormReason(const ImageRecord& image) {
 std::string LabelEvidence(const ImageRecord& image) {
   const Results& results = image.results;
   std::vector<std::string> parts;
-  if (results.label_quality)
+  if (results.label_quality && !Has(results, Finding::kOffTopic))
     parts.push_back(fmt::format("The quality of its label '{}' is {:.2f}, on a scale from 0 to 1.",
                                 image.class_name, *results.label_quality));
   if (!results.suggested_class.empty())

@@ -138,6 +138,7 @@ def blobs(random, labels):
         ([100, 100, 100], 200, True, True),
         ([100, 100, 100], 30, True, False),
         ([300], 25, True, False),
+        ([21, 50, 50], 14, True, False),
     ],
 )
 def test_off_topic_rows_lie_outside_in_the_ranking_and_when_scored(client, sizes, dirt, alike, spread):
@@ -172,6 +173,18 @@ def test_among_varied_vectors_of_unit_length_an_unrelated_one_is_off_topic(clien
     rows /= np.linalg.norm(rows, axis=1, keepdims=True)
     ranking = client.rank(rows, np.r_[labels, 0, 1, 2], name="unit", **QUICK).ranking()
     assert {int(row.path) for row in ranking if "off-topic" in words(row)} == {len(labels) + i for i in range(3)}
+
+
+def test_alike_foreign_vectors_do_not_join_a_small_varied_class(client):
+    random = np.random.default_rng(0)
+    # Hats of two sorts, shirts, and dogs that are more alike than the hats. The last three dogs are new.
+    sorts = np.repeat([0, 1, 2, 3], [10, 10, 40, 15])
+    centres = np.eye(384)[:4] + np.outer([1.2, 1.2, 0.3, 0], np.eye(384)[4])
+    rows = centres[sorts] + random.normal(size=(len(sorts), 384)) * np.array([0.06, 0.06, 0.03, 0.03])[sorts, None]
+    rows = (rows / np.linalg.norm(rows, axis=1, keepdims=True)).astype(np.float32)
+    model = client.rank(rows[:-3], (sorts[:-3] == 2).astype(int), name="hats", **QUICK)
+    found = [row.findings for row in [*in_order(model.ranking()), *model.score(rows[-3:])]]
+    assert found == [None] * 60 + ["off-topic"] * 15
 
 
 def test_a_huge_value_hides_no_other_outlier(client):
