@@ -26,7 +26,7 @@ hack_library(commands
 
 add_executable(hackctl command_line.cc main.cc)
 target_link_libraries(hackctl PRIVATE hack_commands hack_wire absl::log_globals absl::log_initialize absl::strings
-  CLI11::CLI11)
+  CLI11::CLI11 OpenSSL::Crypto)
 include(../cmake/Backbones.cmake)
 hack_list_backbones(hackctl)
 hack_optimise_lightly(hackctl)

@@ -1,5 +1,6 @@
 #include <absl/log/globals.h>
 #include <absl/log/initialize.h>
+#include <openssl/crypto.h>
 
 #include <iostream>
 
@@ -10,6 +11,8 @@
 #include "client/output/printer.h"
 
 int main(int argc, char** argv) {
+  // gRPC's threads may outlast main(), and would then free what OpenSSL's exit handler is freeing too.
+  OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
   // gRPC's own lines repeat what a failure says, at each attempt to connect.
   absl::InitializeLog();
   if (std::getenv("GRPC_VERBOSITY") == nullptr) absl::SetStderrThreshold(absl::LogSeverityAtLeast::kFatal);
