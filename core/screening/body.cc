@@ -38,7 +38,7 @@ class BodyFinder {
 
   // The largest dense part, and the others that are large enough to be a kind of the class. One that the
   // rivals have too is dirt that was spread over the classes.
-  Rows Seeds(const ScreeningProblem& problem) const {
+  std::vector<Rows> Seeds(const ScreeningProblem& problem) const {
     Rows all(rows_.size());
     std::iota(all.begin(), all.end(), 0);
     std::vector<Neighbourhood> nearest(rows_.size());
@@ -52,18 +52,23 @@ class BodyFinder {
     std::vector<Rows> parts = JoinClose(ConnectedParts(links), std::min(kCloseLines * line, farthest_));
     if (std::isfinite(farthest_) && !problem.spec.unlabelled) DropUnrelated(parts, problem);
     const std::size_t middle = MiddleSize(parts);
-    Rows seeds = parts.front();
+    std::vector<Rows> seeds{parts.front()};
     for (const Rows& part : std::span(parts).subspan(1)) {
       if (part.size() <= k_) break;
       if (IsKind(part, middle, problem) &&
           UsualSquareTo(rows_.Pick(part), problem.rival_samples(), k_) > line)
-        seeds.insert(seeds.end(), part.begin(), part.end());
+        seeds.push_back(part);
     }
     return seeds;
   }
 
   // Takes in whatever is no farther from the body than its own images are, until there is no more.
-  Rows Grow(Rows added) const {
+  Rows Grow(std::span<const Rows> seeds, bool is_unlabelled) const {
+    // Where images vary in only a few ways, the ends of the range are thinly filled, and lie many widths out.
+    const double least_line =
+        is_unlabelled || std::isfinite(farthest_) ? 0 : ExtentOf(rows_.Pick(seeds.front()), 0.75);
+    Rows added;
+    for (const Rows& seed : seeds) added.insert(added.end(), seed.begin(), seed.end());
     Rows body;
     std::vector<bool> is_in(rows_.size());
     std::vector<Neighbourhood> nearest(rows_.size());
@@ -72,7 +77,8 @@ class BodyFinder {
       for (const std::size_t row : added) is_in[row] = true;
       body.insert(body.end(), added.begin(), added.end());
       const Spread spread = SpreadOf(Gaps(nearest, body), kBodyWidths);
-      const double line = std::min(spread.At(kBodyWidths), std::max(farthest_, spread.At(1)));
+      const double line =
+          std::max(least_line, std::min(spread.At(kBodyWidths), std::max(farthest_, spread.At(1))));
       added.clear();
       for (std::size_t row = 0; row < rows_.size(); ++row) {
         if (!is_in[row] && Gap(nearest[row]) <= line) added.push_back(row);
@@ -198,7 +204,7 @@ Features ScreenClass(const ScreeningProblem& problem) {
   Features rows = WithoutWrongLabels(problem);
   if (rows.size() < kFewestToScreen) return rows;
   const BodyFinder finder(rows);
-  Rows body = finder.Grow(finder.Seeds(problem));
+  Rows body = finder.Grow(finder.Seeds(problem), problem.spec.unlabelled);
   body.resize(std::min(body.size(), problem.spec.BankSize(problem.members)));
   return rows.Pick(body);
 }

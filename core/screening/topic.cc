@@ -24,9 +24,10 @@ Spread SpreadAmongRivals(const Surroundings& around) {
   return SpreadOf(EachClue(GatherClues(sample, banks, nullptr), &Clues::from_all));
 }
 
-// The squared distance that a share of the bank's pairs lie within.
-double ExtentOf(const Features& bank, double share) {
-  const Features rows = bank.Head(128);
+}  // namespace
+
+double ExtentOf(const Features& images, double share) {
+  const Features rows = images.Head(128);
   const double unit = rows.shape().IsVector() ? 1 : 255 * 255;
   std::vector<double> pairs;
   ForEachQuery(rows, rows, SIZE_MAX, [&](std::size_t row, std::span<const double> squares) {
@@ -34,8 +35,6 @@ double ExtentOf(const Features& bank, double share) {
   });
   return pairs.empty() ? 0 : Percentiles(std::move(pairs)).Quantile(share);
 }
-
-}  // namespace
 
 bool HaveUnitLength(const Features& rows) {
   if (!rows.shape().IsVector()) return false;

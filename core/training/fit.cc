@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "core/analysis/threshold.h"
 #include "core/encoders/class_encoder.h"
@@ -47,21 +48,28 @@ Preparation PrepareRecipe(Training& training) {
 }
 
 // The particles' norms span 1.3 between these two shares, and their directions cancel.
+// The particles lie all round the centre, and so do the members of a fit that has worked.
+bool LieToOneSide(std::span<const Results> members) {
+  std::vector<double> angles;
+  for (const Results& member : members) {
+    const double angle = std::atan2(member.y, member.x);
+    angles.insert(angles.end(), {angle, angle + 2 * std::numbers::pi});
+  }
+  std::ranges::sort(angles);
+  const std::size_t most = members.size() * 9 / 10;
+  for (std::size_t first = 0; first < members.size(); ++first) {
+    if (angles[first + most] - angles[first] < std::numbers::pi) return true;
+  }
+  return false;
+}
+
 bool HasCollapsed(std::span<const Results> members) {
   constexpr std::size_t kFewestToTell = 10;
   constexpr double kLeastSpan = 0.02;
-  constexpr double kMostAgreement = 0.999;
   if (members.size() < kFewestToTell) return false;
   const Percentiles norms(NormsOf(members));
-  Point sum;
-  for (const Results& member : members) {
-    const double angle = std::atan2(member.y, member.x);
-    sum = {sum.x + std::cos(angle), sum.y + std::sin(angle)};
-  }
-  const bool has_one_direction =
-      !members.front().kind &&
-      std::sqrt(sum.SquaredLength()) > kMostAgreement * static_cast<double>(members.size());
-  return has_one_direction || norms.Quantile(0.9) - norms.Quantile(0.1) < kLeastSpan;
+  return norms.Quantile(0.9) - norms.Quantile(0.1) < kLeastSpan ||
+         (!members.front().kind && LieToOneSide(members));
 }
 
 FittedClass Fit(const FitProblem& problem, const Device& device, const FitProgress& progress,

@@ -42,7 +42,7 @@ struct FittedClass {
   std::string weights;                      // safetensors, for ClassEncoder
   std::vector<Results> results;             // one for each member
   std::optional<double> outlier_threshold;  // none for the paper recipe
-  bool has_collapsed = false;               // the encoder gives nearly all members one norm or one direction
+  bool has_collapsed = false;  // nearly all members have one norm, or lie to one side of the disk
 };
 
 // Called after each step with the share done. It may throw to stop the training.

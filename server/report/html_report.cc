@@ -140,9 +140,10 @@ Exhibits ExhibitsWithin(ModelStore& models, std::span<const Case> cases, std::in
   for (const auto& [image, original, neighbours] : cases) {
     std::vector<ImageRecord> shown{image};
     if (original) shown.push_back(*original);
+    const std::int64_t shown_last = shown.back().id;
     Json nearest = Json::array();
     for (const auto& [neighbour, distance] : neighbours) {
-      if (!original || original->id != neighbour.id) shown.push_back(neighbour);
+      if (neighbour.id != shown_last) shown.push_back(neighbour);
       nearest.push_back(Json::array({neighbour.class_name, neighbour.path, fmt::format("{:.3g}", distance)}));
     }
     const Json entry = Json::array({image.class_name, image.path, nearest});

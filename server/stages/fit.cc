@@ -63,7 +63,7 @@ Task FitTask(const JobRun& job, const DraftClass& trained, const Shot& set_media
     if (!outcome.numbers.contains(kCollapsed)) return;
     log.Write(Severity::kWarning,
               fmt::format("the encoder of class '{}' collapsed to one norm or one "
-                          "direction, so {}; try a lower --learning-rate or more --epochs",
+                          "side of the disk, so {}; try a lower --learning-rate or more --epochs",
                           trained.name,
                           encoder.IsScreened() ? "its ranking rests on the evidence alone"
                                                : "its ranking says nothing"));

@@ -29,7 +29,7 @@ TEST_F(Rank, WritesARankingWithTheMisfiledImageLast) {
   }
   EXPECT_EQ(rows.back()["path"], "level/900.png");
   EXPECT_EQ(rows.back()["outlier"], true);
-  EXPECT_THAT(Rows({"ranking", "shapes", "--worst", "1"}), ElementsAre(rows.back()));
+  EXPECT_THAT(Rows({"ranking", "shapes", "--class", "level", "--worst", "1"}), ElementsAre(rows.back()));
   EXPECT_EQ(Rows({"ranking", "shapes", "--path", "level/900.png", "--threshold", "99"}).at(0)["outlier"],
             false);
 }

@@ -25,7 +25,7 @@ TEST_F(Score, AnImageHasOneNormAloneInABatchAndAfterARestart) {
 
 TEST_F(Score, TheClassIsTheFlagsThenTheSourcesThenTheBest) {
   TrainShapes();
-  WriteBars(scratch / "new/level", 1.57, 1, 700);
+  WriteBars(scratch / "new/level", 1.57, 1, 702);
   WriteBars(scratch / "new/may", 1.57, 1, 701);
   const auto classes = [&](Words arguments) {
     arguments.insert(arguments.begin(), {"score", "shapes"});
@@ -36,7 +36,7 @@ TEST_F(Score, TheClassIsTheFlagsThenTheSourcesThenTheBest) {
   };
   EXPECT_THAT(classes({scratch / "new"}), ElementsAre("level!", "upright"));
   EXPECT_THAT(classes({scratch / "new/level"}), ElementsAre("level!"));
-  EXPECT_THAT(classes({scratch / "new/level/700.png"}), ElementsAre("upright"));
+  EXPECT_THAT(classes({scratch / "new/level/702.png"}), ElementsAre("upright"));
   EXPECT_THAT(classes({scratch / "new", "--best-class"}), ElementsAre("upright", "upright"));
   EXPECT_THAT(classes({scratch / "new", "--class", "level"}), ElementsAre("level!", "level!"));
   EXPECT_THAT(classes({scratch / "new", "--threshold", "999"}), ElementsAre("level", "upright"));

@@ -219,6 +219,15 @@ def test_the_false_alarm_rate_holds_for_new_rows_despite_dirt(client, rate):
     assert all(row.outlier for row in model.score(2 * blobs(random, labels[::50])))
 
 
+def test_the_ends_of_a_small_class_that_varies_in_two_ways_are_not_off_topic(client):
+    random = np.random.default_rng(0)
+    labels = np.repeat(range(12), 40)
+    rows = random.standard_normal((480, 2)) @ random.standard_normal((2, 48))
+    rows += 5 * random.standard_normal((12, 48))[labels]
+    model = client.rank(rows.astype(np.float32), labels, name="flat", **QUICK)
+    assert model.finding_counts.get("off-topic", 0) <= 0.02 * len(rows)
+
+
 def test_the_false_alarm_rate_holds_for_an_encoder_that_learns_from_pixels(client):
     random = np.random.default_rng(0)
     images = np.stack([np.asarray(picture("disc", random).reduce(8)) for _ in range(1400)])
@@ -231,8 +240,9 @@ def test_the_false_alarm_rate_holds_for_an_encoder_that_learns_from_pixels(clien
     [({"learning_rate": 10}, "collapsed"), ({"false_alarm": 0.001}, "at least 1000 held-out good images")],
 )
 def test_a_job_warns_of_a_result_that_is_not_what_was_asked_for(client, fashion, options, warning):
+    images = np.concatenate([fashion[label][:30] for label in range(8)])  # a fit may survive that rate by chance
     with pytest.warns(hack.HackWarning, match=warning):
-        client.rank(fashion[1][:100], name="warned", progress=False, **options)
+        client.rank(images, np.repeat(range(8), 30), name="warned", progress=False, **options)
 
 
 @pytest.mark.parametrize("options", [{"false_alarm": 0}, {"false_alarm": 2}, {"false_alarm": 0.1, "recipe": "paper"}])
