@@ -42,7 +42,7 @@ class Backbones(unittest.TestCase):
             daemon.run("dataset", "submit", paths[0].parent)
             flags = ["--encoder", encoder, "--size", side, "--precision", precision]
             daemon.run("train", "set", *flags, "--recipe", "paper", "--epochs", 1)
-            ours = daemon.features("set", paths)
+            ours = daemon.features("set", [path.name for path in paths])
         with torch.inference_mode():
             theirs = torch.nn.functional.normalize(published(images)).numpy()
         cosines = ours @ theirs.T
