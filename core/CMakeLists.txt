@@ -83,7 +83,8 @@ if(NOT HACK_CORE_ALONE)
   find_package(OpenMP REQUIRED COMPONENTS CXX GLOBAL)
   hack_library(search SOURCES search/nearest.cc PRIVATE faiss OpenMP::OpenMP_CXX)
   hack_library(screening
-    SOURCES screening/body.cc screening/components.cc screening/islands.cc screening/screened_fit.cc screening/topic.cc
+    SOURCES screening/body.cc screening/components.cc screening/held_out.cc screening/islands.cc
+            screening/screened_fit.cc screening/topic.cc
     PUBLIC hack_evidence hack_training
     PRIVATE hack_search)
   find_package(OpenCV CONFIG REQUIRED COMPONENTS core imgcodecs imgproc GLOBAL)

@@ -55,7 +55,7 @@ class BodyFinder {
     std::vector<Rows> seeds{parts.front()};
     for (const Rows& part : std::span(parts).subspan(1)) {
       if (part.size() <= k_) break;
-      if (IsKind(part, middle, problem) &&
+      if ((IsKind(part, middle, problem) || IsKinInASmallClass(part, parts.front())) &&
           UsualSquareTo(rows_.Pick(part), problem.rival_samples(), k_) > line)
         seeds.push_back(part);
     }
@@ -165,6 +165,12 @@ class BodyFinder {
   bool IsKind(const Rows& part, std::size_t middle, const ScreeningProblem& problem) const {
     return IsLarge(part, problem) || IsNearlyAsLarge(part, middle) ||
            (2 * part.size() >= middle && (problem.spec.unlabelled || std::isfinite(farthest_)));
+  }
+
+  // A few dozen images are too few to fill the way from one sort of a class to the next, as from shoes to
+  // boots.
+  bool IsKinInASmallClass(const Rows& part, const Rows& largest) const {
+    return k_ < kNeighbours && std::isfinite(farthest_) && GapBetween(part, largest) <= 0.7 * kUnrelated;
   }
 
   const Features& rows_;

@@ -7,6 +7,7 @@
 
 #include "core/analysis/ranking.h"
 #include "core/evidence/assessor.h"
+#include "core/screening/held_out.h"
 #include "core/screening/islands.h"
 #include "core/screening/topic.h"
 
@@ -122,6 +123,15 @@ FittedClass FitScreened(const ScreenedProblem& problem, const Device& device, co
   if (kinds) fitted.weights = kinds->AddTo(fitted.weights);
   fitted.results = Assessor(spec, fitted.weights, bank, device).Judge(members, clues, problem.around);
   AddRanks(fitted.results);
+  if (problem.options.false_alarm) {
+    std::vector<float> norms(members.size());
+    std::ranges::transform(fitted.results, norms.begin(), &Results::norm);
+    if (sound.size() > 1) {
+      const std::vector<double> held_out = HeldOutNorms(of_sound, encoder_norms, measured.topic);
+      for (std::size_t i = 0; i < sound.size(); ++i) norms[sound[i]] = static_cast<float>(held_out[i]);
+    }
+    fitted.weights = WithHeldOutNorms(fitted.weights, norms);
+  }
   fitted.outlier_threshold = kOutlierNorm;
   return fitted;
 }

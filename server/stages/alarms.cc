@@ -8,6 +8,7 @@
 #include "core/analysis/findings.h"
 #include "core/analysis/threshold.h"
 #include "core/evidence/yardstick.h"
+#include "core/screening/held_out.h"
 #include "core/screening/screened_fit.h"
 #include "server/jobs/job_run.h"
 #include "server/stages/stages.h"
@@ -20,11 +21,16 @@ constexpr double kFewestAlarms = 10;
 
 // An image whose label is doubted counts by the chance that it is right after all.
 std::vector<HeldOutNorm> GoodNorms(JobRun& job, std::size_t number) {
+  ScreeningStore& screening = job.store().screening();
+  std::vector<InputResults> members = screening.ResultsOf(job.draft(), number);
+  const std::vector<float> held_out =
+      HeldOutNormsIn(screening.WeightsOf(job.draft(), number), members.size());
   std::vector<HeldOutNorm> norms;
-  for (auto& [hash, results] : job.store().screening().ResultsOf(job.draft(), number)) {
+  for (std::size_t i = 0; i < members.size(); ++i) {
+    auto& [hash, results] = members[i];
     for (const Finding harmless : {Finding::kMislabelled, Finding::kRareGroup}) Remove(results, harmless);
     if (results.findings.empty() && IsHeldOut(job.draft().settings.training, hash))
-      norms.push_back({results.norm, results.label_quality.value_or(1)});
+      norms.push_back({held_out[i], results.label_quality.value_or(1)});
   }
   return norms;
 }

@@ -49,6 +49,11 @@ std::vector<InputResults> ScreeningStore::ResultsOf(const Draft& draft, std::siz
   return Session(database_).All(read, "trained_results", draft.id, number);
 }
 
+std::string ScreeningStore::WeightsOf(const Draft& draft, std::size_t number) {
+  const auto read = [](Row& row) { return row.Text(); };
+  return Session(database_).All(read, "trained_weights", draft.id, number).at(0);
+}
+
 void ScreeningStore::SetThreshold(const Draft& draft, std::size_t number, double threshold) {
   Session session(database_);
   session.Run("set_threshold", draft.id, number, threshold);

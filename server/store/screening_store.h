@@ -29,8 +29,9 @@ class ScreeningStore {
   void SaveBank(const Draft& draft, std::size_t number, std::string_view bank);
   std::string BankOf(const Draft& draft, std::size_t number);
 
-  // Of a trained class: one for each distinct input.
+  // Of a trained class: one for each distinct input, in hash order.
   std::vector<InputResults> ResultsOf(const Draft& draft, std::size_t number);
+  std::string WeightsOf(const Draft& draft, std::size_t number);
   void SetThreshold(const Draft& draft, std::size_t number, double threshold);
 
  private:

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 
 from bench.datasets import Dataset, write_images
 from bench.photos import Photos, class_of, shuffled, write_files
-from bench.service import UNTRAINED, Service, probe
+from bench.service import Service, probe
 from bench.table import Table
 
 DEMO = Path(__file__).resolve().parents[1] / "data" / "fashion-mnist"
@@ -69,9 +69,7 @@ def run(service: Service, photos: Photos, mnist: Dataset | None, flags: list[str
     def measure(name: str, source: Path, options: list[str]) -> None:
         model = service.train(source, *options)
         add_rows(table, name, service.rows("ranking", model))
-        trained = usual_angle(service, model)
-        service.run("train", model, *options, *UNTRAINED)
-        angles.append({"data": name, "trained": f"{trained:.0f}", "untrained": f"{usual_angle(service, model):.0f}"})
+        angles.append({"data": name, "angle": f"{usual_angle(service, model):.0f}"})
 
     measure("the demo's Fashion-MNIST", DEMO, flags)
 
@@ -90,6 +88,6 @@ def run(service: Service, photos: Photos, mnist: Dataset | None, flags: list[str
     np.save(source, np.random.default_rng(0).standard_normal((EMBEDDINGS // shrink, 64), np.float32))
     measure(f"{EMBEDDINGS // shrink:,} embeddings", source, [])
 
-    table = Table(f"The median angle to the {NEIGHBOURS} nearest images, in degrees", ["data", "trained", "untrained"])
+    table = Table(f"The median angle to the {NEIGHBOURS} nearest images, in degrees", ["data", "angle"])
     for row in angles:
         table.add({**row})

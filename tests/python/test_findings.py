@@ -219,6 +219,16 @@ def test_the_false_alarm_rate_holds_for_new_rows_despite_dirt(client, rate):
     assert all(row.outlier for row in model.score(2 * blobs(random, labels[::50])))
 
 
+def test_the_false_alarm_rate_holds_for_many_small_classes(client):
+    random = np.random.default_rng(0)
+    centres = 3 * random.standard_normal((100, 32))
+    labels = np.repeat(range(100), 20)
+    old, *new = (centres[labels] + random.standard_normal((3, len(labels), 32))).astype(np.float32)
+    model = client.rank(old, labels, name="small-gates", false_alarm=0.05, **QUICK)
+    rows = model.score(np.concatenate(new), np.tile(labels, 2))
+    assert share(rows, lambda row: row.outlier) == pytest.approx(0.05, abs=0.013)
+
+
 def test_the_ends_of_a_small_class_that_varies_in_two_ways_are_not_off_topic(client):
     random = np.random.default_rng(0)
     labels = np.repeat(range(12), 40)

@@ -21,7 +21,10 @@ SELECT bank_checksum = checksum(mean, bank), bank FROM model_classes WHERE model
 
 -- name: trained_results
 SELECT trained_hash, results FROM rankings WHERE model_id = ?1 AND ordinal > ?2 << 32 AND ordinal < (?2 + 1) << 32
-GROUP BY trained_hash;
+GROUP BY trained_hash ORDER BY trained_hash;
+
+-- name: trained_weights
+SELECT weights FROM model_classes WHERE model_id = ?1 AND number = ?2;
 
 -- name: set_threshold
 UPDATE model_classes SET threshold = ?3 WHERE model_id = ?1 AND number = ?2;
