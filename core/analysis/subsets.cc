@@ -21,6 +21,8 @@ constexpr double kSuspectShare = 0.01;
 constexpr double kFullLean = 4;
 // The share of a class that fits elsewhere, at which nothing is left of the lean.
 constexpr double kFullOverlap = 0.01;
+// Leaving out the doubted labels thins a class's border. The sound images that lie along it make up for that.
+constexpr double kBorderWeight = 8;
 
 bool FitsElsewhere(const Results& image) { return !image.suggested_class.empty(); }
 
@@ -44,18 +46,29 @@ double LeanOf(std::span<const Results> ranked) {
   return kFullLean * std::max(0.0, 1 - strays / static_cast<double>(ranked.size()) / kFullOverlap);
 }
 
-// Each of `size` images' chance to be drawn. They grow by rank, stop at 1, and add up to `count`.
-std::vector<double> Chances(std::size_t size, std::size_t count, double lean) {
-  std::vector<double> chances(size);
-  for (std::size_t i = 0; i < size; ++i)
-    chances[i] = std::exp(lean * static_cast<double>(i) / static_cast<double>(size));
-  double weight_left = std::reduce(chances.begin(), chances.end());
+std::vector<double> Weights(std::span<const Results> ranked, const Places& places) {
+  const double lean = LeanOf(ranked);
+  std::vector<double> weights(places.size());
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    const double doubt = 1 - ranked[places[i]].label_quality.value_or(1);
+    weights[i] = std::exp(lean * static_cast<double>(i) / static_cast<double>(places.size())) *
+                 (1 + kBorderWeight * doubt);
+  }
+  return weights;
+}
+
+// Each image's chance to be drawn. They grow with the weights, stop at 1, and add up to `count`.
+std::vector<double> Chances(const std::vector<double>& weights, std::size_t count) {
+  Places rising(weights.size());
+  std::iota(rising.begin(), rising.end(), 0);
+  std::ranges::stable_sort(rising, {}, [&](std::size_t i) { return weights[i]; });
+  std::vector<double> chances(weights.size());
+  double weight_left = std::reduce(weights.begin(), weights.end());
   auto draws_left = static_cast<double>(count);
-  for (double& chance : std::views::reverse(chances)) {
-    const double weight = chance;
-    chance = std::clamp(draws_left * weight / weight_left, 0.0, 1.0);
-    weight_left -= weight;
-    draws_left -= chance;
+  for (const std::size_t i : std::views::reverse(rising)) {
+    chances[i] = std::clamp(draws_left * weights[i] / weight_left, 0.0, 1.0);
+    weight_left -= weights[i];
+    draws_left -= chances[i];
   }
   return chances;
 }
@@ -79,7 +92,7 @@ Places DrawFromBody(std::span<const Results> ranked, Places places, std::size_t 
 
   // The chances lie end to end along the tour, and a comb with a tooth for each draw falls on them. So every
   // stretch of it gets its share, to within one.
-  const std::vector<double> chances = Chances(sound, count, LeanOf(ranked));
+  const std::vector<double> chances = Chances(Weights(ranked, places), count);
   double to_next_tooth = std::lerp(1e-6, 1 - 1e-6, generator.Uniform());  // clear of the sum's rounding
   Places chosen;
   for (const std::size_t i : Tour(ranked, places, std::ceil(2 * std::sqrt(count)))) {

@@ -107,6 +107,20 @@ TEST(BalancedSubsets, LeanLessWhereClassesOverlap) {
   EXPECT_LT(Mean(Select(ranked, 0.1, Strategy::kBalanced)), 1100);
 }
 
+TEST(BalancedSubsets, FavourTheSoundImagesAtTheBorderOfTheirClass) {
+  std::vector<Results> ranked = Class(2000);
+  for (int i = 0; i < 1960; ++i) ranked[i].label_quality = i % 10 == 0 ? 0.5 : 1;
+  for (int i = 1960; i < 2000; ++i) ranked[i].suggested_class = "other";
+  // They are a tenth of the sound images and weigh five times as much: 5 / 14 of a draw, until all are taken.
+  for (const auto& [fraction, expected, slack] : {std::tuple{0.14, 100, 25}, {0.5, 196, 0}}) {
+    const Places chosen = Select(ranked, fraction, Strategy::kBalanced);
+    EXPECT_EQ(chosen.size(), std::llround(fraction * 2000));
+    EXPECT_LT(chosen.back(), 1960);
+    const auto border = std::ranges::count_if(chosen, [](std::size_t place) { return place % 10 == 0; });
+    EXPECT_LE(std::abs(border - expected), slack) << border;
+  }
+}
+
 TEST(BalancedSubsets, CoverEveryAngleEvenly) {
   const std::vector<Results> ranked = Class(4000);
   for (int seed = 0; seed < 5; ++seed) {
