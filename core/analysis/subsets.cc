@@ -46,7 +46,7 @@ double LeanOf(std::span<const Results> ranked) {
   return kFullLean * std::max(0.0, 1 - strays / static_cast<double>(ranked.size()) / kFullOverlap);
 }
 
-std::vector<double> Weights(std::span<const Results> ranked, const Places& places) {
+std::vector<double> DrawWeights(std::span<const Results> ranked, const Places& places) {
   const double lean = LeanOf(ranked);
   std::vector<double> weights(places.size());
   for (std::size_t i = 0; i < places.size(); ++i) {
@@ -92,7 +92,7 @@ Places DrawFromBody(std::span<const Results> ranked, Places places, std::size_t 
 
   // The chances lie end to end along the tour, and a comb with a tooth for each draw falls on them. So every
   // stretch of it gets its share, to within one.
-  const std::vector<double> chances = Chances(Weights(ranked, places), count);
+  const std::vector<double> chances = Chances(DrawWeights(ranked, places), count);
   double to_next_tooth = std::lerp(1e-6, 1 - 1e-6, generator.Uniform());  // clear of the sum's rounding
   Places chosen;
   for (const std::size_t i : Tour(ranked, places, std::ceil(2 * std::sqrt(count)))) {
