@@ -3,7 +3,9 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 import time
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pandas as pd
@@ -188,3 +190,132 @@ def test_the_private_daemon_is_hackctls_and_stays_while_in_use(fashion, tmp_path
         time.sleep(2.5)
         client.submit(fashion[1][:5], name="mine", progress=False)
     assert "mine" in subprocess.check_output(["hackctl", "dataset", "list"], text=True)
+
+
+def test_a_model_is_exported_as_hackctl_does_it_and_imported(client, model, hackctl, photos, tmp_path):
+    model.export(tmp_path / "ours.hack")
+    hackctl("model", "export", model.name, tmp_path / "theirs.hack")
+    assert (tmp_path / "ours.hack").read_bytes() == (tmp_path / "theirs.hack").read_bytes()
+    imported = client.import_model(tmp_path / "ours.hack", name="imported")
+    assert (imported.name, imported.ranking()) == ("imported@1", model.ranking())
+    assert imported.score(photos / "trouser") == model.score(photos / "trouser")
+    (tmp_path / "cut.hack").write_bytes((tmp_path / "ours.hack").read_bytes()[:-100])
+    with pytest.raises(hack.InvalidInput, match=r"cannot import '.*cut\.hack'"):
+        client.import_model(tmp_path / "cut.hack", name="cut")
+    with pytest.raises(hack.NotFound, match="No such file"):
+        client.import_model(tmp_path / "gone.hack")
+    assert "cut@1" not in [listed.name for listed in client.models()]
+
+
+def test_what_is_stored_is_listed_and_deleted(server):
+    with hack.Client(server, project="listed") as client:
+        assert (client.models(), client.datasets(), client.jobs()) == ([], [], [])
+        first, *_ = [client.rank(np.eye(count), name="d", **QUICK) for count in (40, 41, 42)]
+        assert [(each.name, each.image_count, each.dataset) for each in client.models()] == [
+            (f"d@{version}", 39 + version, f"d@{version}") for version in (1, 2, 3)
+        ]
+        assert [(each.name, each.image_count) for each in client.datasets()] == [("d@1", 40), ("d@2", 41), ("d@3", 42)]
+        assert [(job.dataset, job.state()) for job in client.jobs()] == [(f"d@{n}", "succeeded") for n in (1, 2, 3)]
+        assert abs(datetime.now(UTC) - first.created) < timedelta(minutes=10)
+        with pytest.raises(hack.HackError, match="versions"):
+            client.delete_model("d")
+        assert client.delete_dataset("d@2") == ["d@2"]
+        assert client.delete_dataset(client.datasets()[0], all_versions=True) == ["d@1", "d@3"]
+        assert client.delete_model(first) == ["d@1"]
+        assert client.delete_model("d", all_versions=True) == ["d@2", "d@3"]
+        assert (client.models(), client.datasets()) == ([], [])
+        with pytest.raises(hack.NotFound):
+            client.delete_model("d")
+    with pytest.raises(hack.InvalidInput, match="the client is closed"):
+        client.models()
+
+
+def test_an_interrupted_upload_can_be_given_up(client):
+    def interrupted():
+        yield np.ones(4)
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        client.submit(interrupted(), name="interrupted", progress=False)
+    assert client.delete_unfinished("interrupted") == 1
+
+
+def test_one_grey_array_is_one_image(model, fashion):
+    assert model.score(fashion[7][3]) == model.score(fashion[7][3:4])
+
+
+@pytest.mark.parametrize("shape", [(40, 1, 3), (40, 3, 1, 1)])
+def test_embeddings_may_keep_axes_of_one(client, shape):
+    vectors = np.random.default_rng(0).normal(size=(40, 3)).astype(np.float32)
+    flat, pooled = (client.rank(each, name="pooled", **QUICK) for each in (vectors, vectors.reshape(shape)))
+    assert (pooled.encoder, pooled.ranking()) == ("mlp", flat.ranking())
+    assert pooled.score(vectors.reshape(shape)) == pooled.score(list(vectors.reshape(shape))) == flat.score(vectors)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.int32])
+def test_pictures_in_a_sensors_units_share_one_range(client, fashion, dtype):
+    images = np.concatenate([fashion[1][:39], fashion[1][39:40] // 4])  # scaled alone, the last would not be dark
+    pictures = [Image.fromarray(image.astype(dtype) * 10 + 1000) for image in images]
+    chosen = client.rank(pictures, name="sensor", **QUICK)
+    assert chosen.range == (0, 4095)  # they fit in 12 bits
+    given = client.train("sensor", range=(1000, 3550), **QUICK)
+    twin = client.rank(images, name="sensor", **QUICK)
+    assert (given.range, twin.range) == ((1000, 3550), None)
+    assert [row.norm for row in given.score(pictures)] == norms(twin.score(images))
+
+
+def test_a_band_is_chosen(client, fashion):
+    images = np.stack([fashion[0][:40], fashion[1][:40], fashion[7][:40]], axis=-1)
+    green = client.rank(list(map(Image.fromarray, images)), name="bands", bands=2, **QUICK)
+    assert green.bands == [2]
+    assert [row.norm for row in green.ranking()] == norms(client.rank(images[..., 1], name="bands", **QUICK).ranking())
+    for slip in [{"bands": [1, 2]}, {"bands": 0}, {"range": (5, 5)}, {"range": (0, np.inf)}]:
+        with pytest.raises(hack.InvalidInput, match=next(iter(slip))):
+            client.rank(images, name="slip", **slip)
+    for slip in [{"bands": "432"}, {"range": 4095}]:
+        with pytest.raises(TypeError, match=next(iter(slip))):
+            client.rank(images, name="slip", **slip)
+
+
+def test_names_cannot_steer_a_terminal(client, fashion, capsys):
+    turned, coloured = "a\u202eb", "c\x1b[31md"
+    with pytest.warns(hack.HackWarning) as warned:
+        model = client.rank(fashion[1][:12], [turned, coloured] * 6, name=f"x{turned}", epochs=1)
+        model.score(fashion[1][:1], [f"no{turned}"])
+    with pytest.raises(hack.NotFound) as raised:
+        model.score(fashion[1][:1], class_name=f"no{coloured}")
+    assert model.classes == [turned, coloured]
+    shown = [model, model.ranking(), model.explain("0"), client.datasets(), raised.value, *(w.message for w in warned)]
+    text = capsys.readouterr().err + "".join(f"{each} {each!r}" for each in shown)
+    assert "\u202e" not in text and coloured not in text
+    assert "no class 'noa\\u202eb'" in text and "no class 'noc\\x1b[31md'" in text
+
+
+ENDINGS = {
+    "plainly": "",
+    "with the client kept in a module": "numpy.kept = client",
+    "with an exception": "sys.excepthook = lambda *_: os.write(1, b'raised'); raise KeyError",
+    "within a source": "submitting = client.submit(map(sys.exit, [0]), name='left', progress=False)",
+    "while a thread waits": (
+        "job = client.start(dataset, epochs=10**6); print(job.id); "
+        "threading.Thread(target=job.wait, kwargs={'progress': False}, daemon=True).start(); time.sleep(0.3)"
+    ),
+}
+
+
+@pytest.mark.parametrize("is_private", [True, False])
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_a_program_may_forget_to_close(server, tmp_path, is_private, ending):
+    program = f"""
+import os, sys, threading, time, warnings, hack, numpy
+warnings.simplefilter("ignore", hack.HackWarning)
+client = hack.Client()
+dataset = client.submit(numpy.eye(40), name="forgetful", progress=False)
+{ENDINGS[ending]}
+"""
+    env = os.environ | {"HACK_SERVER": "" if is_private else server, "HACK_HOME": str(tmp_path)}
+    env["HACK_IDLE_SECONDS"] = "1"
+    done = subprocess.run([sys.executable, "-c", program], env=env, capture_output=True, text=True, timeout=30)
+    if done.stdout.strip().isdecimal():
+        subprocess.run(["hackctl", "job", "cancel", done.stdout.strip()], env=env, capture_output=True, check=True)
+    assert (done.returncode, done.stderr) == (int(done.stdout == "raised"), "")

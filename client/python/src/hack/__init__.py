@@ -5,11 +5,14 @@ with hack.Client() as client:
     print(model.ranking(worst=10).to_pandas())
 """
 
-from hack._client import Client, Dataset, TrainingOptions
+from hack._client import Client, RankOptions
+from hack._dataset import Dataset
 from hack._errors import Denied, Exhausted, HackError, HackWarning, InvalidInput, JobFailed, NotFound, Unavailable
 from hack._job import Job
 from hack._model import Model
+from hack._options import TrainingOptions
 from hack._rows import Explanation, Neighbour, Neighbours, Row, Rows, SkippedFile
+from hack._source import SourceOptions
 
 __all__ = [
     "Client",
@@ -26,9 +29,11 @@ __all__ = [
     "Neighbour",
     "Neighbours",
     "NotFound",
+    "RankOptions",
     "Row",
     "Rows",
     "SkippedFile",
+    "SourceOptions",
     "TrainingOptions",
     "Unavailable",
 ]

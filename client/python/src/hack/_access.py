@@ -58,10 +58,25 @@ class Access:
         return grpc.ssl_channel_credentials(authorities, key, certificate) if uses_tls else None
 
     def metadata(self, address: str, is_encrypted: bool) -> list[tuple[str, str]]:
+        token = self._token()
+        if token and not (is_encrypted or is_local(address) or self.insecure or is_set("HACK_INSECURE")):
+            raise InvalidInput("the token would cross the network unencrypted; give tls_ca or tls, or else insecure")
+        return [("authorization", f"Bearer {token}")] if token else []
+
+    def variables(self) -> dict[str, str]:
+        """What gives hackctl the same access. An empty variable must be unset."""
+        files = {"HACK_TLS_CA": self.tls_ca, "HACK_TLS_CERT": self.tls_cert, "HACK_TLS_KEY": self.tls_key}
+        paths = {variable: path or os.environ.get(variable) for variable, path in files.items()}
+        return {variable: str(Path(path).absolute()) if path else "" for variable, path in paths.items()} | {
+            "HACK_TOKEN": self._token(),
+            "HACK_TOKEN_FILE": "",
+            "HACK_TLS": "1" if self.tls or is_set("HACK_TLS") else "",
+            "HACK_INSECURE": "1" if self.insecure or is_set("HACK_INSECURE") else "",
+        }
+
+    def _token(self) -> str:
         in_file = None if self.token else read(None, "HACK_TOKEN_FILE")
         token = (self.token or os.fsdecode(in_file or b"") or os.environ.get("HACK_TOKEN", "")).strip()
         if not all("!" <= letter <= "~" for letter in token):
             raise InvalidInput("a token is one word, such as hack_3fa9...")
-        if token and not (is_encrypted or is_local(address) or self.insecure or is_set("HACK_INSECURE")):
-            raise InvalidInput("the token would cross the network unencrypted; give tls_ca or tls, or else insecure")
-        return [("authorization", f"Bearer {token}")] if token else []
+        return token

@@ -21,8 +21,15 @@ def as_array(values: Any) -> Array:
     return array
 
 
-def check_stack(stack: Array) -> None:
+def is_embedding(shape: tuple[int, ...]) -> bool:
+    """A network's pooled output often keeps axes of 1: (1, width) or (width, 1, 1)."""
+    return len(shape) == 1 or (len(shape) == 2 and shape[0] == 1) or shape[1:] == (1, 1)
+
+
+def as_stack(stack: Array) -> Array:
     """Its first axis must count embeddings or images."""
+    if is_embedding(stack.shape[1:]):
+        return stack.reshape(len(stack), max(stack.shape[1:])) if stack.ndim > 2 else stack
     if stack.ndim == 3 and stack.shape[-1] in (3, 4):
         raise InvalidInput("the array looks like one colour image; the first axis must count the images: image[None]")
     if stack.ndim not in (2, 3, 4):
@@ -30,6 +37,7 @@ def check_stack(stack: Array) -> None:
             f"the array has shape {stack.shape}; expected (n, width) for embeddings, or (n, height, width) with "
             "1, 3 or 4 channels before or after for images"
         )
+    return stack
 
 
 def white_of(stack: Array) -> float:
@@ -43,16 +51,17 @@ def white_of(stack: Array) -> float:
     whites = [1, 255, 65535] if stack.dtype.str[1:] == "u2" else [1, 255]
     white = next((each for each in whites if most <= (1 + OVERSHOOT) * each), None)
     if white is None or least < -OVERSHOOT * most or (white == 255 and most < 16):
+        cause = ". If a transform such as Normalize made them, leave it out" if least < 0 else ""
         raise InvalidInput(
-            f"the pixels run from {least:g} to {most:g}; scale them to lie from 0 to 1, or from 0 to 255"
+            f"the pixels run from {least:g} to {most:g}; scale them to lie from 0 to 1, or from 0 to 255{cause}"
         )
     return white
 
 
 def array_input(array: Array, white: float | None = None) -> Input:
     """One embedding or one image. An image out of a stack shares the stack's `white`."""
-    if array.ndim == 1:
-        return Input(embedding=Embedding(values=array.astype(np.float32).tolist()))
+    if is_embedding(array.shape):
+        return Input(embedding=Embedding(values=array.astype(np.float32).ravel().tolist()))
     image = channels_last(array)
     if not np.isfinite(image).all():
         return Input(unreadable="the image holds NaN or infinite values")

@@ -2,45 +2,28 @@
 
 import os
 import uuid
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal, Self, TypedDict, Unpack
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Self, Unpack, cast
 
 from hack._access import Access, FilePath
 from hack._connection import Connection
+from hack._dataset import Dataset, dataset_of
 from hack._errors import InvalidInput
-from hack._inputs import Images, open_images
 from hack._job import Job
-from hack._model import Model
-from hack._text import class_text, short_name, to_wire
+from hack._model import Model, get_model
+from hack._model_files import import_model
+from hack._open import Images, Labels, open_source
+from hack._options import TrainingOptions, options_message
+from hack._source import Reading, SourceOptions, reading_of
+from hack._text import to_wire
 from hack._upload import upload
-from hack.v1 import job_service_pb2, training_options_pb2
+from hack.v1 import dataset_service_pb2, job_service_pb2, model_service_pb2
 
 
-class TrainingOptions(TypedDict, total=False):
-    """As the flags in docs/cli.md."""
-
-    recipe: Literal["anchored", "paper"]
-    encoder: str  # "auto", or a name from docs/encoders.md
-    size: int
-    precision: Literal["float32", "bfloat16"]
-    epochs: int
-    batch_size: int
-    learning_rate: float
-    seed: int
-    classes: Sequence[str | int]
-    duplicates: Literal["exact", "near"]
-    unlabelled: bool
-    strict: bool
-    false_alarm: float
-
-
-@dataclass(frozen=True, kw_only=True)
-class Dataset:
-    name: str  # NAME@VERSION
-    image_count: int
-    class_count: int
-    skipped_count: int
+class RankOptions(TrainingOptions, SourceOptions):
+    """How to read a source, and how to train on it."""
 
 
 class Client:
@@ -49,7 +32,7 @@ class Client:
     The other arguments are as hackctl's flags, and like them fall back on HACK_PROJECT, HACK_TOKEN and so on. A call
     waits up to `retry_seconds`, 120 by default, for a daemon that was lost or is busy.
 
-    Threads may share one. Close it, or use it in a `with` block, to let a private daemon leave.
+    Threads may share one. Close it, or use it in a `with` block, to let a private daemon leave before the program ends.
     """
 
     def __init__(
@@ -84,44 +67,39 @@ class Client:
     def rank(
         self,
         images: Images,
-        labels: Iterable[object] | None = None,
+        labels: Labels | None = None,
         *,
         name: str | None = None,
         split: str | None = None,
         progress: bool = True,
-        **options: Unpack[TrainingOptions],
+        **options: Unpack[RankOptions],
     ) -> Model:
         """Submits, and trains a model of the same name."""
-        options_message(options)  # a slip should not cost an upload
-        labels = None if options.get("unlabelled") else labels
-        dataset = self.submit(images, labels, name=name, split=split, progress=progress)
-        return self.train(dataset, progress=progress, **options)
+        of_source = {key: value for key, value in options.items() if key in SourceOptions.__annotations__}
+        training = cast(TrainingOptions, {key: value for key, value in options.items() if key not in of_source})
+        options_message(training)  # a slip should not cost an upload
+        reading = reading_of(cast(SourceOptions, of_source), split, progress=progress, needs_labels=True)
+        if options.get("unlabelled"):
+            labels, reading = None, replace(reading, needs_labels=False, reads_labels=False)
+        return self.train(self._submit(images, labels, name, reading), progress=progress, **training)
 
     def submit(
         self,
         images: Images,
-        labels: Iterable[object] | None = None,
+        labels: Labels | None = None,
         *,
         name: str | None = None,
         split: str | None = None,
         progress: bool = True,
+        **options: Unpack[SourceOptions],
     ) -> Dataset:
-        """Stores a folder of class folders, or images or embeddings with their `labels`, as the next version of `name`.
+        """Stores images or embeddings as the next version of the data set `name`.
 
-        With no labels they are one class. A folder gives its own name; anything else needs one.
+        `images` is any path that hackctl reads, an array, a list, a pandas frame, or a data set of PyTorch or Hugging
+        Face. `labels` has one for each image, or is the file of a .npy file's labels. With no labels of either kind
+        the images are one class. A path gives its own name, as do most data sets; anything else needs one.
         """
-        source = open_images(self._daemon, images, labels, split)
-        name = name or source.folder_name
-        if not name:
-            raise InvalidInput("give the data set a name, as in name='digits'")
-        loose_class = (source.folder_name or name) if labels is None else None
-        stored = upload(self._daemon, source, name, loose_class, progress)
-        return Dataset(
-            name=short_name(stored.name),
-            image_count=stored.image_count,
-            class_count=stored.class_count,
-            skipped_count=stored.skipped_count,
-        )
+        return self._submit(images, labels, name, reading_of(options, split, progress=progress, needs_labels=True))
 
     def train(
         self,
@@ -136,35 +114,81 @@ class Client:
 
     def start(self, dataset: Dataset | str, *, name: str | None = None, **options: Unpack[TrainingOptions]) -> Job:
         """As `train`, without waiting."""
-        dataset_name = dataset if isinstance(dataset, str) else dataset.name
+        dataset_name = name_of(dataset)
         request = job_service_pb2.CreateJobRequest(
             parent=self._daemon.project,
             dataset=self._daemon.name_in("datasets", dataset_name),
-            model_id=to_wire(name or dataset_name.partition("@")[0]),
+            model_id=to_wire(name or without_version(dataset)),
             options=options_message(options),
             request_id=uuid.uuid4().hex,
         )
-        return Job(self._daemon, self._daemon.call(request, job_service_pb2.CreateJobResponse).job.name)
+        return Job(self._daemon, self._daemon.call(request, job_service_pb2.CreateJobResponse).job)
 
     def job(self, job_id: int) -> Job:
         request = job_service_pb2.GetJobRequest(name=self._daemon.name_in("jobs", job_id))
-        return Job(self._daemon, self._daemon.call(request, job_service_pb2.GetJobResponse).job.name)
+        return Job(self._daemon, self._daemon.call(request, job_service_pb2.GetJobResponse).job)
 
     def model(self, name: str) -> Model:
         """NAME is the newest version, and NAME@2 a fixed one."""
-        return Model(self._daemon, self._daemon.name_in("models", name))
+        return get_model(self._daemon, self._daemon.name_in("models", name))
 
+    def jobs(self) -> list[Job]:
+        """Oldest first."""
+        request = job_service_pb2.ListJobsRequest(parent=self._daemon.project)
+        pages = self._daemon.pages(request, job_service_pb2.ListJobsResponse)
+        return [Job(self._daemon, job) for page in pages for job in page.jobs]
 
-def options_message(options: TrainingOptions) -> training_options_pb2.TrainingOptions:
-    if unknown := sorted(set(options) - set(TrainingOptions.__annotations__)):
-        raise TypeError(
-            f"there is no option '{unknown[0]}'; the choices are {', '.join(TrainingOptions.__annotations__)}"
+    def models(self) -> list[Model]:
+        """Every version, oldest first."""
+        request = model_service_pb2.ListModelsRequest(parent=self._daemon.project)
+        pages = self._daemon.pages(request, model_service_pb2.ListModelsResponse)
+        return [Model(self._daemon, model) for page in pages for model in page.models]
+
+    def datasets(self) -> list[Dataset]:
+        """Every version, oldest first."""
+        request = dataset_service_pb2.ListDatasetsRequest(parent=self._daemon.project)
+        pages = self._daemon.pages(request, dataset_service_pb2.ListDatasetsResponse)
+        return [dataset_of(dataset) for page in pages for dataset in page.datasets]
+
+    def import_model(self, file: FilePath, *, name: str | None = None) -> Model:
+        """Makes a file from `Model.export` the next version of the model `name`, by default the one in the file."""
+        return Model(self._daemon, import_model(self._daemon, Path(file), name))
+
+    def delete_model(self, model: Model | str, *, all_versions: bool = False) -> list[str]:
+        """Returns each NAME@VERSION that was deleted. A NAME that has several versions needs `all_versions`."""
+        name = without_version(model) if all_versions and isinstance(model, Model) else name_of(model)
+        request = model_service_pb2.DeleteModelRequest(
+            name=self._daemon.name_in("models", name), all_versions=all_versions
         )
-    classes = options.get("classes", [])
-    if isinstance(classes, str):
-        raise TypeError(f"classes is a list, as in classes=[{classes!r}]")
-    for option in ("epochs", "batch_size", "learning_rate", "size"):
-        if options.get(option) == 0:  # the daemon would take it as not set
-            raise InvalidInput(f"{option} must be above 0; leave it out for the default")
-    fields: dict[str, Any] = {**options, "classes": [class_text(name) for name in classes]}
-    return training_options_pb2.TrainingOptions(**fields)
+        deleted = self._daemon.call(request, model_service_pb2.DeleteModelResponse, once=True)
+        return [f"{without_version(name)}@{version}" for version in deleted.versions]
+
+    def delete_dataset(self, dataset: Dataset | str, *, all_versions: bool = False) -> list[str]:
+        """As `delete_model`. The models that were trained on it stay."""
+        name = without_version(dataset) if all_versions and isinstance(dataset, Dataset) else name_of(dataset)
+        request = dataset_service_pb2.DeleteDatasetRequest(
+            name=self._daemon.name_in("datasets", name), all_versions=all_versions
+        )
+        deleted = self._daemon.call(request, dataset_service_pb2.DeleteDatasetResponse, once=True)
+        return [f"{without_version(name)}@{version}" for version in deleted.versions]
+
+    def delete_unfinished(self, name: str) -> int:
+        """Gives up the uploads to the data set `name` that were cut short, and returns how many there were."""
+        request = dataset_service_pb2.DeleteDatasetRequest(name=self._daemon.name_in("datasets", name), unfinished=True)
+        return self._daemon.call(request, dataset_service_pb2.DeleteDatasetResponse, once=True).upload_count
+
+    def _submit(self, images: Images, labels: Labels | None, name: str | None, reading: Reading) -> Dataset:
+        with ExitStack() as resources:
+            source = open_source(self._daemon, images, labels, reading, resources)
+            name = name or source.name
+            if not name:
+                raise InvalidInput("give the data set a name, as in name='digits'")
+            return dataset_of(upload(self._daemon, source, name, reading))
+
+
+def name_of(stored: Dataset | Model | str) -> str:
+    return stored if isinstance(stored, str) else stored.name
+
+
+def without_version(stored: Dataset | Model | str) -> str:
+    return name_of(stored).partition("@")[0]

@@ -1,13 +1,16 @@
 """Calls to one daemon, within one project."""
 
+import atexit
 import json
 import os
 import shutil
 import subprocess
+import threading
 import time
+import weakref
 from collections.abc import Iterator
 from contextlib import ExitStack
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,7 +18,7 @@ import grpc
 from google.protobuf.message import Message
 
 from hack._access import Access
-from hack._errors import Denied, Exhausted, HackError, InvalidInput, NotFound, Unavailable
+from hack._errors import Denied, Exhausted, HackError, InvalidInput, NotFound, Unavailable, Unsupported
 from hack._text import from_wire, to_wire
 from hack.v1 import daemon_service_pb2, dataset_service_pb2, job_service_pb2, model_service_pb2, scoring_service_pb2
 
@@ -46,17 +49,29 @@ ERRORS: dict[grpc.StatusCode, type[HackError]] = {
     grpc.StatusCode.UNAUTHENTICATED: Denied,
     grpc.StatusCode.PERMISSION_DENIED: Denied,
     grpc.StatusCode.RESOURCE_EXHAUSTED: Exhausted,
+    grpc.StatusCode.UNIMPLEMENTED: Unsupported,
 }
 UNREACHABLE = {grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED, grpc.StatusCode.CANCELLED}
+OPEN: "weakref.WeakSet[Connection]" = weakref.WeakSet()
 
 
-def start_private_daemon() -> str:
+@atexit.register
+def close_all() -> None:
+    """gRPC's own finalisers run after its threads have been stopped, and may then fail or wait for ever."""
+    for connection in list(OPEN):
+        connection.close()
+
+
+os.register_at_fork(after_in_child=OPEN.clear)  # they are the parent's to close
+
+
+def start_private_daemon(environment: dict[str, str] | None = None) -> str:
     """Has hackctl start the daemon that its own commands share, and returns the address."""
     if not shutil.which("hackctl"):
         raise Unavailable(
             "name a daemon, as Client('HOST:PORT') or in HACK_SERVER, or put hackctl on PATH to start one"
         )
-    done = subprocess.run(["hackctl", "--json", "status"], capture_output=True, check=False)
+    done = subprocess.run(["hackctl", "--json", "status"], capture_output=True, check=False, env=environment)
     if done.returncode != 0:
         raise Unavailable(os.fsdecode(done.stderr).strip())
     return str(json.loads(done.stdout)["server"])
@@ -79,13 +94,18 @@ class Connection:
         self._has_answered = False  # until then its address is more likely wrong, and it is not waited for
         credentials = None if self.is_private else access.credentials()
         self._metadata = [] if self.is_private else access.metadata(self.address, credentials is not None)
+        self._variables = {"HACK_PROJECT": project, "HACK_RETRY_SECONDS": f"{min(max(retry_seconds, 0), 1e6):f}"}
+        self._is_closed = False
         with ExitStack() as resources:
             target = self.address
             if self.is_private:  # a socket's path has room for 107 bytes, and the folder's may be longer
                 socket = Path(self.address.removeprefix("unix:"))
                 folder = os.open(socket.parent, os.O_RDONLY)
-                resources.callback(os.close, folder)
+                resources.callback(weakref.finalize(self, os.close, folder))
                 target = f"unix:/proc/self/fd/{folder}/{socket.name}"
+                self._variables |= {"HACK_SERVER": "", "HACK_HOME": str(socket.parent)}
+            else:
+                self._variables |= {"HACK_SERVER": self.address, **access.variables()}
             self._channel: Any = resources.enter_context(
                 grpc.secure_channel(target, credentials, CHANNEL_OPTIONS)
                 if credentials
@@ -96,9 +116,17 @@ class Connection:
             self.limits = self.call(status, daemon_service_pb2.GetStatusResponse, CONNECT_SECONDS).limits
             self._has_answered = True
             self._resources = resources.pop_all()
+        OPEN.add(self)
 
     def close(self) -> None:
+        self._is_closed = True
         self._resources.close()
+
+    def hackctl_environment(self) -> dict[str, str]:
+        """In which hackctl reaches the same daemon as the same caller. A command line would show the token."""
+        self._check_open()
+        merged = os.environ | self._variables
+        return {name: value for name, value in merged.items() if value or name not in self._variables}
 
     def name_in(self, collection: str, name: object) -> str:
         return f"{self.project}/{collection}/{to_wire(str(name))}"
@@ -106,6 +134,7 @@ class Connection:
     def call(
         self, request: Message, response: type[Response], seconds: float | None = None, *, once: bool = False
     ) -> Response:
+        self._check_open()
         method = self._channel.unary_unary(PATHS[request.DESCRIPTOR.name])
         failures: list[float] = []
         while True:
@@ -117,6 +146,7 @@ class Connection:
 
     def stream(self, request: Message, response: type[Response], *, repeats: bool = True) -> Iterator[Response]:
         """After a loss it skips what it has yielded if the stream `repeats`; otherwise the caller updates `request`."""
+        self._check_open()
         method = self._channel.unary_stream(PATHS[request.DESCRIPTOR.name])
         failures: list[float] = []
         yielded = 0
@@ -136,6 +166,16 @@ class Connection:
             finally:
                 answers.cancel()
 
+    def send(self, first: Message, rest: Iterator[Message], response: type[Response]) -> Response:
+        """A stream of requests, which is sent only once."""
+        self._check_open()
+        method = self._channel.stream_unary(PATHS[first.DESCRIPTOR.name])
+        requests = (request.SerializeToString() for request in chain([first], rest))
+        try:
+            return response.FromString(method(requests, metadata=self._metadata))
+        except grpc.RpcError as error:
+            raise self._translated(error) from None
+
     def pages(self, request: Any, response: type[Response]) -> Iterator[Response]:
         while True:
             page: Any = self.call(request, response)
@@ -144,19 +184,28 @@ class Connection:
                 return
             request.page_token = page.next_page_token
 
+    def _check_open(self) -> None:
+        if not self._is_closed:
+            return
+        if not threading.main_thread().is_alive() and threading.current_thread().daemon:
+            raise SystemExit  # the program is ending, and this ends a thread in silence
+        raise InvalidInput("the client is closed")
+
     def _hold_private_daemon(self) -> None:
         if self.is_private:  # with a call in flight it does not leave for being idle
             self._hold = self._channel.unary_stream("/grpc.health.v1.Health/Watch")(b"", wait_for_ready=True)
 
     def _ride_out(self, error: grpc.RpcError, failures: list[float]) -> bool:
         """Pauses, and returns whether to try again. `failures` keeps the times of the call's earlier ones."""
+        self._check_open()
         failures.append(time.monotonic())
         is_lost = self._has_answered and error.code() in UNREACHABLE
         if not (is_lost or is_busy(error)) or failures[-1] - failures[0] >= self._retry_seconds:
             return False
         time.sleep(PAUSE_SECONDS)
+        self._check_open()
         if is_lost and self.is_private:
-            start_private_daemon()
+            start_private_daemon(self.hackctl_environment())
             self._hold_private_daemon()
         return True
 
@@ -166,4 +215,6 @@ class Connection:
             message = "its certificate is not trusted, or has expired; give the daemon's cert.pem as tls_ca"
         if error.code() in UNREACHABLE:
             return Unavailable(f"cannot reach hackd at {self.address}: {message}")
+        if error.code() == grpc.StatusCode.UNIMPLEMENTED and not message:
+            message = f"hackd at {self.address} does not have this call; it may be of an older release"
         return ERRORS.get(error.code(), HackError)(message)

@@ -1,79 +1,88 @@
-"""The files of a folder and their classes, by the rules of docs/input.md."""
+"""A folder of images where there is no hackctl to read it. The daemon tells the classes from the paths."""
 
 import os
 import re
-import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
-from hack._errors import HackWarning, InvalidInput, NotFound
+from hack._connection import Connection
+from hack._errors import InvalidInput, Unsupported
+from hack._inputs import file_input
+from hack._messages import warn
+from hack._source import Reading, Source, warn_of_other_splits
+from hack._text import from_wire, in_keywords, to_wire
+from hack.v1 import dataset_service_pb2 as rpc
+from hack.v1.images_pb2 import Input
 
-LITTER = re.compile(r"\.DS_Store|\._.*|__MACOSX|\.ipynb_checkpoints|(?i:thumbs\.db)", re.DOTALL)
-ROLES = {"training": "train", "t10k": "test", "testing": "test", "valid": "val", "validation": "val"}
+NEEDS_HACKCTL = "anything but a plain folder of image files needs hackctl on PATH"
 
 
-@dataclass(frozen=True)
-class Entry:
-    path: str  # relative to the folder
-    class_name: str  # empty beside the class folders
-    fault: str = ""
+def open_folder(daemon: Connection, folder: Path, reading: Reading) -> Source:
+    def inputs() -> Iterator[Input]:
+        for path, fault, class_name in kept:
+            made = Input(unreadable=fault) if fault else file_input(daemon, folder / path)
+            made.id, made.class_name = to_wire(path), class_name
+            yield made
+
+    reading.choices.allow_only(["split"], "a folder unless hackctl is on PATH")
+    found = list(walk(folder, "", []))
+    layout = classify(daemon, folder, [path for path, _ in found], reading)
+    for warning in layout.warnings:
+        warn(in_keywords(from_wire(warning)))
+    warn_of_other_splits(reading, f"'{folder}'", layout.other_splits)
+    kept = [
+        (path, fault, place.class_name)
+        for (path, fault), place in zip(found, layout.paths, strict=True)
+        if not place.left_out and not path.endswith("/")
+    ]
+    name = name_of(folder)
+    return Source(inputs(), len(kept), name, name, in_keywords(from_wire(layout.summary)), advice=NEEDS_HACKCTL)
+
+
+def classify(daemon: Connection, folder: Path, paths: list[str], reading: Reading) -> rpc.ClassifyPathsResponse:
+    request = rpc.ClassifyPathsRequest(
+        paths=map(to_wire, paths),
+        source=to_wire(str(folder)),
+        split=to_wire(reading.choices.split or ""),
+        layout=reading.layout,
+        known_classes=reading.known_classes,
+    )
+    try:
+        return daemon.call(request, rpc.ClassifyPathsResponse)
+    except Unsupported:
+        advice = "that needs hackctl on PATH, of this release or a later one"
+        raise InvalidInput(f"this daemon cannot tell the classes of '{folder}'; {advice}") from None
 
 
 def name_of(folder: Path) -> str:
     return re.sub(r"[@\x00-\x1f\x7f]", "_", Path(os.path.normpath(folder.absolute())).name) or "images"
 
 
-def list_files(folder: Path, split: str | None) -> Iterator[Entry]:
-    if not folder.exists():
-        raise NotFound(f"there is no folder '{folder}'")
-    if not folder.is_dir():
-        raise InvalidInput(f"'{folder}' is not a folder; `hackctl dataset submit` reads archives and manifests too")
-    start = choose_split(folder, split)
-    for parts, fault in walk(folder.joinpath(*start), (), []):
-        yield Entry("/".join((*start, *parts)), parts[0] if len(parts) > 1 else "", fault)
-
-
-def entries_of(folder: Path) -> list[os.DirEntry[str]]:
-    with os.scandir(folder) as entries:
-        return sorted((each for each in entries if not LITTER.fullmatch(each.name)), key=lambda e: os.fsencode(e.name))
-
-
 def is_folder(entry: os.DirEntry[str]) -> bool:
     return os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()  # noqa: PTH112 - it never raises
 
 
-def choose_split(folder: Path, wanted: str | None) -> tuple[str, ...]:
-    def find(name: str) -> str | None:
-        role = ROLES.get(name.lower(), name.lower())
-        return name if name in names else next((n for n in names if ROLES.get(n.lower(), n.lower()) == role), None)
+def walk(folder: Path, prefix: str, trail: list[Path]) -> Iterator[tuple[str, str]]:
+    """Each file, each empty folder with a slash at its end, and each folder that cannot be entered with its fault.
 
-    names = [entry.name for entry in entries_of(folder) if is_folder(entry)]
-    chosen = find(wanted or "train")
-    if wanted and not chosen:
-        raise InvalidInput(f"'{folder}' has no split '{wanted}'; it holds: {', '.join(names)}")
-    if not chosen or not (wanted or find("test") or find("val")):
-        return ()
-    if not wanted:
-        warnings.warn(f"using only the split '{chosen}' of '{folder}'; split= picks another", HackWarning, 2)
-    return (chosen,)
-
-
-def walk(folder: Path, parts: tuple[str, ...], trail: list[Path]) -> Iterator[tuple[tuple[str, ...], str]]:
-    """Each file, and each folder that cannot be entered with its fault. `trail` has the real folders that led here."""
+    `trail` has the real folders that led here.
+    """
     real = folder.resolve()
     if any(outer.is_relative_to(real) for outer in trail):
-        yield parts, "a link to a folder that contains it"
+        yield prefix[:-1], "a link to a folder that contains it"
         return
     try:
-        entries = entries_of(folder)
+        with os.scandir(folder) as listing:
+            entries = sorted(listing, key=lambda entry: os.fsencode(entry.name))
     except OSError as error:
-        yield parts, f"the folder cannot be read: {error.strerror}"
+        if not prefix:
+            raise InvalidInput(f"'{folder}' cannot be read as a folder: {error.strerror}") from None
+        yield prefix[:-1], f"the folder cannot be read: {error.strerror}"
         return
-    if not entries and len(parts) == 1:
-        warnings.warn(f"the class folder '{parts[0]}/' is empty", HackWarning, 2)
+    if prefix and not entries:
+        yield prefix, ""
     for entry in entries:
         if is_folder(entry):
-            yield from walk(Path(entry), (*parts, entry.name), [*trail, real])
+            yield from walk(Path(entry), f"{prefix}{entry.name}/", [*trail, real])
         else:
-            yield (*parts, entry.name), ""
+            yield prefix + entry.name, ""

@@ -1,17 +1,18 @@
 """Training, as it goes on in the daemon."""
 
-import sys
-import warnings
+from datetime import UTC, datetime
 
 from tqdm.auto import tqdm
 
 from hack._connection import Connection
-from hack._errors import HackWarning, JobFailed, Unavailable
-from hack._model import Model
+from hack._errors import JobFailed, Unavailable
+from hack._messages import note, warn
+from hack._model import Model, get_model
 from hack._text import from_wire, short_name
 from hack.v1 import job_service_pb2 as rpc
 
 STAGES = {
+    "survey": "measuring the range of values",
     "download": "downloading weights",
     "shots": "measuring cached pictures",
     "features": "reading images",
@@ -27,12 +28,14 @@ BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
 
 
 class Job:
-    """It goes on whether or not this program does. `Client.start` and `Client.job` give one."""
+    """It goes on whether or not this program does. `Client.start`, `Client.job` and `Client.jobs` give one."""
 
-    def __init__(self, daemon: Connection, resource: str) -> None:
+    def __init__(self, daemon: Connection, job: rpc.Job) -> None:
         self._daemon = daemon
-        self._resource = resource
-        self.id: int = int(short_name(resource))
+        self._resource = job.name
+        self.id: int = int(short_name(job.name))
+        self.dataset: str = short_name(job.dataset)  # NAME@VERSION
+        self.created: datetime = job.create_time.ToDatetime(UTC)
 
     def __repr__(self) -> str:
         return f"<hack.Job {self.id}>"
@@ -58,9 +61,9 @@ class Job:
             raise JobFailed(f"job {self.id} was cancelled")
         if job.state != rpc.JOB_STATE_SUCCEEDED:
             raise JobFailed(f"job {self.id} failed: {from_wire(job.error)}")
-        model = Model(self._daemon, job.model)
+        model = get_model(self._daemon, job.model)
         if model.skipped_count:
-            warnings.warn(f"skipped {model.skipped_count} of the inputs; skipped() gives the reasons", HackWarning, 2)
+            warn(f"skipped {model.skipped_count} of the inputs; skipped() gives the reasons")
         return model
 
     def _watch(self, progress: bool) -> rpc.Job:
@@ -71,9 +74,9 @@ class Job:
                 for entry in update.entries:
                     request.after_sequence = entry.sequence
                     if entry.severity == rpc.SEVERITY_WARNING:
-                        warnings.warn(from_wire(entry.message), HackWarning, 3)
+                        warn(from_wire(entry.message))
                     elif entry.severity == rpc.SEVERITY_NOTICE and progress:
-                        bar.write(from_wire(entry.message), file=sys.stderr)
+                        note(from_wire(entry.message))
                 job = update.job
                 stage = "trained" if job.state == rpc.JOB_STATE_SUCCEEDED else STAGES.get(job.progress.stage, shown)
                 if stage != shown:

@@ -2,25 +2,31 @@
 
 import os
 import tempfile
-import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from datetime import UTC, datetime
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
 from hack._connection import Connection
-from hack._errors import HackWarning, InvalidInput, NotFound
-from hack._inputs import AnyPath, Images, OneImage, Source, in_batches, one_input, open_images
+from hack._errors import InvalidInput, NotFound
+from hack._inputs import OneImage, in_batches, one_input
+from hack._items import is_from
+from hack._labels import ClassChooser
+from hack._open import Images, Labels, open_source
+from hack._progress import with_progress
 from hack._rows import Explanation, Neighbours, Row, Rows, SkippedFile, neighbours_of, row_of
+from hack._source import AnyPath, SourceOptions, reading_of
 from hack._text import class_text, from_wire, short_name, to_wire
 from hack.v1 import model_service_pb2 as rpc
 from hack.v1 import scoring_service_pb2 as scoring
-from hack.v1.images_pb2 import Input
 
 INPUTS_AT_ONCE = 256
 LARGEST_PAGE = 10_000
@@ -38,10 +44,9 @@ def write_whole(out: Path, parts: Iterable[bytes]) -> None:
 
 
 class Model:
-    """One version, which never changes. `Client.train` and `Client.model` give one."""
+    """One version, which never changes. `Client.train`, `Client.model` and `Client.models` give one."""
 
-    def __init__(self, daemon: Connection, resource: str) -> None:
-        model = daemon.call(rpc.GetModelRequest(name=resource), rpc.GetModelResponse).model
+    def __init__(self, daemon: Connection, model: rpc.Model) -> None:
         self._daemon = daemon
         self._resource = model.name
         self._unlabelled: bool = model.options.unlabelled
@@ -52,6 +57,12 @@ class Model:
         self.skipped_count: int = model.skipped_count
         self.finding_counts: dict[str, int] = {counted.finding: counted.image_count for counted in model.findings}
         self.false_alarm: float | None = model.options.false_alarm if model.options.HasField("false_alarm") else None
+        ends = model.options.range
+        self.range: tuple[float, float] | None = (ends.low, ends.high) if model.options.HasField("range") else None
+        self.bands: list[int] | None = list(model.options.bands) or None
+        self.dataset: str = short_name(model.dataset)  # it may have been deleted since
+        self.size_bytes: int = model.size_bytes
+        self.created: datetime = model.create_time.ToDatetime(UTC)
 
     def __repr__(self) -> str:
         return f"<hack.Model {self.name!r}: {self.image_count} images, {self.outlier_count} outliers>"
@@ -122,6 +133,11 @@ class Model:
         )
         write_whole(out, (part.part for part in self._daemon.stream(request, rpc.RenderReportResponse)))
 
+    def export(self, out: AnyPath) -> None:
+        """Writes the whole model to one file, which `Client.import_model` and `hackd --serve` take."""
+        parts = self._daemon.stream(rpc.ExportModelRequest(name=self._resource), rpc.ExportModelResponse)
+        write_whole(Path(out), (part.part for part in parts))
+
     def similar(self, image: OneImage, count: int = 10) -> Neighbours:
         """The nearest training images. Text that names no file is the `path` of a training image, which is left out."""
         if count < 1:
@@ -165,33 +181,40 @@ class Model:
     def score(
         self,
         images: Images | OneImage,
-        labels: Iterable[object] | None = None,
+        labels: Labels | None = None,
         *,
         class_name: str | int | None = None,
         best_class: bool = False,
         threshold: float | None = None,
         split: str | None = None,
+        progress: bool = False,
+        **options: Unpack[SourceOptions],
     ) -> Rows:
-        """One row for each image, in order. A bad one has `error`, and only if all are bad is that raised.
+        """One row for each image or box, in order. A bad one has `error`, and only if all are bad is that raised.
 
         An image is judged against `class_name`; else its label or class folder; else, or with `best_class`,
-        the class that fits best. An array's first axis counts the images.
+        the class that fits best. It takes whatever `Client.submit` does, or one image. An array's first axis counts
+        the images, unless it has two axes and the model is one of images.
         """
         if best_class and class_name is not None:
             raise InvalidInput("give class_name or best_class, not both")
         forced = class_text(class_name)
         if forced and from_wire(forced) not in self.classes:
             raise NotFound(f"model '{self.name}' has no class '{class_name}'")
-        is_file = isinstance(images, str | os.PathLike) and not Path(images).is_dir()
-        is_one = is_file or isinstance(images, bytes | Image.Image)
-        source = open_images(self._daemon, [images] if is_one else images, labels, split)
+        ignores_labels = bool(forced or best_class or self._unlabelled)
+        known = [to_wire(name) for name in self.classes]
+        reading = reading_of(options, split, progress=progress, needs_labels=False, known_classes=known)
+        reading = replace(reading, reads_labels=not ignores_labels)
         rows = Rows()
-        ignores_labels = forced or best_class or self._unlabelled
-        for batch in in_batches(self._with_classes(source, forced if ignores_labels else None), INPUTS_AT_ONCE):
-            request = scoring.BatchScoreRequest(model=self._resource, inputs=batch, threshold=threshold)
-            rows += map(row_of, self._daemon.call(request, scoring.BatchScoreResponse).images)
+        with ExitStack() as resources:
+            source = open_source(self._daemon, [images] if self._is_one(images) else images, labels, reading, resources)
+            chooser = ClassChooser(known, forced if ignores_labels else None, to_wire(source.loose_class or ""))
+            inputs = resources.enter_context(closing(with_progress(source, "scoring", progress)))
+            for batch in in_batches(map(chooser.assign, inputs), INPUTS_AT_ONCE):
+                request = scoring.BatchScoreRequest(model=self._resource, inputs=batch, threshold=threshold)
+                rows += map(row_of, self._daemon.call(request, scoring.BatchScoreResponse).images)
         if rows and all(row.error for row in rows):
-            raise InvalidInput(f"nothing could be scored; '{rows[0].path}': {rows[0].error}")
+            raise InvalidInput(source.advised(f"nothing could be scored; '{rows[0].path}': {rows[0].error}"))
         return rows
 
     def score_one(self, image: OneImage, *, class_name: str | int | None = None, threshold: float | None = None) -> Row:
@@ -211,14 +234,11 @@ class Model:
             return {"id": to_wire(image)}
         return {"input": one_input(self._daemon, image, 0)}
 
-    def _with_classes(self, source: Source, forced: str | None) -> Iterator[Input]:
-        known = {to_wire(name) for name in self.classes}
-        warned: set[str] = set()
-        for made in source.inputs:
-            given = made.class_name or to_wire(source.folder_name or "")  # a folder of images has one class
-            if forced is None and made.class_name and given not in known and given not in warned:
-                warned.add(given)
-                message = f"the model has no class '{from_wire(given)}'; its images get the class that fits best"
-                warnings.warn(message, HackWarning, 2)
-            made.class_name = forced if forced is not None else given if given in known else ""
-            yield made
+    def _is_one(self, images: object) -> bool:
+        is_array = isinstance(images, np.ndarray) or is_from(images, "torch", "Tensor")
+        is_grey_image = is_array and self.encoder != "mlp" and len(getattr(images, "shape", ())) == 2
+        return is_grey_image or isinstance(images, bytes | Image.Image)
+
+
+def get_model(daemon: Connection, resource: str) -> Model:
+    return Model(daemon, daemon.call(rpc.GetModelRequest(name=resource), rpc.GetModelResponse).model)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from google.protobuf.descriptor import FieldDescriptor
 
-from hack._text import from_wire
+from hack._text import from_wire, printable
 from hack.v1 import images_pb2, model_service_pb2
 
 if TYPE_CHECKING:
@@ -82,7 +82,7 @@ class Explanation:
     group_size: int | None
 
     def __str__(self) -> str:
-        return "\n".join(self.reasons)
+        return "\n".join(map(printable, self.reasons))
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,14 +2,15 @@
 
 import hashlib
 import uuid
-from contextlib import suppress
-
-from tqdm.auto import tqdm
+from contextlib import closing, suppress
 
 from hack._connection import Connection
-from hack._errors import HackError
-from hack._inputs import Source, in_batches
-from hack._text import to_wire
+from hack._errors import HackError, InvalidInput
+from hack._inputs import in_batches
+from hack._messages import warn
+from hack._progress import with_progress
+from hack._source import Reading, Source
+from hack._text import from_wire, in_keywords, to_wire
 from hack.v1 import dataset_service_pb2 as rpc
 from hack.v1.images_pb2 import Input
 
@@ -17,31 +18,43 @@ INPUTS_AT_ONCE = 4096
 WORTH_ASKING = 16 << 10  # a smaller file is quicker sent than asked about
 
 
-def upload(daemon: Connection, source: Source, name: str, loose_class: str | None, progress: bool) -> rpc.Dataset:
-    """An input with no class goes in `loose_class`, or without that is skipped."""
+def upload(daemon: Connection, source: Source, name: str, reading: Reading) -> rpc.Dataset:
     request = rpc.CreateUploadRequest(parent=daemon.project, dataset_id=to_wire(name), request_id=uuid.uuid4().hex)
     draft = daemon.call(request, rpc.CreateUploadResponse).upload
+    loose_class = to_wire(source.loose_class or name)
     try:
-        with tqdm(desc="submitting", total=source.count, unit=" images", disable=not progress) as bar:
-            for batch in in_batches(source.inputs, INPUTS_AT_ONCE):
+        with closing(with_progress(source, "submitting", reading.progress)) as inputs:
+            for batch in in_batches(inputs, INPUTS_AT_ONCE):
                 for made in batch:
-                    if not made.class_name and loose_class is None:
-                        made.unreadable = "the row has no label"
-                    made.class_name = made.class_name or to_wire(loose_class or name)
+                    made.class_name = made.class_name or loose_class
+                    for box in made.boxes:
+                        box.class_name = box.class_name or loose_class
                 append(daemon, draft, batch)
-                bar.update(len(batch))
-        return daemon.call(rpc.FinishUploadRequest(upload=draft), rpc.FinishUploadResponse).dataset
+        finished = finish(daemon, draft, source, reading)
     except Exception:  # after Ctrl-C it stays, and spares the next try some sending
         with suppress(HackError):  # the daemon drops it by itself within a day
             daemon.call(rpc.DeleteUploadRequest(upload=draft), rpc.DeleteUploadResponse, once=True)
         raise
+    for warning in finished.warnings:
+        warn(in_keywords(from_wire(warning)))
+    return finished.dataset
+
+
+def finish(daemon: Connection, draft: str, source: Source, reading: Reading) -> rpc.FinishUploadResponse:
+    request = rpc.FinishUploadRequest(upload=draft, merge_classes=reading.layout != "plain")
+    try:
+        return daemon.call(request, rpc.FinishUploadResponse)
+    except HackError as error:
+        if type(error) not in (HackError, InvalidInput):  # the others are no fault of the source
+            raise
+        raise type(error)(source.advised(str(error))) from None
 
 
 def append(daemon: Connection, draft: str, batch: list[Input]) -> None:
     """Larger files go as hashes first, so that those that the project has are not sent again."""
     offers = [
         Input(id=made.id, class_name=made.class_name, file_hash=hashlib.sha256(made.file).digest())
-        if len(made.file) >= WORTH_ASKING
+        if len(made.file) >= WORTH_ASKING and not made.boxes
         else made
         for made in batch
     ]
