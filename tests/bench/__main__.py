@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import sys
 from pathlib import Path
 
 from bench import (
@@ -41,6 +42,9 @@ BENCHMARKS = [
     "report",
     "subsets",
     "soak",
+    "sources",
+    "formats",
+    "boxes",
 ]
 # The folders that each benchmark of real faults reads.
 PHOTO_NEEDS = {
@@ -48,8 +52,11 @@ PHOTO_NEEDS = {
     "noise": [photos.HUMAN_LABELS],
     "alarm": [photos.CLOTHES, photos.IMAGENET],
     "centre": [photos.CLOTHES],
+    "formats": [photos.CLOTHES],
+    "boxes": [photos.CLOTHES],
 }
-WITHOUT_CASES = {*PHOTO_NEEDS, "rare", "classes", "packing", "scaling"}
+SOURCES = {"sources", "formats", "boxes"}
+WITHOUT_CASES = {*PHOTO_NEEDS, "rare", "classes", "packing", "scaling", "sources"}
 DEBIAN_DATA = Path("/usr/share/datasets")
 USUAL_CLASSES = {"mnist": [3, 0, 5, 8], datasets.CIFAR: [0, 1, 2, 3, 4]}
 OTHERS_CLASSES = [0, 4, 7]
@@ -84,13 +91,14 @@ def make_parser() -> argparse.ArgumentParser:
         choices=range(1, 101),
         default=1,
         metavar="N",
-        help="noise, alarm, centre, rare and scaling use an Nth of their data, for a trial",
+        help="noise, alarm, centre, rare, scaling, sources, formats and boxes use an Nth of their data, for a trial",
     )
     parser.add_argument(
         "--keep",
         type=Path,
         metavar="DIR",
-        help="the benchmarks from planted to labels use DIR/data as their data folder, and find its features again",
+        help="the benchmarks from planted to labels, formats and boxes use DIR/data as their data folder, and find its "
+        "features again; boxes leaves its reports in DIR",
     )
     parser.add_argument(
         "--bin",
@@ -98,7 +106,8 @@ def make_parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar="DIR",
-        help="holds another build's hackd and hackctl, which scaling, scoring and unlabelled measure too; repeatable",
+        help="holds another build's hackd and hackctl, which scaling, scoring and unlabelled measure too; repeatable. "
+        "sources, formats and boxes measure the last one alone",
     )
     return parser
 
@@ -146,6 +155,20 @@ def run_real_faults(daemon: service.Service, options: argparse.Namespace, flags:
         rare.run(daemon, options.shrink)
 
 
+def run_sources(options: argparse.Namespace, flags: list[str]) -> None:
+    sys.path.append(str(Path(__file__).resolve().parents[1] / "python"))  # the tests write the same formats
+    from bench import boxes, formats, sources
+
+    chosen, found, binaries = options.benchmarks, photos.Photos(options.data), [service.BINARIES, *options.bin][-1]
+    if "sources" in chosen:
+        sources.run(options.device, binaries, options.shrink)
+    with service.running(options.device, keep=options.keep, binaries=binaries) as daemon:
+        if "formats" in chosen:
+            formats.run(daemon, found, flags, options.shrink)
+        if "boxes" in chosen:
+            boxes.run(daemon, found, flags, options.shrink, options.keep)
+
+
 def main() -> None:
     parser = make_parser()
     options = parser.parse_args()
@@ -159,6 +182,10 @@ def main() -> None:
         parser.error("the classifiers of subsets are for the grey data sets")
     os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
 
+    if SOURCES & set(chosen):
+        run_sources(options, flags)
+    if set(chosen) <= SOURCES:
+        return
     with service.running(options.device, keep=options.keep) as daemon:  # these share its cache of features
         run_real_faults(daemon, options, flags)
         if "labels" in chosen:
