@@ -1,6 +1,26 @@
 find_package(indicators CONFIG REQUIRED)
 find_package(LibArchive REQUIRED GLOBAL)
 find_package(ZLIB REQUIRED GLOBAL)
+find_package(pugixml CONFIG REQUIRED GLOBAL)
+find_package(yaml-cpp CONFIG REQUIRED GLOBAL)
+
+# hack_module(NAME HEADER LIBRARY...): lib/hack/libhack_NAME.so, which hackctl opens when it first needs those libraries.
+# They are found as files, since their CMake packages ask for all that they were built with.
+function(hack_module name header)
+  add_library(hack_${name} MODULE plugins/${name}_module.cc)
+  find_path(${name}_INCLUDE ${header} REQUIRED)
+  target_include_directories(hack_${name} SYSTEM PRIVATE "${${name}_INCLUDE}")
+  foreach(library IN LISTS ARGN)
+    find_library(${library}_LIBRARY ${library} REQUIRED)
+    target_link_libraries(hack_${name} PRIVATE "${${library}_LIBRARY}")
+  endforeach()
+  target_link_libraries(hack_${name} PRIVATE hack_settings)
+  set_target_properties(hack_${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/lib/hack" UNITY_BUILD OFF)
+endfunction()
+hack_module(parquet parquet/file_reader.h parquet arrow)
+hack_module(s3 aws/s3/S3Client.h aws-cpp-sdk-s3 aws-cpp-sdk-core aws-crt-cpp)
+hack_optimise_lightly(hack_s3)
+find_library(zip_LIBRARY zip REQUIRED)
 
 hack_library(output
   SOURCES output/console.cc output/documents.cc output/link_tree.cc output/parting_words.cc output/printer.cc
@@ -11,15 +31,28 @@ hack_library(connection
   SOURCES connection/channel.cc connection/connection.cc connection/local_daemon.cc
   PUBLIC hack_api
   PRIVATE hack_output hack_wire fmt::fmt)
+hack_library(volumes
+  SOURCES plugins/plugins.cc volumes/archive.cc volumes/archive_reader.cc volumes/folder.cc volumes/image_file.cc
+          volumes/prefix.cc volumes/source_file.cc volumes/zip_names.cc
+  PUBLIC hack_api hack_layout hack_wire
+  PRIVATE absl::strings fmt::fmt LibArchive::LibArchive "${zip_LIBRARY}" ${CMAKE_DL_LIBS})
+add_dependencies(hack_volumes hack_parquet hack_s3)
+hack_library(annotations
+  SOURCES annotations/annotations.cc annotations/coco.cc annotations/coco_file.cc annotations/label_table.cc
+          annotations/sidecars.cc annotations/voc.cc annotations/yolo.cc
+          tables/csv_reader.cc tables/labelled_rows.cc tables/parquet_file.cc tables/table.cc
+  PUBLIC hack_volumes
+  PRIVATE absl::strings fmt::fmt nlohmann_json::nlohmann_json pugixml::pugixml yaml-cpp::yaml-cpp)
 hack_library(sources
-  SOURCES sources/archive_source.cc sources/array_source.cc sources/cifar_source.cc sources/csv_reader.cc
-          sources/file_tree.cc sources/folder_source.cc sources/idx_source.cc sources/image_file.cc sources/layout.cc
-          sources/manifest_source.cc sources/npy_file.cc sources/path_stream.cc sources/source.cc
-  PUBLIC hack_api
-  PRIVATE hack_output hack_wire fmt::fmt LibArchive::LibArchive ZLIB::ZLIB)
+  SOURCES sources/array_source.cc sources/cifar_source.cc sources/courier.cc sources/file_finder.cc
+          sources/idx_source.cc sources/manifest_source.cc sources/npy_file.cc sources/npz_source.cc
+          sources/parquet_source.cc sources/path_stream.cc sources/shards.cc sources/source.cc sources/tree_source.cc
+          sources/webdataset_source.cc
+  PUBLIC hack_annotations
+  PRIVATE hack_output absl::strings fmt::fmt ZLIB::ZLIB)
 hack_library(commands
   SOURCES commands/backup.cc commands/datasets.cc commands/jobs.cc commands/model_files.cc commands/models.cc
-          commands/open_source.cc commands/rank.cc commands/report.cc commands/score.cc commands/select.cc
+          commands/open_source.cc commands/rank.cc commands/read.cc commands/report.cc commands/score.cc commands/select.cc
           commands/similar.cc commands/status.cc commands/upload.cc
   PUBLIC hack_connection hack_output
   PRIVATE hack_sources hack_wire absl::strings fmt::fmt)

@@ -2,10 +2,12 @@
 
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <memory>
 
 #include "backbone_list.h"
@@ -17,8 +19,9 @@ namespace hack {
 namespace {
 
 constexpr const char* kSourceHelp =
-    "A folder or archive of images or of class folders; a CSV manifest; IDX, CIFAR or .npy files; or "
-    "server:PATH";
+    "A folder or archive of images, class folders, boxes or shards; a table; Parquet, IDX, CIFAR, .npy or "
+    ".npz "
+    "files; s3://BUCKET/PREFIX; or server:PATH";
 constexpr const char* kModelHelp = "NAME for its newest version, or NAME@VERSION";
 constexpr const char* kImageHelp = "A file, or else the path of a training image as the ranking gives it";
 
@@ -55,11 +58,33 @@ void AddSourceFlags(CLI::App& command, SourceOptions& flags) {
   };
   add("--split", flags.split, "NAME", "Of a source with train and test parts, the one to use [train]");
   add("--labels", flags.labels, "FILE", "The classes of a .npy file's rows: .npy, or text with one a line");
-  add("--path-column", flags.path_column, "NAME", "Of a manifest [path, file, filename or image]");
-  add("--label-column", flags.label_column, "NAME", "Of a manifest [label or class]");
+  add("--path-column", flags.path_column, "NAME",
+      "Of a table, or the images' column or array [path, file, image, ...]");
+  add("--label-column", flags.label_column, "NAME",
+      "Of a table, a .npz file or a WebDataset [label, class, ...]");
+  add("--images", flags.images, "DIR", "The folder of a table's or a COCO file's images [found beside it]");
+  OneOf(add("--layout", flags.layout, "",
+            "plain takes the first level of folders, and labels as they are written [auto]"),
+        {"auto", "plain"});
   add("--max-expansion", flags.max_expansion, "N",
       "How many times its size an archive may hold, once past 1 GiB [1000]")
       ->check(Between(1.0, 1e12, "a number from 1"));
+}
+
+// A training flag whose one argument is numbers with commas between.
+template <typename Number>
+void AddListFlag(CLI::App& command, const char* flag, std::vector<Number>& numbers, const char* type,
+                 const char* help, const char* expected, const auto& is_valid) {
+  const auto parse = [=, &numbers](const std::string& text) {
+    bool are_numbers = true;
+    for (const std::string_view word : absl::StrSplit(text, ',')) {
+      const auto [end, error] = std::from_chars(word.begin(), word.end(), numbers.emplace_back());
+      are_numbers &= error == std::errc() && end == word.end();
+    }
+    if (!are_numbers || !is_valid(numbers))
+      throw CLI::ValidationError(flag, std::string("expected ") + expected + ", not '" + text + "'");
+  };
+  command.add_option_function<std::string>(flag, parse, help)->group("Training")->type_name(type);
 }
 
 void AddTrainingFlags(CLI::App& command, TrainingFlags& flags) {
@@ -92,6 +117,16 @@ void AddTrainingFlags(CLI::App& command, TrainingFlags& flags) {
   add("--false-alarm", flags.false_alarm, "RATE",
       "The share of good new images that the model may call outliers, such as 0.02")
       ->check(Between(1e-12, 0.5, "a share above 0, up to 0.5, such as 0.02"));
+  AddListFlag(command, "--range", flags.range, "LOW,HIGH",
+              "The values that are black and white in images of more than 8 bits [from the data]",
+              "a lower and a higher number, such as 0,4095", [](const std::vector<double>& ends) {
+                return ends.size() == 2 && ends[0] < ends[1] && std::isfinite(ends[1] - ends[0]);
+              });
+  AddListFlag(command, "--bands", flags.bands, "N|R,G,B",
+              "The bands to look at, counted from 1 [the first three]",
+              "one band or three, counted from 1, such as 4,3,2", [](const std::vector<int>& bands) {
+                return (bands.size() == 1 || bands.size() == 3) && std::ranges::min(bands) >= 1;
+              });
   command
       .add_flag("--unlabelled", flags.unlabelled,
                 "Ignore the classes: one disk, with a sector for each kind of image")
@@ -163,6 +198,7 @@ class Commands {
     AddEmbeddings();
     AddSelect();
     AddReport();
+    AddRead();
     Add(app_, "status", "Show the daemon's device, cores, memory and queue",
         "hackctl --server gpu-node:50051 status", Status);
     Add(app_, "health", "Ask whether a daemon is serving, with no token; fails unless it is",
@@ -244,6 +280,20 @@ class Commands {
     AddWithName(group, "show", "Show a data set's classes and skipped files",
                 "hackctl dataset show products@2", "DATASET", ShowDataset);
     AddDelete(group, "Delete a data set; its models stay", "DATASET", DeleteDataset);
+  }
+
+  void AddRead() {
+    const auto [command, flags] =
+        Add(app_, "read", "Write a source's inputs as messages, for programs such as the Python client",
+            "hackctl read photos.zip > inputs.binpb", ReadSource);
+    command.add_option("SOURCE", flags.source, kSourceHelp)->type_name("")->required();
+    command.add_flag("--optional-labels", flags.optional_labels,
+                     "Give an input with a blank label no class, and do not refuse it");
+    command
+        .add_option("--known-classes", flags.known_classes,
+                    "A model's classes, each ended by a NUL; none is a wrapping folder")
+        ->type_name("FILE");
+    AddSourceFlags(command, flags.source_flags);
   }
 
   void AddTrain() {

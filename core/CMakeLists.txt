@@ -89,13 +89,30 @@ if(NOT HACK_CORE_ALONE)
     PRIVATE hack_search)
   find_package(OpenCV CONFIG REQUIRED COMPONENTS core imgcodecs imgproc GLOBAL)
   find_package(TIFF REQUIRED COMPONENTS CXX GLOBAL)
+  find_package(libavif CONFIG REQUIRED GLOBAL)
+  find_package(libjpeg-turbo CONFIG REQUIRED GLOBAL)
+  # These have no CMake package, or one that asks for their own programs and headers by fixed paths.
+  find_path(OPENJPEG_INCLUDE openjpeg.h PATH_SUFFIXES openjpeg-2.5 REQUIRED)
+  set(codec_libraries "")
+  foreach(name dcmjpls dcmjpeg dcmimage dcmimgle dcmdata oflog ofstd heif jxl lcms2 openjp2)
+    find_library(${name}_LIBRARY ${name} REQUIRED)
+    list(APPEND codec_libraries "${${name}_LIBRARY}")
+  endforeach()
+  hack_library(codecs
+    SOURCES codecs/avif.cc codecs/bmp.cc codecs/colour.cc codecs/dicom.cc codecs/formats.cc codecs/heif.cc
+            codecs/jpeg.cc codecs/jpeg_2000.cc codecs/jpeg_xl.cc codecs/tiff.cc codecs/tiff_tags.cc codecs/usual.cc
+    PRIVATE avif libjpeg-turbo::turbojpeg opencv_core opencv_imgcodecs opencv_imgproc TIFF::TIFF TIFF::CXX
+            Threads::Threads ${codec_libraries})
+  target_include_directories(hack_codecs SYSTEM PRIVATE "${OPENJPEG_INCLUDE}")
+  # DCMTK defines macros with common names.
+  set_source_files_properties(codecs/dicom.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   hack_library(imaging
-    SOURCES imaging/contact_sheet.cc imaging/decode.cc imaging/header.cc imaging/measure.cc imaging/mosaic.cc imaging/thumbnail.cc
-            imaging/tiff_alpha.cc imaging/tiff_tags.cc
+    SOURCES imaging/contact_sheet.cc imaging/crop.cc imaging/decode.cc imaging/measure.cc imaging/mosaic.cc
+            imaging/render.cc imaging/sensor.cc imaging/thumbnail.cc
             imaging/alignment.cc imaging/difference.cc imaging/likeness.cc imaging/overlap_search.cc
             imaging/picture.cc imaging/seniority.cc
-    PUBLIC hack_features
-    PRIVATE hack_vectors opencv_core opencv_imgcodecs opencv_imgproc TIFF::TIFF TIFF::CXX)
+    PUBLIC hack_codecs hack_features
+    PRIVATE hack_vectors opencv_core opencv_imgcodecs opencv_imgproc)
   # The search for copies counts on its short loops being vectorised.
   target_compile_options(hack_imaging PRIVATE -O3 -fno-math-errno)
   hack_library(copies

@@ -9,6 +9,7 @@ declare -A NEEDS=(
   [hackctl]=build.txt
   [lint]=lint.txt
   [cluster]=cluster.txt
+  [store]=store.txt
   [python]=python.txt
   [client]=client.txt
   [cleanlab]="client.txt cleanlab.txt"
@@ -103,7 +104,7 @@ install_packages() {
 # pin_packages [SET...]: installs each set's needs afresh, and writes its full list from what came with them.
 pin_packages() {
   local set needs found trial=$TOOLS/pinning
-  (($#)) || set -- cpu cuda hackctl lint cluster python client cleanlab
+  (($#)) || set -- cpu cuda hackctl lint cluster store python client cleanlab
   for set; do
     needs=$(needs_of "$set")
     if is_from_pypi "$set"; then

@@ -13,10 +13,18 @@ test_python() {
   local folder
   folder=$(build_folder "$1")
   prepare_python_client
-  build "$1" hackd hackctl
+  install_packages store
+  build "$1" hackd hackctl hack_decode
   # The released models need these weights, and their tests download nothing.
   "$folder/bin/hackd" fetch dinov2-small >/dev/null || say "the tests that need the weights of dinov2-small cannot run"
   HACK_TEST_BUILD=$folder PYTHONPATH=$ROOT/client/python/src "$CLIENT_PYTHON" -m pytest -ra "$ROOT/tests/python" "${@:2}"
+}
+
+# Valgrind sees reads of memory that was never written, which AddressSanitizer does not, and sees into the libraries.
+test_valgrind() {
+  command -v valgrind >/dev/null || fail "this test needs valgrind"
+  HACK_TEST_DECODE_UNDER="valgrind --quiet --error-exitcode=99 --suppressions=$ROOT/tests/python/valgrind.supp" \
+    test_python cpu -k test_pictures "$@"
 }
 
 test_parity() {
@@ -101,7 +109,7 @@ run_tests() {
   case $variant:${1:-} in
     cpu: | sanitize:) test_everything "$variant" ;;
     cuda: | *:core | *:server | *:client | *:e2e) test_cpp "$variant" "${1:-}" ;;
-    cpu:parity | cpu:paper | cpu:fuzz | cpu:cluster) "test_$1" "${@:2}" ;;
+    cpu:parity | cpu:paper | cpu:fuzz | cpu:cluster | cpu:valgrind) "test_$1" "${@:2}" ;;
     cpu:python | sanitize:python) test_python "$variant" "${@:2}" ;;
     cpu:faults) HACK_TEST_KILLS=200 test_python cpu --capture=no -k test_faults ;;
     *) fail "there are no tests named '$1'; see ./run help" ;;

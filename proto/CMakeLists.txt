@@ -77,3 +77,9 @@ hack_library(wire
   SOURCES wire/address.cc wire/data_folder.cc wire/digest.cc wire/resource_name.cc wire/text.cc
   PRIVATE OpenSSL::Crypto fmt::fmt utf8_range::utf8_validity)
 target_compile_definitions(hack_wire PUBLIC HACK_VERSION="${PROJECT_VERSION}")
+
+# What the names in a tree of files mean. hackctl applies it, and the daemon does so for other clients.
+find_package(ICU REQUIRED COMPONENTS uc GLOBAL)
+hack_library(layout
+  SOURCES layout/census.cc layout/class_names.cc layout/layout.cc layout/splits.cc layout/words.cc
+  PRIVATE absl::strings fmt::fmt ICU::uc)

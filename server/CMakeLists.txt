@@ -30,8 +30,8 @@ hack_library(inputs
   PUBLIC hack_encoders hack_imaging
   PRIVATE hack_wire fmt::fmt)
 hack_library(jobs
-  SOURCES jobs/capacity.cc jobs/job_log.cc jobs/job_queue.cc jobs/job_run.cc jobs/resources.cc jobs/settings.cc
-          jobs/task_board.cc
+  SOURCES jobs/capacity.cc jobs/job_log.cc jobs/job_queue.cc jobs/job_run.cc jobs/rendering_choice.cc
+          jobs/resources.cc jobs/settings.cc jobs/task_board.cc
   PUBLIC hack_store hack_telemetry hack_weights
   PRIVATE hack_inputs spdlog::spdlog)
 hack_library(executors
@@ -60,11 +60,11 @@ hack_library(stages
   PUBLIC hack_jobs
   PRIVATE hack_backbones hack_check hack_copies hack_inputs hack_screening hack_worker spdlog::spdlog)
 hack_library(operations
-  SOURCES operations/activity.cc operations/daemon.cc operations/datasets.cc operations/gate.cc operations/jobs.cc
-          operations/models.cc operations/reply.cc operations/requests.cc operations/responses.cc operations/scoring.cc
-          operations/similar.cc
+  SOURCES operations/activity.cc operations/boxes.cc operations/daemon.cc operations/datasets.cc operations/gate.cc
+          operations/jobs.cc operations/layouts.cc operations/models.cc operations/reply.cc operations/requests.cc
+          operations/responses.cc operations/scoring.cc operations/similar.cc operations/uploads.cc
   PUBLIC hack_access hack_api hack_jobs hack_serving absl::status
-  PRIVATE hack_report hack_similar hack_transfer spdlog::spdlog)
+  PRIVATE hack_layout hack_report hack_similar hack_transfer spdlog::spdlog)
 hack_library(rpc
   SOURCES rpc/api_services.cc rpc/calls.cc rpc/health_service.cc rpc/listeners.cc rpc/worker_service.cc
   PUBLIC hack_operations

@@ -1,3 +1,6 @@
+# The tests' programs look for hackctl's modules in ../lib, as it does.
+file(CREATE_LINK ../lib "${CMAKE_CURRENT_BINARY_DIR}/lib" SYMBOLIC)
+
 add_subdirectory(core)
 add_subdirectory(server)
 add_subdirectory(client)

@@ -3,6 +3,7 @@
 #include <functional>
 #include <utility>
 
+#include "client/sources/source.h"
 #include "hack/v1/images.pb.h"
 
 namespace hack {
@@ -19,7 +20,8 @@ class Batcher {
     constexpr std::size_t kMostBytes = 8 << 20;
     constexpr std::size_t kPathBytes = 32 << 10;  // stands for the daemon's work of reading the file
     const std::size_t bytes = input.has_server_path() ? kPathBytes : input.ByteSizeLong();
-    if (bytes_ + bytes > kMostBytes) Flush();
+    if (bytes_ + bytes > kMostBytes || boxes_ + input.boxes_size() > kMostBoxes) Flush();
+    boxes_ += input.boxes_size();
     bytes_ += bytes;
     inputs_.Add(std::move(input));
     if (inputs_.size() == most_inputs_) Flush();
@@ -27,6 +29,7 @@ class Batcher {
 
   void Flush() {
     bytes_ = 0;
+    boxes_ = 0;
     if (!inputs_.empty()) send_(std::exchange(inputs_, {}));
   }
 
@@ -35,6 +38,7 @@ class Batcher {
   std::function<void(Inputs)> send_;
   Inputs inputs_;
   std::size_t bytes_ = 0;
+  int boxes_ = 0;
 };
 
 }  // namespace hack

@@ -37,6 +37,8 @@ struct TrainingFlags {
   bool unlabelled = false;
   bool strict = false;
   std::optional<double> false_alarm;
+  std::vector<double> range;  // two numbers, or none
+  std::vector<int> bands;
 };
 
 struct RowFlags {
@@ -49,6 +51,13 @@ struct SubmitFlags {
   std::filesystem::path source;
   std::string name;  // empty to take the source's
   SourceOptions source_flags;
+};
+
+struct ReadFlags {
+  std::filesystem::path source;
+  SourceOptions source_flags;
+  bool optional_labels = false;
+  std::filesystem::path known_classes;
 };
 
 struct RankFlags {
@@ -145,6 +154,7 @@ void Explain(const Context& context, const ExplainFlags& flags);
 void Embeddings(const Context& context, const EmbeddingsFlags& flags);
 void Select(const Context& context, const SelectFlags& flags);
 void Report(const Context& context, const ReportFlags& flags);
+void ReadSource(const Context& context, const ReadFlags& flags);
 void Status(const Context& context);
 void Backup(const Context& context, const std::string& folder);
 

@@ -42,6 +42,11 @@ v1::TrainingOptions OptionsMessage(const TrainingFlags& flags) {
   options.set_unlabelled(flags.unlabelled);
   options.set_strict(flags.strict);
   if (flags.false_alarm) options.set_false_alarm(*flags.false_alarm);
+  if (flags.range.size() == 2) {
+    options.mutable_range()->set_low(flags.range[0]);
+    options.mutable_range()->set_high(flags.range[1]);
+  }
+  options.mutable_bands()->Assign(flags.bands.begin(), flags.bands.end());
   return options;
 }
 

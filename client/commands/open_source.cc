@@ -1,5 +1,6 @@
 #include "client/commands/steps.h"
 #include "client/sources/formats.h"
+#include "client/volumes/folder.h"
 #include "hack/v1/dataset_service.grpc.pb.h"
 #include "proto/wire/text.h"
 
@@ -10,13 +11,22 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kOnServer = "server:";
 
-class ServerTree : public FileTree {
+class ServerFolder : public FolderVolume {
  public:
-  explicit ServerTree(const Connection& daemon) : daemon_(daemon) {}
+  ServerFolder(const Connection& daemon, const fs::path& folder) : FolderVolume(folder), daemon_(daemon) {}
 
-  Listing List(const fs::path& folder) const override {
+  void Attach(const std::string& path, v1::Input& input) override {
+    input.set_server_path(ToWire((name() / path).string()));
+  }
+
+  // The daemon gives no file back.
+  SharedFile Open(const std::string& /*path*/) override { return nullptr; }
+  bool CanOpen() const override { return false; }
+
+ protected:
+  Listing ListFolder(const std::string& folder) const override {
     v1::ListServerFolderRequest request;
-    request.set_path(ToWire(folder.string()));
+    request.set_path(ToWire((folder.empty() ? name() : name() / folder).string()));
     Listing listing;
     const grpc::Status status = daemon_.Persist([&](grpc::ClientContext& context) {
       const auto parts = v1::DatasetService::Stub(daemon_.channel()).ListServerFolder(&context, request);
@@ -35,10 +45,6 @@ class ServerTree : public FileTree {
     return listing;
   }
 
-  void Attach(const fs::path& file, v1::Input& input) const override {
-    input.set_server_path(ToWire(file.string()));
-  }
-
  private:
   const Connection& daemon_;
 };
@@ -47,12 +53,16 @@ class ServerTree : public FileTree {
 
 bool IsOnServer(const fs::path& source) { return source.native().starts_with(kOnServer); }
 
+void RequireExists(const fs::path& source) {
+  if (IsOnServer(source) || IsInBucket(source) || fs::exists(source)) return;
+  throw Failure("there is no file or folder '" + ToWire(source.string()) + "'");
+}
+
 std::unique_ptr<Source> OpenFor(const Connection& daemon, const fs::path& source, SourceOptions flags) {
   if (IsOnServer(source) && !source.native().starts_with("server:/"))
     throw BrokenSource(source, "needs an absolute path, as in server:/data/photos");
   if (IsOnServer(source))
-    return OpenFolder(std::make_unique<ServerTree>(daemon), source.native().substr(kOnServer.size()),
-                      flags.split);
+    return OpenTree(std::make_unique<ServerFolder>(daemon, source.native().substr(kOnServer.size())), flags);
   flags.max_file_bytes = daemon.status().limits().max_file_bytes();
   flags.in_place = daemon.IsPrivate();
   return OpenSource(source, flags);

@@ -4,6 +4,7 @@
 
 #include <iostream>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "client/commands/batcher.h"
@@ -13,6 +14,7 @@
 #include "client/output/progress.h"
 #include "client/sources/path_stream.h"
 #include "hack/v1/scoring_service.grpc.pb.h"
+#include "proto/layout/class_names.h"
 #include "proto/wire/resource_name.h"
 #include "proto/wire/text.h"
 
@@ -28,6 +30,7 @@ class ClassChooser {
       : forced_(ToWire(flags.rows.class_name)), best_(flags.best_class || model.options().unlabelled()) {
     for (const Json& listed : ClassesOf(daemon, model.name()))
       known_.insert(listed["class"].get<std::string>());
+    for (const std::string& name : known_) by_key_.try_emplace(ClassKey(FromWire(name)), name);
     if (forced_.empty() || known_.contains(forced_)) return;
     throw Failure(fmt::format("model '{0}' has no class '{1}'; `hackctl model show {0}` lists its classes",
                               ShortName(model.name()), forced_));
@@ -38,6 +41,8 @@ class ClassChooser {
     if (best_ || !forced_.empty()) return forced_;
     const std::string& name = given.empty() ? source_name : given;
     if (known_.contains(name)) return name;
+    if (const auto alike = by_key_.find(ClassKey(FromWire(name))); alike != by_key_.end())
+      return alike->second;
     if (!given.empty() && warned_.insert(given).second) {
       Warn(fmt::format("the model has no class '{}'; its images are judged against the class that fits best",
                        given));
@@ -45,10 +50,16 @@ class ClassChooser {
     return "";
   }
 
+  std::set<std::string> Keys() const {
+    const auto keys = std::views::keys(by_key_);
+    return {keys.begin(), keys.end()};
+  }
+
  private:
   std::string forced_;
   bool best_;
   std::set<std::string> known_;
+  std::map<std::string, std::string> by_key_;
   std::set<std::string> warned_;
 };
 
@@ -144,6 +155,7 @@ void Score(const Context& context, const ScoreFlags& flags) {
 
   SourceOptions options = flags.source_flags;
   options.needs_labels = false;
+  options.known_classes = chooser.Keys();
   std::size_t index = 0;
   const auto add = [&](const std::filesystem::path& path) {
     try {
@@ -152,10 +164,15 @@ void Score(const Context& context, const ScoreFlags& flags) {
                                      ? ToWire((path / "").string())
                                      : "";
       const std::string name = source->IsOneImage() ? "" : NameFor(path);
+      if (!source->summary().empty()) Note(source->summary());
       source->Read([&](v1::Input& input, double read) {
         fraction = (static_cast<double>(index) + read) / static_cast<double>(flags.sources.size());
         input.set_id(prefix + input.id());
         if (!input.has_unreadable()) input.set_class_name(chooser.Choose(input.class_name(), name));
+        for (v1::Box& box : *input.mutable_boxes()) {
+          box.set_id(prefix + box.id());
+          box.set_class_name(chooser.Choose(box.class_name(), name));
+        }
         batcher.Add(std::move(input));
       });
     } catch (const BrokenSource& broken) {

@@ -46,6 +46,8 @@ void SaveReport(const Connection& daemon, const v1::RenderReportRequest& request
 
 // Whether it is server:PATH, a folder on the daemon's machine.
 bool IsOnServer(const std::filesystem::path& source);
+// Throws Failure for a path on this machine that leads nowhere.
+void RequireExists(const std::filesystem::path& source);
 std::unique_ptr<Source> OpenFor(const Connection& daemon, const std::filesystem::path& source,
                                 SourceOptions flags);
 

@@ -5,6 +5,7 @@
 #include "client/commands/batcher.h"
 #include "client/commands/steps.h"
 #include "client/errors/failure.h"
+#include "client/output/console.h"
 #include "client/output/parting_words.h"
 #include "client/output/progress.h"
 #include "hack/v1/dataset_service.grpc.pb.h"
@@ -26,7 +27,7 @@ void Append(const Connection& daemon, const std::string& upload, Inputs inputs) 
   v1::AppendInputsRequest second = first;
   std::vector<std::string> withheld(inputs.size());
   for (int i = 0; i < inputs.size(); ++i) {
-    if (inputs[i].file().size() < kWorthAsking) continue;
+    if (inputs[i].file().size() < kWorthAsking || inputs[i].boxes_size() > 0) continue;
     withheld[i] = std::move(*inputs[i].mutable_file());
     const Digest hash = Sha256(withheld[i]);
     inputs[i].set_file_hash(hash.data(), hash.size());
@@ -58,11 +59,15 @@ void SendAll(const Connection& daemon, const std::string& upload, Source& source
   meter.Finish();
 }
 
-v1::Dataset Finish(const Connection& daemon, const std::string& upload, const std::filesystem::path& source) {
+v1::Dataset Finish(const Connection& daemon, const std::string& upload, const SubmitFlags& flags) {
+  const std::filesystem::path& source = flags.source;
   v1::FinishUploadRequest request;
   request.set_upload(upload);
+  request.set_merge_classes(!flags.source_flags.IsPlain());
   try {
-    return daemon.Call(&DatasetStub::FinishUpload, request).dataset();
+    const v1::FinishUploadResponse response = daemon.Call(&DatasetStub::FinishUpload, request);
+    for (const std::string& warning : response.warnings()) Warn(warning);
+    return response.dataset();
   } catch (const Failure& failure) {
     throw Failure(fmt::format("cannot submit '{}': {}", ToWire(source.string()), failure.what()));
   }
@@ -81,10 +86,9 @@ void Abandon(const Connection& daemon, const std::string& upload) {
 }  // namespace
 
 Uploaded Upload(const Connection& daemon, const SubmitFlags& flags) {
-  if (!IsOnServer(flags.source) && !std::filesystem::exists(flags.source)) {
-    throw Failure(fmt::format("there is no file or folder '{}'", ToWire(flags.source.string())));
-  }
+  RequireExists(flags.source);
   const auto source = OpenFor(daemon, flags.source, flags.source_flags);
+  if (!source->summary().empty()) Note(source->summary());
   v1::CreateUploadRequest request;
   request.set_parent(daemon.Project());
   request.set_dataset_id(flags.name.empty() ? NameFor(flags.source) : ToWire(flags.name));
@@ -96,7 +100,7 @@ Uploaded Upload(const Connection& daemon, const SubmitFlags& flags) {
                   daemon.Command(), request.dataset_id()));
   try {
     SendAll(daemon, upload, *source, NameFor(flags.source));
-    return {Finish(daemon, upload, flags.source), source->other_splits()};
+    return {Finish(daemon, upload, flags), source->other_splits()};
   } catch (const std::exception&) {
     Abandon(daemon, upload);
     throw;

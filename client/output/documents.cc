@@ -83,7 +83,9 @@ Json OptionsJson(const v1::TrainingOptions& options) {
           {"duplicates", options.duplicates()},
           {"unlabelled", options.unlabelled()},
           {"strict", options.strict()},
-          {"false_alarm", If(options.has_false_alarm(), options.false_alarm())}};
+          {"false_alarm", If(options.has_false_alarm(), options.false_alarm())},
+          {"range", If(options.has_range(), Json::array({options.range().low(), options.range().high()}))},
+          {"bands", std::vector<int>(options.bands().begin(), options.bands().end())}};
 }
 
 Json FindingsJson(const google::protobuf::RepeatedPtrField<v1::FindingCount>& counts) {

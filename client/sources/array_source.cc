@@ -1,3 +1,4 @@
+#include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 #include <fmt/ranges.h>
 
@@ -7,10 +8,11 @@
 #include <span>
 
 #include "client/output/console.h"
-#include "client/sources/csv_reader.h"
 #include "client/sources/formats.h"
-#include "client/sources/image_file.h"
 #include "client/sources/npy_file.h"
+#include "client/tables/csv_reader.h"
+#include "client/volumes/image_file.h"
+#include "proto/layout/class_names.h"
 #include "proto/wire/text.h"
 
 namespace hack {
@@ -27,18 +29,31 @@ void ShortenIfSaved(std::string& label) {
     label = fmt::format("{}", number);
 }
 
+// A row of 0s with one 1 is the label of that number.
+std::vector<std::string> LabelsInArray(const SharedFile& source) {
+  NpyFile file(source);
+  if (file.row_size() == 1) return file.Texts(0, file.shape().front());
+  std::vector<std::string> labels;
+  for (std::size_t index = 0; index < file.shape().front(); ++index) {
+    const std::vector<double> row = file.Numbers(index, 1);
+    if (std::ranges::count(row, 1) != 1 || std::ranges::count(row, 0) + 1 != std::ssize(row))
+      throw BrokenSource(source->name(), "has several values a row; labels are one number or string each");
+    labels.push_back(std::to_string(std::ranges::find(row, 1) - row.begin()));
+  }
+  return labels;
+}
+
 // A .npy file, or text with one label a line and perhaps a header.
-std::vector<std::string> ReadLabels(const fs::path& path, std::size_t count) {
+std::vector<std::string> ReadLabels(const SharedFile& file, std::size_t count) {
+  const fs::path& path = file->name();
   std::vector<std::string> labels;
   if (path.extension() == ".npy") {
-    NpyFile file(path);
-    if (file.row_size() != 1)
-      throw BrokenSource(path, "has several values a row; labels are one number or string each");
-    labels = file.Texts(0, file.shape().front());
+    labels = LabelsInArray(file);
   } else {
-    CsvReader reader(path, '\n');
+    CsvReader reader(file, '\n');
     for (std::vector<std::string> cells; reader.Next(cells);)
       labels.insert(labels.end(), cells.begin(), cells.end());
+    for (std::string& label : labels) absl::StripAsciiWhitespace(&label);
     std::ranges::for_each(labels, ShortenIfSaved);
     while (labels.size() > count && labels.back().empty()) labels.pop_back();
     if (labels.size() == count + 1 && std::ranges::count(labels, labels.front()) == 1)
@@ -62,6 +77,14 @@ struct ImageAxes {
   bool channels_first = false;
 };
 
+// Networks often leave axes of one around an embedding: (n, 1, width), or (n, width, 1, 1).
+bool IsOfEmbeddings(const std::vector<std::size_t>& shape, bool is_plain) {
+  constexpr std::size_t kMostChannels = 4;
+  if (shape.size() <= 2 || is_plain) return shape.size() == 2;
+  const auto inner = std::span(shape).subspan(1);
+  return std::ranges::count(inner, 1) + 1 == std::ssize(inner) && std::ranges::max(inner) > kMostChannels;
+}
+
 std::optional<ImageAxes> AxesOf(const std::vector<std::size_t>& shape) {
   const auto is_channels = [](std::size_t extent) { return extent == 1 || extent == 3 || extent == 4; };
   if (shape.size() == 3) return ImageAxes{shape[1], shape[2]};
@@ -72,9 +95,12 @@ std::optional<ImageAxes> AxesOf(const std::vector<std::size_t>& shape) {
 
 class ArraySource : public Source {
  public:
-  ArraySource(const fs::path& path, const SourceOptions& options)
-      : path_(path), file_(path), axes_(AxesOf(file_.shape())), needs_labels_(options.needs_labels) {
-    if (file_.shape().size() != 2 && !axes_) {
+  ArraySource(const SharedFile& array, const SharedFile& labels, const SourceOptions& options)
+      : path_(array->name()), file_(array), needs_labels_(options.needs_labels) {
+    const fs::path& path = path_;
+    const bool is_of_embeddings = IsOfEmbeddings(file_.shape(), options.IsPlain());
+    if (!is_of_embeddings) axes_ = AxesOf(file_.shape());
+    if (!is_of_embeddings && !axes_) {
       throw BrokenSource(
           path, fmt::format("has shape ({}); expected (n, width) for embeddings, or (n, height, width) "
                             "with 1, 3 or 4 channels before or after for images",
@@ -90,7 +116,11 @@ class ArraySource : public Source {
                          "has rows that are too large: " +
                              TooLarge(static_cast<std::int64_t>(file_.row_size()), options.max_file_bytes));
     }
-    if (!options.labels.empty()) labels_ = ReadLabels(options.labels, file_.shape().front());
+    if (labels) labels_ = ReadLabels(labels, file_.shape().front());
+    if (!options.IsPlain()) std::ranges::replace_if(labels_, IsMissingLabel, "");
+    Describe({}, SplitInWords({}, path.string()),
+             labels ? fmt::format("the classes are in '{}'", labels->name().string())
+                    : "the rows are one class (--labels gives their classes)");
     if (axes_ && !file_.IsByte()) white_ = FindWhite();
   }
 
@@ -176,8 +206,12 @@ class ArraySource : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> OpenArray(const fs::path& array, const SourceOptions& options) {
-  return std::make_unique<ArraySource>(array, options);
+std::unique_ptr<Source> OpenArray(const SharedFile& array, SharedFile labels, const SourceOptions& options) {
+  if (!labels && !options.labels.empty()) {
+    labels = OpenNamedFile(options.labels);
+    if (!labels) throw BrokenSource(options.labels, "cannot be read: there is no such file");
+  }
+  return std::make_unique<ArraySource>(array, labels, options);
 }
 
 }  // namespace hack

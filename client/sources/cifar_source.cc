@@ -3,7 +3,6 @@
 #include <ranges>
 
 #include "client/sources/formats.h"
-#include "client/sources/layout.h"
 
 namespace hack {
 namespace {
@@ -15,6 +14,8 @@ constexpr std::size_t kPlaneBytes = std::size_t{kSide} * kSide;
 constexpr std::size_t kPixelBytes = 3 * kPlaneBytes;
 
 // A record is its label and three planes. CIFAR-100 has a coarse label before the fine one, which is used.
+constexpr const char* kCifarClasses = "the classes are the numbers in its CIFAR records";
+
 class CifarSource : public Source {
  public:
   CifarSource(std::vector<fs::path> batches, std::size_t label_bytes)
@@ -58,8 +59,11 @@ std::unique_ptr<Source> TryCifar(std::vector<fs::path> batches) {
   std::error_code error;
   const std::uintmax_t size = fs::file_size(batches.front(), error);
   for (const std::size_t label_bytes : {1, 2}) {
-    if (!error && size > 0 && size % (label_bytes + kPixelBytes) == 0)
-      return std::make_unique<CifarSource>(std::move(batches), label_bytes);
+    if (error || size == 0 || size % (label_bytes + kPixelBytes) != 0) continue;
+    const std::string name = batches.front().string();
+    auto source = std::make_unique<CifarSource>(std::move(batches), label_bytes);
+    source->Describe({}, SplitInWords({}, name), kCifarClasses);
+    return source;
   }
   return nullptr;
 }
@@ -75,11 +79,11 @@ std::unique_ptr<Source> TryCifarFolder(const fs::path& folder, const SourceOptio
   if (by_split.empty()) return nullptr;
   const auto keys = std::views::keys(by_split);
   const std::set names(keys.begin(), keys.end());
-  const std::string chosen = ChooseSplit(names, options.split, folder).value_or(keys.front());
-  const std::vector<fs::path>& batches = by_split.at(chosen);
+  const std::optional<SplitChoice> split = ChooseFileSplit(names, options, folder);
+  const std::vector<fs::path>& batches = by_split.at(split ? split->chosen : keys.front());
   std::unique_ptr<Source> source = TryCifar(batches);
   if (!source) throw BrokenSource(batches.front(), "is truncated, or is not a CIFAR batch");
-  source->set_other_splits(SplitsBeside(names, chosen));
+  source->Describe(split, SplitInWords(split, folder.string()), kCifarClasses);
   WarnOfOtherFiles(folder, "CIFAR batches", [](std::string_view name) {
     return name.ends_with(".bin") || name.ends_with(".txt") || name == "readme.html";
   });

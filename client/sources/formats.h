@@ -3,8 +3,10 @@
 #include <string_view>
 #include <vector>
 
-#include "client/sources/file_tree.h"
+#include "client/sources/shards.h"
 #include "client/sources/source.h"
+#include "client/tables/labelled_rows.h"
+#include "client/volumes/volume.h"
 
 // The formats of source, each in a file of its own. A Try function returns null for another format.
 
@@ -20,16 +22,30 @@ inline void SetPixels(v1::Input& input, std::size_t width, std::size_t height, s
   pixels.set_data(std::move(data));
 }
 
-// Images or class folders, to any depth.
-std::unique_ptr<Source> OpenFolder(std::unique_ptr<FileTree> tree, const std::filesystem::path& folder,
-                                   const std::string& split);
+inline VolumeOptions VolumeOptionsOf(const SourceOptions& options) {
+  return {options.max_file_bytes, options.max_expansion, options.in_place, options.IsPlain()};
+}
 
-// The same tree in a zip or tar file. `head` is a file's first 512 bytes.
-bool IsArchive(std::string_view head);
-std::unique_ptr<Source> OpenArchive(const std::filesystem::path& archive, const SourceOptions& options);
+inline ColumnOptions ColumnOptionsOf(const SourceOptions& options) {
+  return {options.path_column, options.label_column, options.IsPlain(), options.needs_labels};
+}
 
-// A CSV or TSV file of paths and labels.
-std::unique_ptr<Source> OpenManifest(const std::filesystem::path& manifest, const SourceOptions& options);
+// Whatever a folder, an archive or a prefix holds: class folders, annotated pictures, or shards. With `coco`,
+// it is the pictures that this file lists.
+std::unique_ptr<Source> OpenTree(std::unique_ptr<Volume> volume, const SourceOptions& options,
+                                 const SharedFile& coco = nullptr);
+
+// A table of labels and of paths in `images`.
+std::unique_ptr<Source> OpenManifest(const SharedFile& table, std::unique_ptr<Volume> images,
+                                     const SourceOptions& options);
+
+// Whether it has a column of images, and not only of their paths.
+bool HoldsItsInputs(const SharedFile& parquet, const SourceOptions& options, bool may_be_embeddings);
+std::unique_ptr<Source> OpenParquet(Shards shards, const SourceOptions& options);
+
+// By its first samples.
+bool IsWebDataset(const SharedFile& file, const SourceOptions& options, bool must_have_labels);
+std::unique_ptr<Source> OpenWebDataset(Shards shards, const SourceOptions& options);
 
 // The format of MNIST and its relatives: one file of images, and one of labels beside it.
 bool IsIdx(const std::filesystem::path& file);
@@ -40,7 +56,21 @@ std::unique_ptr<Source> TryIdxFolder(const std::filesystem::path& folder, const 
 std::unique_ptr<Source> TryCifar(std::vector<std::filesystem::path> batches);
 std::unique_ptr<Source> TryCifarFolder(const std::filesystem::path& folder, const SourceOptions& options);
 
-// A .npy file of embeddings or of images.
-std::unique_ptr<Source> OpenArray(const std::filesystem::path& array, const SourceOptions& options);
+// A .npy file of embeddings or of images. Without `labels`, they are in the file that the options name, if
+// any.
+std::unique_ptr<Source> OpenArray(const SharedFile& array, SharedFile labels, const SourceOptions& options);
+// A .npz file.
+std::unique_ptr<Source> OpenArrays(const SharedFile& file, const SourceOptions& options);
+
+// A file here or in a bucket. Null if there is none.
+SharedFile OpenNamedFile(const std::filesystem::path& path);
+
+// For a folder that is read as one data set in a publisher's format, such as "IDX files": names what else
+// it holds, which is left out.
+void WarnOfOtherFiles(const std::filesystem::path& folder, std::string_view format,
+                      bool (*belongs)(std::string_view name));
+// ChooseSplit for such a folder. Throws BrokenSource if the split that is asked for is not there.
+std::optional<SplitChoice> ChooseFileSplit(const std::set<std::string>& names, const SourceOptions& options,
+                                           const std::filesystem::path& folder);
 
 }  // namespace hack

@@ -9,7 +9,7 @@
 #include "client/output/console.h"
 #include "client/sources/formats.h"
 #include "client/sources/gzip_reader.h"
-#include "client/sources/layout.h"
+#include "proto/layout/words.h"
 #include "proto/wire/text.h"
 
 namespace hack {
@@ -99,6 +99,10 @@ class IdxSource : public Source {
     if (labels_) labels_->CheckEnd();
   }
 
+  std::string ClassesInWords() const {
+    return labels_ ? "the classes are the numbers in its IDX file of labels" : "the images are one class";
+  }
+
  private:
   IdxFile images_;
   std::optional<IdxFile> labels_;
@@ -124,15 +128,19 @@ std::unique_ptr<Source> TryIdxFolder(const fs::path& folder, const SourceOptions
   if (by_split.size() == 1 && options.split.empty()) return OpenIdx(by_split.begin()->second);
   const auto keys = std::views::keys(by_split);
   const std::set names(keys.begin(), keys.end());
-  if (const auto chosen = ChooseSplit(names, options.split, folder)) {
-    std::unique_ptr<Source> source = OpenIdx(by_split.at(*chosen));
-    source->set_other_splits(SplitsBeside(names, *chosen));
+  if (const auto split = ChooseFileSplit(names, options, folder)) {
+    auto source = std::make_unique<IdxSource>(by_split.at(split->chosen));
+    source->Describe(split, SplitInWords(split, folder.string()), source->ClassesInWords());
     return source;
   }
   throw BrokenSource(folder, fmt::format("holds several sets of IDX images; pick one with --split: {}",
                                          fmt::join(keys, ", ")));
 }
 
-std::unique_ptr<Source> OpenIdx(const fs::path& images) { return std::make_unique<IdxSource>(images); }
+std::unique_ptr<Source> OpenIdx(const fs::path& images) {
+  auto source = std::make_unique<IdxSource>(images);
+  source->Describe({}, SplitInWords({}, images.string()), source->ClassesInWords());
+  return source;
+}
 
 }  // namespace hack

@@ -1,105 +1,141 @@
-#include <absl/strings/match.h>
+// A table of paths and labels.
+
+#include <absl/strings/ascii.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <optional>
+#include <map>
 
 #include "client/output/console.h"
-#include "client/sources/csv_reader.h"
-
+#include "client/sources/courier.h"
+#include "client/sources/file_finder.h"
 #include "client/sources/formats.h"
-#include "proto/wire/text.h"
 
 namespace hack {
 namespace {
 
-namespace fs = std::filesystem;
-using Cells = std::vector<std::string>;
+constexpr int kRowsTried = 20;
 
-constexpr int kMostTitleRows = 20;
-
-// The first of `names` that the row has, in any letter case.
-std::optional<std::size_t> FindColumn(const Cells& row, const Cells& names) {
-  for (const std::string& name : names) {
-    const auto found = std::ranges::find_if(
-        row, [&](const std::string& cell) { return absl::EqualsIgnoreCase(cell, name); });
-    if (found != row.end()) return found - row.begin();
-  }
-  return std::nullopt;
+std::unique_ptr<Table> TableIn(const SharedFile& file, const SourceOptions& options) {
+  const Cells names = PathColumnNames(options.path_column);
+  std::unique_ptr<Table> table = OpenTable(file, names);
+  if (table) return table;
+  throw BrokenSource(file->name(),
+                     fmt::format("has no header with a column '{}'; --path-column names another",
+                                 options.path_column.empty() ? "path', 'file', 'filename', 'image' or 'id"
+                                                             : options.path_column));
 }
 
 class ManifestSource : public Source {
  public:
-  ManifestSource(fs::path path, SourceOptions options)
-      : path_(std::move(path)), options_(std::move(options)), reader_(FindHeader()) {
-    const bool named = !options_.label_column.empty();
-    label_column_ = FindColumn(header_, named ? Cells{options_.label_column} : Cells{"label", "class"});
-    if (label_column_) return;
-    const std::string columns = fmt::format("its columns are: {}", fmt::join(header_, ", "));
-    if (named)
-      throw BrokenSource(path_, fmt::format("has no column '{}'; {}", options_.label_column, columns));
-    Warn(
-        ToWire(fmt::format("'{}' has no column 'label' or 'class', so its images have no classes; "
-                           "--label-column names one, and {}",
-                           path_.string(), columns)));
+  ManifestSource(const SharedFile& file, std::unique_ptr<Volume> images, SourceOptions options)
+      : options_(std::move(options)),
+        rows_(TableIn(file, options_), ColumnOptionsOf(options_)),
+        images_(std::move(images)),
+        finder_(*images_,
+                options_.images.empty() ? RoleIn(file->name().filename().native()) : SplitRole::kNone) {
+    const std::string place = TryFirstRows();
+    if (!rows_.has_labels()) {
+      Warn(
+          ToWire(fmt::format("'{}' has no column 'label' or 'class', so its images have no classes; "
+                             "--label-column names one, and its columns are: {}",
+                             file->name().string(), fmt::join(rows_.table().header(), ", "))));
+    }
+    Describe({}, SplitInWords({}, file->name().string()), rows_.ClassesInWords() + place);
   }
 
   void Read(const Visit& visit) override {
-    for (Cells row; reader_.Next(row);) {
-      if (row == header_ || std::ranges::all_of(row, &std::string::empty)) continue;
-      v1::Input input = InputOf(std::move(row));
-      visit(input, std::min(reader_.fraction(), 1.0));
-    }
+    Courier courier(visit);
+    rows_.Read([&](LabelledRows::Row& row) {
+      std::string path = Spelling(row.file);
+      if (row.fault.empty() && NeedsFinding(path)) row.fault = Locate(path);
+      v1::Input input;
+      input.set_id(path.empty() ? fmt::format("line {}", row.line) : ToWire(path));
+      input.set_class_name(ToWire(row.label));
+      if (!row.fault.empty()) input.set_unreadable(ToWire(row.fault));
+      Volume& volume = IsInBucket(path) ? BucketOf(path) : *images_;
+      courier.Send(std::move(input), volume, path, row.fraction);
+      return true;
+    });
+    courier.Finish();
   }
 
  private:
-  // The header is the first row that names a path column, under any of the usual delimiters.
-  CsvReader FindHeader() {
-    const Cells names = options_.path_column.empty() ? Cells{"path", "file", "filename", "image"}
-                                                     : Cells{options_.path_column};
-    for (const char delimiter : {',', ';', '\t'}) {
-      CsvReader reader(path_, delimiter);
-      for (int row = 0; row <= kMostTitleRows && reader.Next(header_); ++row) {
-        const std::optional<std::size_t> column = FindColumn(header_, names);
-        path_column_ = column.value_or(0);
-        if (column) return reader;
-      }
+  // Sees whether the paths lead anywhere as they are. If not, it returns in words where their files were
+  // found.
+  std::string TryFirstRows() {
+    std::vector<std::string> paths;
+    int count = 0;
+    rows_.Read([&](const LabelledRows::Row& row) {
+      if (!row.file.empty()) paths.push_back(Spelling(row.file));
+      return ++count < kRowsTried;
+    });
+    if (count == 0) throw BrokenSource(rows_.table().name(), "has no rows");
+    const auto is_whole = [&](const std::string& path) {
+      return IsInBucket(path) || path.starts_with('/') || images_->Has(path);
+    };
+    paths_are_whole_ = options_.IsPlain() || std::ranges::any_of(paths, is_whole);
+    for (std::string& path : paths) {
+      if (!paths_are_whole_ && Locate(path).empty() && !FolderOf(path).empty())
+        return fmt::format(", and the images are found in '{}' (--images names their folder)",
+                           FolderOf(path));
     }
-    throw BrokenSource(path_, fmt::format("has no header with a column '{}'; --path-column names another",
-                                          fmt::join(names, "' or '")));
+    return "";
   }
 
-  v1::Input InputOf(Cells row) const {
-    row.resize(std::max(row.size(), header_.size()));
-    std::string file = row[path_column_];
-    if (std::error_code error; !fs::exists(path_.parent_path() / file, error))
-      std::ranges::replace(file, '\\', '/');
-    while (file.starts_with("./")) file.erase(0, 2);
-    v1::Input input;
-    input.set_id(file.empty() ? fmt::format("line {}", reader_.line()) : ToWire(file));
-    if (label_column_) input.set_class_name(ToWire(row[*label_column_]));
-    if (file.empty() || (label_column_ && options_.needs_labels && input.class_name().empty())) {
-      input.set_unreadable(
-          fmt::format("line {} of the manifest has no {}", reader_.line(), file.empty() ? "path" : "label"));
-    } else {
-      files_->Attach(path_.parent_path() / file, input);
+  // Backslashes and spaces at its edges are a part of a path only if there is such a file.
+  std::string Spelling(std::string path) const {
+    if (absl::StripAsciiWhitespace(path) != path || path.find('\\') != std::string::npos) {
+      std::string slashed = path;
+      std::ranges::replace(slashed, '\\', '/');
+      if (!images_->Has(path))
+        path = images_->Has(slashed) ? slashed : std::string(absl::StripAsciiWhitespace(slashed));
     }
-    return input;
+    while (path.starts_with("./")) path.erase(0, 2);
+    return path;
   }
 
-  fs::path path_;
+  bool NeedsFinding(const std::string& path) const {
+    if (options_.IsPlain() || IsInBucket(path) || path.starts_with('/')) return false;
+    return !paths_are_whole_ || (ExtensionOf(path).empty() && !images_->Has(path));
+  }
+
+  // Makes it the path of the one file that fits, or returns why not.
+  std::string Locate(std::string& path) {
+    const std::vector<std::string> fitting = finder_.Find(path);
+    if (std::ranges::count(fitting, path) > 0) return "";
+    if (fitting.size() > 1)
+      return fmt::format("several files fit it: {}; --images names their folder", SomeOf(fitting));
+    if (fitting.empty())
+      return images_->Has(path) ? ""
+                                : std::string("there is no such file") +
+                                      (paths_are_whole_ ? "" : "; --images names the images' folder");
+    path = fitting.front();
+    return "";
+  }
+
+  // Makes an address the object's key.
+  Volume& BucketOf(std::string& path) {
+    const std::string address = path.substr(0, path.find('/', std::string_view("s3://").size()));
+    path.erase(0, address.size() + 1);
+    std::unique_ptr<Volume>& bucket = buckets_[address];
+    if (!bucket) bucket = OpenPrefix(address, VolumeOptionsOf(options_));
+    return *bucket;
+  }
+
   SourceOptions options_;
-  std::unique_ptr<FileTree> files_ = LocalTree(options_);
-  Cells header_;
-  std::size_t path_column_ = 0;
-  std::optional<std::size_t> label_column_;
-  CsvReader reader_;  // last: finding the header sets those above
+  LabelledRows rows_;
+  std::unique_ptr<Volume> images_;
+  FileFinder finder_;
+  bool paths_are_whole_ = true;
+  std::map<std::string, std::unique_ptr<Volume>> buckets_;
 };
 
 }  // namespace
 
-std::unique_ptr<Source> OpenManifest(const fs::path& manifest, const SourceOptions& options) {
-  return std::make_unique<ManifestSource>(manifest, options);
+std::unique_ptr<Source> OpenManifest(const SharedFile& table, std::unique_ptr<Volume> images,
+                                     const SourceOptions& options) {
+  return std::make_unique<ManifestSource>(table, std::move(images), options);
 }
 
 }  // namespace hack

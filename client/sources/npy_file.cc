@@ -9,7 +9,7 @@
 #include <bit>
 #include <cmath>
 
-#include "client/sources/source.h"
+#include "client/errors/broken_source.h"
 
 namespace hack {
 namespace {
@@ -46,7 +46,7 @@ double HalfToDouble(std::uint64_t bits) {
 
 }  // namespace
 
-NpyFile::NpyFile(const std::filesystem::path& path) : path_(path), file_(path, std::ios::binary) {
+NpyFile::NpyFile(SharedFile file) : path_(file->name()), file_(std::move(file)) {
   const std::string start = Read(0, 8);
   const std::size_t length_bytes = start[6] == 1 ? 2 : 4;
   const std::size_t length = Bits(Read(8, length_bytes));
@@ -57,7 +57,7 @@ NpyFile::NpyFile(const std::filesystem::path& path) : path_(path), file_(path, s
   std::size_t bytes = element_bytes_;
   bool overflows = false;
   for (const std::size_t extent : shape_) overflows |= __builtin_mul_overflow(bytes, extent, &bytes);
-  if (overflows || bytes > std::filesystem::file_size(path) - start_)
+  if (overflows || bytes > static_cast<std::size_t>(file_->size()) - start_)
     throw BrokenSource(path_, "is truncated");
   if (shape_.empty() || bytes == 0) throw BrokenSource(path_, "holds no rows");
   row_size_ = bytes / element_bytes_ / shape_.front();
@@ -83,10 +83,8 @@ void NpyFile::ParseHeader(const std::string& header) {
 }
 
 std::string NpyFile::Read(std::size_t position, std::size_t size) {
-  std::string bytes(size, '\0');
-  if (!file_.seekg(static_cast<std::streamoff>(position)).read(bytes.data(), std::ssize(bytes))) {
-    throw BrokenSource(path_, "is truncated or cannot be read");
-  }
+  std::string bytes = file_->Part(static_cast<std::int64_t>(position), static_cast<std::int64_t>(size));
+  if (bytes.size() != size) throw BrokenSource(path_, "is truncated");
   return bytes;
 }
 

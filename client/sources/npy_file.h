@@ -2,9 +2,10 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <fstream>
 #include <string>
 #include <vector>
+
+#include "client/volumes/source_file.h"
 
 namespace hack {
 
@@ -12,7 +13,7 @@ namespace hack {
 // BrokenSource.
 class NpyFile {
  public:
-  explicit NpyFile(const std::filesystem::path& path);
+  explicit NpyFile(SharedFile file);
 
   // In C order, whichever the file has.
   std::vector<double> Numbers(std::size_t first_row, std::size_t count);
@@ -32,7 +33,7 @@ class NpyFile {
   double Number(std::string_view element) const;
 
   std::filesystem::path path_;
-  std::ifstream file_;
+  SharedFile file_;
   std::size_t start_ = 0;
   char type_ = 0;  // NumPy's letter for it
   std::size_t element_bytes_ = 0;

@@ -7,17 +7,15 @@
 #include <string>
 #include <vector>
 
-#include "client/errors/failure.h"
+#include "client/errors/broken_source.h"
 #include "client/sources/source_options.h"
 #include "hack/v1/images.pb.h"
+#include "proto/layout/splits.h"
 
 namespace hack {
 
-// The source as a whole cannot be read. Its message is the quoted path, then `fault`.
-class BrokenSource : public Failure {
- public:
-  BrokenSource(const std::filesystem::path& path, std::string_view fault);
-};
+// One input holds no more, so that a request stays short.
+inline constexpr int kMostBoxes = 128;
 
 // Images, wherever a user keeps them. It reads one at a time, and never holds them all.
 class Source {
@@ -36,10 +34,16 @@ class Source {
 
   // The splits, such as "val" and "test", that lie beside the one that it reads.
   const std::vector<std::string>& other_splits() const { return other_splits_; }
-  void set_other_splits(std::vector<std::string> names) { other_splits_ = std::move(names); }
+  // One line of wire text that says what it takes as the splits and the classes. Empty for one image.
+  const std::string& summary() const { return summary_; }
+
+  // Sets both. The words are the two halves of the line.
+  void Describe(const std::optional<SplitChoice>& split, const std::string& split_words,
+                const std::string& class_words);
 
  private:
   std::vector<std::string> other_splits_;
+  std::string summary_;
 };
 
 // Tells the format of a source from its content. What has no other format is taken for one image.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <span>
 #include <string>
 #include <vector>
@@ -23,6 +24,20 @@ std::size_t IndexOf(std::string_view name, std::span<const std::string_view> cho
   std::string message = "unknown " + what + " '" + std::string(name) + "'; choose from:";
   for (const std::string_view choice : choices) message.append(" ").append(choice);
   throw Error(ErrorCode::kInvalid, message);
+}
+
+void CheckRendering(const Rendering& rendering) {
+  for (const std::optional<ValueRange>& range : {rendering.words, rendering.numbers}) {
+    if (range && !(range->low < range->high && std::isfinite(range->high - range->low) &&
+                   std::isfinite(1e5 / (range->high - range->low))))
+      throw Error(ErrorCode::kInvalid, "a range is a lower number and a higher one, such as --range 0,4095");
+  }
+  const std::size_t count = rendering.bands.size();
+  if (count == 2 || count > 3 || std::ranges::any_of(rendering.bands, [](int band) { return band < 1; })) {
+    throw Error(
+        ErrorCode::kInvalid,
+        "bands are counted from 1: one for grey, or three for red, green and blue, such as --bands 4,3,2");
+  }
 }
 
 }  // namespace
@@ -74,6 +89,7 @@ std::uint64_t EncoderSpec::BackboneBytes() const {
 EncoderSpec Completed(EncoderSpec chosen) {
   if (chosen.unlabelled && chosen.recipe == Recipe::kPaper)
     throw Error(ErrorCode::kInvalid, "--unlabelled needs the anchored recipe; leave --recipe out");
+  CheckRendering(chosen.rendering);
   const std::string name(NameOf(chosen.architecture));
   if (chosen.precision != Precision::kFloat32 && !IsBackbone(chosen.architecture)) {
     throw Error(ErrorCode::kInvalid,

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "core/features/features.h"
+#include "core/features/rendering.h"
 #include "core/pretrained/registry.h"
 
 namespace hack {
@@ -70,6 +71,7 @@ struct EncoderSpec {
   Precision precision = Precision::kFloat32;  // the backbone's
   bool unlabelled = false;  // the one class is a whole data set, with a sector for each kind of image
   int edition = kEdition;   // of the recipe. A model is always scored by the edition that trained it
+  Rendering rendering;
 
   bool IsScreened() const { return recipe == Recipe::kAnchored && edition >= 2; }
   // Whether a screened class's encoder has a say in the norm, and not only in the direction. Over a class of

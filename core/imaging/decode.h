@@ -5,20 +5,27 @@
 #include <string_view>
 #include <vector>
 
+#include "core/codecs/header.h"
 #include "core/features/features.h"
+#include "core/features/rendering.h"
 #include "core/features/shot.h"
-#include "core/imaging/header.h"
 
 namespace hack {
 
 // Keeps OpenCV on its caller's thread and off standard error. Call it once, first.
 void ConfigureImaging();
 
+// What a caller may want of the same decoding. Each is filled if it is given.
+struct ByProducts {
+  std::string* thumbnail = nullptr;  // a small file of the picture, for people to look at
+  Shot* shot = nullptr;
+  bool* is_clipped = nullptr;  // most of its values lay outside the rendering's range
+};
+
 // The picture as a viewer shows it (upright, on white where it is transparent), resized whole to `shape`:
-// 8-bit planes, grey or red, green and blue. Throws Error with a reason for users. If given, `thumbnail` gets
-// a small file of the same picture, for people to look at, and `shot` gets its measures.
+// 8-bit planes, grey or red, green and blue. Throws Error with a reason for users.
 std::vector<std::uint8_t> DecodeImage(std::string_view file, const ImageHeader& header, FeatureShape shape,
-                                      std::string* thumbnail = nullptr, Shot* shot = nullptr);
+                                      const Rendering& rendering = {}, const ByProducts& also = {});
 
 // A bound on the memory that DecodeImage takes.
 std::uint64_t DecodingBytes(const ImageHeader& header);

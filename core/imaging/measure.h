@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/codecs/header.h"
 #include "core/features/shot.h"
-#include "core/imaging/header.h"
 
 namespace cv {
 class Mat;

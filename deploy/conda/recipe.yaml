@@ -19,15 +19,23 @@ outputs:
         - ninja
         - sysroot_linux-64 2.28.*
       host:
+        - aws-crt-cpp 0.40.*
+        - aws-sdk-cpp 1.11.833.*
         - cli11 2.7.*
         - fmt 12.1.*
+        - icu 78.*
         - indicators 2.3.*
         - libabseil 20260107.*
         - libarchive 3.8.*
-        - libgrpc 1.80.*
+        - libarrow 24.* *cpu
+        - libgrpc 1.78.*
+        - libparquet 24.*
         - libprotobuf 6.33.5.*
+        - libzip 1.12.*
         - nlohmann_json 3.12.*
         - openssl 3.*
+        - pugixml 1.15.*
+        - yaml-cpp 0.8.*
         - zlib 1.3.*
     tests:
       - script: hackctl --version
@@ -48,18 +56,26 @@ outputs:
         - sysroot_linux-64 2.28.*
       host:
         - cli11 2.7.*
+        - dcmtk 3.7.*
         - fmt 12.1.*
+        - icu 78.*
+        - lcms2 2.19.*
         - libabseil 20260107.*
+        - libavif 1.4.*
         - libcurl 8.*
         - libfaiss 1.10.* cpu_mkl*
-        - libgrpc 1.80.*
+        - libgrpc 1.78.*
+        - libheif 1.19.* lgpl*
         - libhwy 1.4.*
+        - libjpeg-turbo 3.2.*
+        - libjxl 0.11.*
         - libopencv 4.13.* headless*
         - libprotobuf 6.33.5.*
         - libsqlite 3.54.*
         - libtiff 4.7.*
         - libtorch 2.10.* cpu_mkl*
         - nlohmann_json 3.12.*
+        - openjpeg 2.5.*
         - openssl 3.*
         - prometheus-cpp 1.3.*
         - spdlog 1.17.*

@@ -38,6 +38,32 @@ std::string WithMarksEscaped(std::string_view valid) {
 
 std::string Hexadecimal(std::uint8_t byte) { return fmt::format("\\x{:02x}", byte); }
 
+// The length of a character at the start of `text` that turns the direction of what follows, or ends a line;
+// or 0. These are U+061C, U+200E, U+200F, U+2028 to U+202E, and U+2066 to U+2069.
+std::size_t TurningLength(std::string_view text) {
+  if (text.starts_with("\xD8\x9C")) return 2;
+  if (text.size() < 3 || text[0] != '\xE2') return 0;
+  const int last = static_cast<std::uint8_t>(text[2]);
+  if (text[1] == '\x80') return last == 0x8E || last == 0x8F || (last >= 0xA8 && last <= 0xAE) ? 3 : 0;
+  return text[1] == '\x81' && last >= 0xA6 && last <= 0xA9 ? 3 : 0;
+}
+
+// As JSON and many languages write it.
+std::string TurningEscaped(std::string_view character) {
+  if (character.size() == 2) return "\\u061c";
+  return fmt::format("\\u{:04x}", 0x2000 | (character[1] & 0x3F) << 6 | (character[2] & 0x3F));
+}
+
+std::string WithTurnsEscaped(std::string_view valid) {
+  std::string text;
+  while (!valid.empty()) {
+    const std::size_t length = TurningLength(valid);
+    length > 0 ? text.append(TurningEscaped(valid.substr(0, length))) : text += valid.front();
+    valid.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return text;
+}
+
 std::string WithControlsEscaped(std::string_view valid) {
   std::string text;
   for (std::size_t i = 0; i < valid.size(); ++i) {
@@ -50,7 +76,7 @@ std::string WithControlsEscaped(std::string_view valid) {
       text += valid[i];
     }
   }
-  return text;
+  return WithTurnsEscaped(text);
 }
 
 }  // namespace
@@ -76,7 +102,7 @@ std::string Printable(std::string_view text) {
 }
 
 std::string WithSurrogateEscapes(std::string_view json) {
-  return EscapeStrays(FromWire(json), std::identity(),
+  return EscapeStrays(FromWire(json), WithTurnsEscaped,
                       [](std::uint8_t byte) { return fmt::format("\\udc{:02x}", byte); });
 }
 

@@ -11,10 +11,12 @@ namespace hack {
 std::string ToWire(std::string_view bytes);
 std::string FromWire(std::string_view text);
 
-// Wire text for a terminal or a log: control characters and stray bytes become escapes such as \x1b.
+// Wire text for a terminal or a log: control characters, stray bytes and the characters that turn the
+// direction of text become escapes, such as \x1b and \u202e.
 std::string Printable(std::string_view text);
 
-// JSON that holds wire text, with each stray byte as Python's os.fsdecode has it (\udce9).
+// JSON that holds wire text, with each stray byte as Python's os.fsdecode has it (\udce9), and with
+// the characters that turn the direction of text escaped.
 std::string WithSurrogateEscapes(std::string_view json);
 
 }  // namespace hack

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "core/imaging/header.h"
+#include "core/codecs/header.h"
 
 namespace hack {
 

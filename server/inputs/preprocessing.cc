@@ -1,6 +1,6 @@
 #include "server/inputs/preprocessing.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/errors/error.h"
 #include "core/imaging/decode.h"
@@ -10,8 +10,8 @@
 namespace hack {
 namespace {
 
-std::vector<std::uint8_t> RowOf(std::string_view file, FeatureShape shape, std::string* thumbnail,
-                                Shot* shot) {
+std::vector<std::uint8_t> RowOf(std::string_view file, FeatureShape shape, const Rendering& rendering,
+                                const ByProducts& also) {
   const auto refuse = [&](const std::string& given) {
     const std::string taken =
         shape.IsVector() ? fmt::format("embeddings of {} values", shape.width) : "images";
@@ -19,7 +19,7 @@ std::vector<std::uint8_t> RowOf(std::string_view file, FeatureShape shape, std::
   };
   if (!IsEmbedding(file)) {
     if (shape.IsVector()) throw refuse("an image");
-    return DecodeImage(file, ReadImageHeader(file, UINT64_MAX), shape, thumbnail, shot);
+    return DecodeImage(file, ReadImageHeader(file, UINT64_MAX), shape, rendering, also);
   }
   const std::string_view values = ValuesOfEmbedding(file);
   if (!shape.IsVector() || values.size() != shape.RowBytes()) {
@@ -28,19 +28,36 @@ std::vector<std::uint8_t> RowOf(std::string_view file, FeatureShape shape, std::
   return {values.begin(), values.end()};
 }
 
+// Empty for the usual one.
+std::string NameOf(const Rendering& rendering) {
+  std::string name;
+  if (rendering.words) name += fmt::format("-words({},{})", rendering.words->low, rendering.words->high);
+  if (rendering.numbers)
+    name += fmt::format("-numbers({},{})", rendering.numbers->low, rendering.numbers->high);
+  if (rendering.is_given) name += "-given";
+  if (!rendering.bands.empty()) name += fmt::format("-bands({})", fmt::join(rendering.bands, ","));
+  return name;
+}
+
 }  // namespace
 
 std::string PreprocessingName(const EncoderSpec& encoder) {
   if (encoder.architecture == Architecture::kMlp) return "embedding-v1";
-  std::string pixels =
-      fmt::format("{}-{}-v1", encoder.InputShape().channels == 1 ? "grey" : "rgb", encoder.size);
+  std::string pixels = fmt::format("{}-{}-v1{}", encoder.InputShape().channels == 1 ? "grey" : "rgb",
+                                   encoder.size, NameOf(encoder.rendering));
   if (!IsBackbone(encoder.architecture)) return pixels;
   return fmt::format("{}-{}-{}", pixels, NameOf(encoder.architecture), NameOf(encoder.precision));
 }
 
-PreparedInput Prepare(std::string_view file, FeatureShape shape, std::string* thumbnail, Shot* shot) {
-  std::vector<std::uint8_t> row = RowOf(file, shape, thumbnail, shot);
-  const InputHash hash = Sha256({reinterpret_cast<const char*>(row.data()), row.size()});
+PreparedInput Prepare(std::string_view file, const EncoderSpec& encoder, std::string* thumbnail, Shot* shot) {
+  Rendering rendering = encoder.rendering;
+  if (encoder.edition == 1) rendering.words = kWholeWord;  // as its training images were read
+  bool is_clipped = false;
+  std::vector<std::uint8_t> row =
+      RowOf(file, encoder.InputShape(), rendering, {thumbnail, shot, &is_clipped});
+  const std::string_view bytes(reinterpret_cast<const char*>(row.data()), row.size());
+  // Two frames that are both far too hot look the same, but are no copies.
+  const InputHash hash = is_clipped ? Sha256(std::string(bytes).append(file)) : Sha256(bytes);
   return {hash, std::move(row)};
 }
 

@@ -12,8 +12,8 @@
 
 namespace hack {
 
-// Keys the cache of features, and is recorded in models. Its number must rise whenever the same file
-// would become other features.
+// Keys the cache of features, and is recorded in models. Its number must rise whenever a file that was
+// read rightly would become other features.
 std::string PreprocessingName(const EncoderSpec& encoder);
 
 struct PreparedInput {
@@ -22,8 +22,8 @@ struct PreparedInput {
 };
 
 // Takes an image or an embedding that is within the limits. Throws Error with a reason for users.
-// `thumbnail` and `shot` are as for DecodeImage, and an embedding leaves them as they are.
-PreparedInput Prepare(std::string_view file, FeatureShape shape, std::string* thumbnail = nullptr,
+// `thumbnail` and `shot` are as in ByProducts, and an embedding leaves them as they are.
+PreparedInput Prepare(std::string_view file, const EncoderSpec& encoder, std::string* thumbnail = nullptr,
                       Shot* shot = nullptr);
 
 // Raw pixels as a PGM or PPM file, so that they go the way of any other. Throws Error if the sizes disagree.

@@ -12,12 +12,43 @@ namespace {
 
 // LeNet suits a data set in which nearly all images are small and grey.
 constexpr double kNearlyAll = 0.9;
-constexpr int kSmallSide = 64;
 constexpr int kSurveySize = 256;
 
 constexpr std::string_view kUsualBackbone = "dinov2-small";
 
-Architecture ChooseEncoder(Store& store, const JobRecord& job, const JobLog& log, const Survey& survey) {
+struct Surveyed {
+  double small_and_grey = 0;  // as a share of the images; 0 if that cannot matter
+  std::vector<Glimpse> with_choices;
+};
+
+Surveyed SurveyOf(FeatureStore& files, const JobRecord& job, const Survey& survey) {
+  if (files.EmbeddingWidth(job.dataset_id) > 0) return {};
+  const double small_share = job.options.encoder ? 0 : files.ShareNoLargerThan(job.dataset_id, kSmallSide);
+  // Headers cannot tell the rest: grey pictures are often saved as colour.
+  std::set<std::int64_t> small;
+  std::set<std::int64_t> with_choices;
+  std::vector<StoredFile> sample = files.SampleWithChoices(job.dataset_id, kSurveySize);
+  for (const StoredFile& file : sample) with_choices.insert(file.id);
+  if (small_share >= kNearlyAll) {
+    for (const StoredFile& file : files.SampleNoLargerThan(job.dataset_id, kSmallSide, kSurveySize)) {
+      small.insert(file.id);
+      if (!with_choices.contains(file.id)) sample.push_back(file);
+    }
+  }
+  if (sample.empty()) return {};
+  Surveyed surveyed;
+  double decoded = 0;
+  double grey = 0;
+  for (const Glimpse& glimpse : survey(sample)) {
+    if (with_choices.contains(glimpse.file_id)) surveyed.with_choices.push_back(glimpse);
+    decoded += small.contains(glimpse.file_id) ? 1 : 0;
+    grey += small.contains(glimpse.file_id) && glimpse.is_grey ? 1 : 0;
+  }
+  surveyed.small_and_grey = small_share * (decoded > 0 ? grey / decoded : 1);
+  return surveyed;
+}
+
+Architecture ChooseEncoder(Store& store, const JobRecord& job, const JobLog& log, double small_and_grey) {
   if (job.options.encoder) return *job.options.encoder;
   const auto chosen = [&](Architecture encoder, std::string_view reason) {
     log.Write(Severity::kNotice, fmt::format("using encoder {}, since {}", NameOf(encoder), reason));
@@ -25,11 +56,7 @@ Architecture ChooseEncoder(Store& store, const JobRecord& job, const JobLog& log
   };
   if (store.features().EmbeddingWidth(job.dataset_id) > 0)
     return chosen(Architecture::kMlp, "the inputs are embeddings");
-  double share = store.features().ShareNoLargerThan(job.dataset_id, kSmallSide);
-  // Headers cannot tell the rest: grey pictures are often saved as colour.
-  if (share >= kNearlyAll)
-    share *= survey(store.features().SampleNoLargerThan(job.dataset_id, kSmallSide, kSurveySize));
-  if (share >= kNearlyAll) return chosen(Architecture::kLeNet, "the images are small and grey");
+  if (small_and_grey >= kNearlyAll) return chosen(Architecture::kLeNet, "the images are small and grey");
   return chosen(
       job.options.recipe == Recipe::kPaper ? Architecture::kResNet20 : ParseArchitecture(kUsualBackbone),
       "the images are large or in colour");
@@ -49,6 +76,8 @@ void CheckOptions(Store& store, const DatasetRecord& dataset, const JobOptions& 
   }
   if (embeddings && options.size != 0)
     throw refuse("--size is for images, and this data set holds embeddings");
+  if (embeddings && (options.range || !options.bands.empty()))
+    throw refuse("--range and --bands are for images, and this data set holds embeddings");
   if (embeddings && options.merge_near_copies)
     throw refuse("--duplicates near is for images, and this data set holds embeddings");
   if (options.unlabelled && !options.classes.empty())
@@ -58,7 +87,9 @@ void CheckOptions(Store& store, const DatasetRecord& dataset, const JobOptions& 
     throw refuse("--false-alarm is a share above 0 and at most 0.5, such as 0.02");
   if (options.false_alarm && options.recipe == Recipe::kPaper)
     throw refuse("--false-alarm needs the anchored recipe; leave --recipe out");
-  Completed({.recipe = options.recipe, .unlabelled = options.unlabelled});
+  Completed({.recipe = options.recipe,
+             .unlabelled = options.unlabelled,
+             .rendering = {.words = options.range, .bands = options.bands}});
   if (options.encoder) Completed({options.recipe, *options.encoder, options.size, options.precision});
   if (options.precision == Precision::kBfloat16 && !HasBfloat16(device)) {
     throw refuse(
@@ -84,11 +115,15 @@ std::vector<DatasetClassRecord> ClassesToPlan(Store& store, std::int64_t dataset
 ModelSettings ChooseSettings(Store& store, const JobRecord& job, const Capacity& capacity, const JobLog& log,
                              const Survey& survey) {
   const JobOptions& options = job.options;
-  const Architecture architecture = ChooseEncoder(store, job, log, survey);
+  const Surveyed surveyed = SurveyOf(store.features(), job, survey);
+  const Architecture architecture = ChooseEncoder(store, job, log, surveyed.small_and_grey);
   const int size =
       architecture == Architecture::kMlp ? store.features().EmbeddingWidth(job.dataset_id) : options.size;
   const TrainingOptions training{
-      .encoder = Completed({options.recipe, architecture, size, options.precision, options.unlabelled}),
+      .encoder =
+          Completed({options.recipe, architecture, size, options.precision, options.unlabelled, kEdition,
+                     ChooseRendering(options, surveyed.with_choices,
+                                     store.features().ImageCount(job.dataset_id), log)}),
       .schedule = ScheduleFor(options.recipe, options.schedule),
       .seed = options.seed,
       .false_alarm = options.false_alarm};

@@ -4,6 +4,7 @@
 
 #include "server/jobs/capacity.h"
 #include "server/jobs/job_log.h"
+#include "server/jobs/rendering_choice.h"
 #include "server/store/store.h"
 
 // From the options that a job was given to the settings that its model records.
@@ -18,8 +19,11 @@ void CheckOptions(Store& store, const DatasetRecord& dataset, const JobOptions& 
 std::vector<DatasetClassRecord> ClassesToPlan(Store& store, std::int64_t dataset_id,
                                               const EncoderSpec& encoder);
 
-// Returns the share of these images that are grey.
-using Survey = std::function<double(const std::vector<StoredFile>&)>;
+// An image is small if neither side is longer.
+inline constexpr int kSmallSide = 64;
+
+// Returns a glimpse of each of these files that can be decoded. A job calls it at most once.
+using Survey = std::function<std::vector<Glimpse>(const std::vector<StoredFile>&)>;
 
 ModelSettings ChooseSettings(Store& store, const JobRecord& job, const Capacity& capacity, const JobLog& log,
                              const Survey& survey);

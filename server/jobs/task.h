@@ -49,11 +49,12 @@ struct Workload {
   std::shared_ptr<const Draft> draft;           // null until the job's settings are chosen
   std::shared_ptr<const std::string> backbone;  // its weights, if the tasks need them
   double checkpoint_seconds = 0;
+  std::vector<int> bands;  // of the job's options, while it has no draft
 };
 
 // What a worker is told of its task. It asks the daemon for the data.
 struct TaskBrief {
-  TrainingOptions training;  // the draft's, if there is one
+  TrainingOptions training;  // the draft's; before there is one, only its bands
   DraftClass own_class;
   std::int64_t file_count = 0;
   double checkpoint_seconds = 0;

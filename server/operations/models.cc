@@ -32,17 +32,20 @@ v1::Model ModelMessage(const ModelRecord& model) {
   message.set_dataset(model.dataset.In(kDatasets));
   if (model.job_id != 0)
     message.set_job(ResourceName{model.name.project, std::to_string(model.job_id)}.In(kJobs));
-  *message.mutable_options() = ToMessage(JobOptions{.recipe = encoder.recipe,
-                                                    .encoder = encoder.architecture,
-                                                    .schedule = settings.training.schedule,
-                                                    .seed = settings.training.seed,
-                                                    .size = encoder.InputShape().side,
-                                                    .precision = encoder.precision,
-                                                    .classes = settings.classes,
-                                                    .strict = settings.strict,
-                                                    .merge_near_copies = settings.merge_near_copies,
-                                                    .unlabelled = encoder.unlabelled,
-                                                    .false_alarm = settings.training.false_alarm});
+  *message.mutable_options() = ToMessage(
+      JobOptions{.recipe = encoder.recipe,
+                 .encoder = encoder.architecture,
+                 .schedule = settings.training.schedule,
+                 .seed = settings.training.seed,
+                 .size = encoder.InputShape().side,
+                 .precision = encoder.precision,
+                 .classes = settings.classes,
+                 .strict = settings.strict,
+                 .merge_near_copies = settings.merge_near_copies,
+                 .unlabelled = encoder.unlabelled,
+                 .false_alarm = settings.training.false_alarm,
+                 .range = encoder.rendering.numbers ? encoder.rendering.numbers : encoder.rendering.words,
+                 .bands = encoder.rendering.bands});
   message.set_preprocessing(settings.preprocessing);
   message.set_device(settings.device);
   message.set_threads_per_class(settings.threads);

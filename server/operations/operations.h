@@ -31,6 +31,8 @@ Reply DeleteUpload(const Backend& backend, const Origin& origin, const v1::Delet
 Reply ListServerFolder(const Backend& backend, const Origin& origin,
                        const v1::ListServerFolderRequest& request,
                        const ResponseStream<v1::ListServerFolderResponse>& responses);
+Reply ClassifyPaths(const Backend& backend, const Origin& origin, const v1::ClassifyPathsRequest& request,
+                    v1::ClassifyPathsResponse& response);
 Reply GetDataset(const Backend& backend, const Origin& origin, const v1::GetDatasetRequest& request,
                  v1::GetDatasetResponse& response);
 Reply ListDatasets(const Backend& backend, const Origin& origin, const v1::ListDatasetsRequest& request,

@@ -56,7 +56,14 @@ std::string RequestId(const std::string& id) {
   throw Error(ErrorCode::kInvalid, fmt::format("a request id has at most {} bytes", kLongestRequestId));
 }
 
-void CheckInputCount(int count) {
+void RequireNoBoxes(const v1::Input& input) {
+  if (input.boxes_size() > 0)
+    throw Error(ErrorCode::kInvalid, "this call is about one image, so its input cannot have boxes");
+}
+
+void CheckInputCount(const google::protobuf::RepeatedPtrField<v1::Input>& inputs) {
+  std::int64_t count = 0;
+  for (const v1::Input& input : inputs) count += std::max(input.boxes_size(), 1);
   if (count <= kMostInputs) return;
   throw Error(ErrorCode::kInvalid,
               fmt::format("a request holds at most {} inputs, not {}", kMostInputs, count));
@@ -100,7 +107,10 @@ JobOptions FromMessage(const v1::TrainingOptions& message) {
       .strict = message.strict(),
       .merge_near_copies = message.duplicates() == "near",
       .unlabelled = message.unlabelled(),
-      .false_alarm = message.has_false_alarm() ? std::optional(message.false_alarm()) : std::nullopt};
+      .false_alarm = message.has_false_alarm() ? std::optional(message.false_alarm()) : std::nullopt,
+      .range = message.has_range() ? std::optional(ValueRange{message.range().low(), message.range().high()})
+                                   : std::nullopt,
+      .bands = {message.bands().begin(), message.bands().end()}};
 }
 
 double CheckedThreshold(double threshold) {

@@ -26,7 +26,9 @@ Numbered NumberedIn(std::string_view collection, const std::string& name);
 std::string NewName(const std::string& name, const Limits& limits);
 std::string RequestId(const std::string& id);
 
-void CheckInputCount(int count);
+// Each box counts as an input.
+void CheckInputCount(const google::protobuf::RepeatedPtrField<v1::Input>& inputs);
+void RequireNoBoxes(const v1::Input& input);
 // The encoded file that an input holds or stands for. A bare hash has none.
 std::string FileOf(const v1::Input& input, const ImportRoots& roots, const Limits& limits);
 

@@ -59,6 +59,24 @@ v1::TrainingOptions ToMessage(const JobOptions& options) {
   message.set_duplicates(options.merge_near_copies ? "near" : "exact");
   message.set_unlabelled(options.unlabelled);
   if (options.false_alarm) message.set_false_alarm(*options.false_alarm);
+  if (options.range) {
+    message.mutable_range()->set_low(options.range->low);
+    message.mutable_range()->set_high(options.range->high);
+  }
+  message.mutable_bands()->Assign(options.bands.begin(), options.bands.end());
+  return message;
+}
+
+v1::Dataset DatasetMessage(const DatasetRecord& dataset) {
+  v1::Dataset message;
+  message.set_name(dataset.name.In(kDatasets));
+  message.set_version(dataset.name.version.value_or(0));
+  *message.mutable_create_time() = TimestampOf(dataset.time);
+  message.set_image_count(dataset.image_count);
+  message.set_class_count(dataset.class_count);
+  message.set_skipped_count(dataset.skipped_count);
+  message.set_size_bytes(dataset.size);
+  message.set_embedding_width(dataset.embedding_width);
   return message;
 }
 

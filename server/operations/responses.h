@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "hack/v1/dataset_service.pb.h"
 #include "hack/v1/images.pb.h"
 #include "hack/v1/training_options.pb.h"
 #include "server/store/records.h"
@@ -14,6 +15,7 @@ namespace hack {
 
 google::protobuf::Timestamp TimestampOf(Milliseconds time);
 v1::TrainingOptions ToMessage(const JobOptions& options);
+v1::Dataset DatasetMessage(const DatasetRecord& dataset);
 v1::SkippedFile SkipMessage(const SkipRecord& skip);
 
 // `threshold` takes the place of the class's own.

@@ -1,3 +1,4 @@
+#include "server/operations/boxes.h"
 #include "server/operations/operations.h"
 #include "server/operations/requests.h"
 #include "server/operations/responses.h"
@@ -9,7 +10,7 @@ constexpr std::size_t kInputsAtOnce = 256;
 constexpr std::size_t kBytesAtOnce = 64 << 20;
 
 // A token that may only score learns that an image is a copy, and not of which.
-v1::ScoredImage AnswerMessage(const Call& call, const v1::Input& input, const OrError<ImageRecord>& answer,
+v1::ScoredImage AnswerMessage(const Call& call, const std::string& id, const OrError<ImageRecord>& answer,
                               std::optional<double> threshold) {
   v1::ScoredImage message;
   if (const auto* const error = std::get_if<Error>(&answer)) {
@@ -17,7 +18,7 @@ v1::ScoredImage AnswerMessage(const Call& call, const v1::Input& input, const Or
   } else {
     message = ToMessage(std::get<ImageRecord>(answer), threshold);
   }
-  message.set_id(input.id());
+  message.set_id(id);
   if (call.caller().role == Role::kScore) message.clear_duplicate_of();
   return message;
 }
@@ -34,24 +35,34 @@ OrError<Query> QueryOf(const Backend& backend, const Call& call, const v1::Input
 void Answer(const Backend& backend, Call& call, const ServedModel& model,
             const google::protobuf::RepeatedPtrField<v1::Input>& inputs, std::optional<double> threshold,
             auto& response) {
-  CheckInputCount(inputs.size());
+  CheckInputCount(inputs);
   response.set_model(model.record().name.In(kModels));
-  while (response.images_size() < inputs.size()) {
-    call.Check();
-    std::vector<OrError<Query>> queries;
-    std::size_t bytes = 0;
-    for (int i = response.images_size();
-         i < inputs.size() && queries.size() < kInputsAtOnce && bytes < kBytesAtOnce; ++i) {
-      if (const auto* const query =
-              std::get_if<Query>(&queries.emplace_back(QueryOf(backend, call, inputs[i]))))
-        bytes += query->file.size();
-    }
-    for (const OrError<ImageRecord>& answer :
-         backend.serving.Score(model, queries, [&] { return call.IsWanted(); })) {
-      const v1::Input& input = inputs[response.images_size()];
-      *response.add_images() = AnswerMessage(call, input, answer, threshold);
-    }
+  std::vector<OrError<Query>> queries;
+  std::vector<const std::string*> ids;
+  std::size_t bytes = 0;
+  const auto score = [&] {
+    const auto answers = backend.serving.Score(model, queries, [&] { return call.IsWanted(); });
+    for (std::size_t i = 0; i < answers.size(); ++i)
+      *response.add_images() = AnswerMessage(call, *ids[i], answers[i], threshold);
+    queries.clear();
+    ids.clear();
+    bytes = 0;
+  };
+  const auto add = [&](const std::string& id, OrError<Query> query) {
+    if (const auto* const valid = std::get_if<Query>(&query)) bytes += valid->file.size();
+    queries.push_back(std::move(query));
+    ids.push_back(&id);
+    if (queries.size() == kInputsAtOnce || bytes >= kBytesAtOnce) score();
+  };
+  for (const v1::Input& input : inputs) {
+    if (queries.empty() || input.boxes_size() > 0) call.Check();
+    if (input.boxes_size() == 0) add(input.id(), QueryOf(backend, call, input));
+    CutBoxes(backend, call, input, [&](const v1::Box& box, OrError<std::string> file) {
+      if (const auto* const error = std::get_if<Error>(&file)) return add(box.id(), *error);
+      add(box.id(), Query{std::get<std::string>(std::move(file)), box.class_name()});
+    });
   }
+  if (!queries.empty()) score();
 }
 
 }  // namespace
@@ -61,12 +72,13 @@ Reply Score(const Backend& backend, const Origin& origin, const v1::ScoreRequest
   return backend.gate.Serve(origin, request, Role::kScore, [&](Call& call) {
     const std::optional<double> threshold = ThresholdOf(request);
     const auto model = backend.serving.Open(NameIn(kModels, request.model()));
+    RequireNoBoxes(request.input());
     const OrError<Query> query = QueryOf(backend, call, request.input());
     const OrError<ImageRecord> answer =
         backend.serving.Score(*model, {&query, 1}, [&] { return call.IsWanted(); }).front();
     if (const auto* const error = std::get_if<Error>(&answer)) throw Error(*error);
     response.set_model(model->record().name.In(kModels));
-    *response.mutable_image() = AnswerMessage(call, request.input(), answer, threshold);
+    *response.mutable_image() = AnswerMessage(call, request.input().id(), answer, threshold);
   });
 }
 

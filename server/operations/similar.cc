@@ -50,7 +50,7 @@ Subject NewSubject(const Backend& backend, const ModelRecord& model, std::string
   Features inputs(model.settings.training.encoder.InputShape());
   {
     const MemoryBudget::Claim claim(backend.serving.decoding(), DecodingBytes(header.image));
-    const PreparedInput input = Prepare(subject.file, inputs.shape(), &subject.thumbnail);
+    const PreparedInput input = Prepare(subject.file, model.settings.training.encoder, &subject.thumbnail);
     inputs.Append(input.hash, input.row);
   }
   subject.sought = {backend.serving.Open(model.name)->Embed(std::move(inputs)), {0}};
@@ -61,6 +61,7 @@ Subject SubjectOf(const Backend& backend, const Call& call, const ModelRecord& m
   if (request.has_id()) return SubjectAt(backend.store.models(), model, request.id());
   if (!request.has_input())
     throw Error(ErrorCode::kInvalid, "the request has neither the id of a training image nor an input");
+  RequireNoBoxes(request.input());
   return NewSubject(backend, model, FileOf(request.input(), call.roots(), backend.limits));
 }
 

@@ -61,6 +61,10 @@ Json OptionsOf(const ModelRecord& model) {
       {"copies that train as one", settings.merge_near_copies ? "exact and near" : "exact"},
       {"device", settings.device}};
   if (false_alarm) options.emplace_back("false alarms", fmt::to_string(*false_alarm));
+  if (const auto range = encoder.rendering.numbers ? encoder.rendering.numbers : encoder.rendering.words)
+    options.emplace_back("black to white", fmt::format("{} to {}", range->low, range->high));
+  if (!encoder.rendering.bands.empty())
+    options.emplace_back("bands", fmt::to_string(fmt::join(encoder.rendering.bands, ", ")));
   if (!settings.classes.empty())
     options.emplace_back("classes", fmt::to_string(fmt::join(settings.classes, ", ")));
   Json pairs = Json::array();

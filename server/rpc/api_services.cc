@@ -67,6 +67,10 @@ class DatasetService final : public Forwarding<v1::DatasetService> {
     return Serve(context, operations::ListServerFolder, *request,
                  ResponsesOf<v1::ListServerFolderResponse>(writer));
   }
+  grpc::Status ClassifyPaths(Context* context, const v1::ClassifyPathsRequest* request,
+                             v1::ClassifyPathsResponse* response) override {
+    return Serve(context, operations::ClassifyPaths, *request, *response);
+  }
   grpc::Status GetDataset(Context* context, const v1::GetDatasetRequest* request,
                           v1::GetDatasetResponse* response) override {
     return Serve(context, operations::GetDataset, *request, *response);

@@ -14,8 +14,9 @@ namespace {
 
 constexpr std::size_t kFewestForAThread = 4;
 
-// Models share a loaded backbone if they would share its features.
-std::int64_t KeyOf(const EncoderSpec& encoder) {
+// Models share a loaded backbone if they would share its features of the same picture.
+std::int64_t KeyOf(EncoderSpec encoder) {
+  encoder.rendering = {};
   return static_cast<std::int64_t>(std::hash<std::string>()(PreprocessingName(encoder)));
 }
 
@@ -107,26 +108,27 @@ void Serving::Answer(const ServedModel& model, std::span<const OrError<Query>> q
     }
     try {
       Arrival arrival{.wanted = model.FindClass(query->class_name)};
-      const std::uint64_t bytes = DecodingBytes(options_.limits.CheckFile(query->file).image);
+      const ImageHeader header = options_.limits.CheckFile(query->file).image;
+      const std::uint64_t bytes = DecodingBytes(header);
       // Only a backbone costs more than looking its result up. It needs a thumbnail to look for copies too.
       const bool has_backbone = IsBackbone(encoder.architecture);
       std::string thumbnail;
       Shot* const shot = encoder.edition >= 2 ? &arrival.shot : nullptr;
+      // Edition 1 scales 16 bits in a way of its own.
       const bool is_cached =
-          has_backbone &&
+          has_backbone && (encoder.edition >= 2 || header.sample_bytes == 1) &&
           store_.features().AppendCached(record.name.project, Sha256(query->file),
                                          record.settings.preprocessing, cached.rows, &thumbnail, shot);
       if (!is_cached) {
         const MemoryBudget::Claim claim(decoding_, bytes);
         if (!is_wanted()) break;
-        const PreparedInput input =
-            Prepare(query->file, fresh.rows.shape(), has_backbone ? &thumbnail : nullptr, shot);
+        const PreparedInput input = Prepare(query->file, encoder, has_backbone ? &thumbnail : nullptr, shot);
         fresh.rows.Append(input.hash, input.row);
       }
       arrival.thumbnail = [this, query, bytes, &encoder, thumbnail = std::move(thumbnail)]() mutable {
         if (!thumbnail.empty()) return thumbnail;
         const MemoryBudget::Claim claim(decoding_, bytes);
-        Prepare(query->file, encoder.InputShape(), &thumbnail);
+        Prepare(query->file, encoder, &thumbnail);
         return thumbnail;
       };
       Pending& pending = is_cached ? cached : fresh;

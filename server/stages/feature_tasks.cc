@@ -66,7 +66,8 @@ TaskOutcome MakeFeatures(DaemonLink& daemon, const TaskBrief& task, const Backbo
     try {
       Shot shot;
       const PreparedInput prepared =
-          spoils ? Prepare(sent.content, shape) : Prepare(sent.content, shape, &file.thumbnail, &shot);
+          spoils ? Prepare(sent.content, task.training.encoder)
+                 : Prepare(sent.content, task.training.encoder, &file.thumbnail, &shot);
       file.shot = PackShot(shot);
       if (!shape.IsVector()) Sign(prepared.row, shape, file);
       Features input(shape);

@@ -1,5 +1,5 @@
-// Measures the pictures whose features were cached without a shot, as format 1 cached them. They are decoded
-// again, but do not go through the backbone.
+// Checks the pictures that format 1 cached, which have no shot. They are decoded again, but do not go through
+// the backbone. One that was misread leaves the cache, and the others get their shot.
 
 #include <fmt/format.h>
 
@@ -33,7 +33,7 @@ void RunShots(JobRun& job) {
   job.Execute({.tasks = std::move(tasks), .side_by_side = job.capacity().Workers(1, kFeaturesWorkerBytes)});
 }
 
-// A file that can no longer be read keeps its features, and is left without a shot.
+// A file that is gone keeps its features, and is left without a shot.
 TaskOutcome MeasureShots(DaemonLink& daemon, const TaskBrief& task, const Device& /*device*/) {
   TaskOutcome outcome;
   daemon.ForEachFile([&](const SentFile& sent) {
@@ -42,10 +42,12 @@ TaskOutcome MeasureShots(DaemonLink& daemon, const TaskBrief& task, const Device
     if (!file.failure.empty()) return;
     try {
       Shot shot;
-      Prepare(sent.content, task.training.encoder.InputShape(), nullptr, &shot);
+      const InputHash hash = Prepare(sent.content, task.training.encoder, nullptr, &shot).hash;
+      file.input_hash.assign(hash.begin(), hash.end());
       file.shot = PackShot(shot);
     } catch (const Error& error) {
       file.failure = error.what();
+      if (error.code() == ErrorCode::kInvalid) file.input_hash.assign(sizeof(InputHash), '\0');
     }
   });
   return outcome;

@@ -12,6 +12,15 @@ std::optional<double> FalseAlarmIn(const nlohmann::json& settings) {
   return rate.is_null() ? std::nullopt : std::optional(rate.get<double>());
 }
 
+nlohmann::json RangeJson(const std::optional<ValueRange>& range) {
+  return range ? nlohmann::json{range->low, range->high} : nlohmann::json();
+}
+
+std::optional<ValueRange> RangeIn(const nlohmann::json& settings, const char* key) {
+  const nlohmann::json range = settings.value(key, nlohmann::json());
+  return range.is_null() ? std::nullopt : std::optional(ValueRange{range.at(0), range.at(1)});
+}
+
 }  // namespace
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schedule, epochs, least_steps, batch_size, learning_rate)
@@ -27,7 +36,9 @@ std::string ToJson(const JobOptions& options) {
                         {"strict", options.strict},
                         {"merge_near_copies", options.merge_near_copies},
                         {"unlabelled", options.unlabelled},
-                        {"false_alarm", options.false_alarm}}
+                        {"false_alarm", options.false_alarm},
+                        {"range", RangeJson(options.range)},
+                        {"bands", options.bands}}
       .dump();
 }
 
@@ -44,7 +55,9 @@ JobOptions ReadJobOptions(Row& row) {
           .strict = json.at("strict"),
           .merge_near_copies = json.at("merge_near_copies"),
           .unlabelled = json.at("unlabelled"),
-          .false_alarm = FalseAlarmIn(json)};
+          .false_alarm = FalseAlarmIn(json),
+          .range = RangeIn(json, "range"),
+          .bands = json.value("bands", std::vector<int>())};
 }
 
 std::string ToJson(const ModelSettings& settings) {
@@ -55,6 +68,10 @@ std::string ToJson(const ModelSettings& settings) {
                         {"precision", NameOf(encoder.precision)},
                         {"unlabelled", encoder.unlabelled},
                         {"edition", encoder.edition},
+                        {"range_of_words", RangeJson(encoder.rendering.words)},
+                        {"range_of_numbers", RangeJson(encoder.rendering.numbers)},
+                        {"range_is_given", encoder.rendering.is_given},
+                        {"bands", encoder.rendering.bands},
                         {"false_alarm", settings.training.false_alarm},
                         {"schedule", settings.training.schedule},
                         {"seed", settings.training.seed},
@@ -71,12 +88,15 @@ ModelSettings ReadModelSettings(Row& row) { return ParseModelSettings(row.Text()
 
 ModelSettings ParseModelSettings(std::string_view text) {
   const auto json = nlohmann::json::parse(text);
-  const EncoderSpec encoder{.recipe = ParseRecipe(json.at("recipe").get<std::string>()),
-                            .architecture = ParseArchitecture(json.at("encoder").get<std::string>()),
-                            .size = json.at("size"),
-                            .precision = ParsePrecision(json.at("precision").get<std::string>()),
-                            .unlabelled = json.at("unlabelled"),
-                            .edition = json.value("edition", 1)};
+  const EncoderSpec encoder{
+      .recipe = ParseRecipe(json.at("recipe").get<std::string>()),
+      .architecture = ParseArchitecture(json.at("encoder").get<std::string>()),
+      .size = json.at("size"),
+      .precision = ParsePrecision(json.at("precision").get<std::string>()),
+      .unlabelled = json.at("unlabelled"),
+      .edition = json.value("edition", 1),
+      .rendering = {RangeIn(json, "range_of_words"), RangeIn(json, "range_of_numbers"),
+                    json.value("range_is_given", false), json.value("bands", std::vector<int>())}};
   return {.training = {.encoder = encoder,
                        .schedule = json.at("schedule"),
                        .seed = json.at("seed"),

@@ -62,7 +62,7 @@ std::optional<KnownFile> FileOf(Session& session, PackWriter& pack, const std::s
   if (item.content.empty() && item.location.empty()) return std::nullopt;
   if (!file) {
     file = {session.One(&Row::Integer, "add_file", project, Blob(item.hash), item.size, item.longest_side,
-                        item.embedding_width),
+                        item.embedding_width, item.needs_choices),
             item.size, item.embedding_width};
   }
   if (!item.content.empty()) {
@@ -173,6 +173,27 @@ std::vector<int> DatasetStore::Append(const std::string& project, std::int64_t u
   pack.Finish();
   session.Commit();
   return missing;
+}
+
+std::vector<DatasetClassRecord> DatasetStore::UploadClasses(const std::string& project,
+                                                            std::int64_t upload_id) {
+  {
+    Session session(database_);
+    GetUpload(session, project, upload_id);
+  }
+  return Classes(upload_id, {});
+}
+
+void DatasetStore::MergeClass(const std::string& project, std::int64_t upload_id, const std::string& from,
+                              const std::string& into) {
+  Session session(database_);
+  if (GetUpload(session, project, upload_id).name.version) return;
+  session.Run("move_items", upload_id, from, into);
+  session.Run("drop_unmoved_items", upload_id, from);
+  session.Run("drop_dataset_class", upload_id, from);
+  session.Run("recount_class", upload_id, into);
+  session.Run("recount_upload", upload_id);
+  session.Commit();
 }
 
 DatasetRecord DatasetStore::FinishUpload(const std::string& project, std::int64_t upload_id) {

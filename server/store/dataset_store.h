@@ -25,6 +25,7 @@ struct NewItem {
   std::int64_t longest_side = 0;
   std::int64_t embedding_width = 0;
   std::string refusal;
+  bool needs_choices = false;  // as in ImageHeader
 };
 
 struct UploadLimits {
@@ -43,6 +44,11 @@ class DatasetStore {
   // Stores all of the items or none. Returns the positions of the bare hashes that the project lacks.
   std::vector<int> Append(const std::string& project, std::int64_t upload_id, std::span<const NewItem> items,
                           const UploadLimits& limits);
+
+  std::vector<DatasetClassRecord> UploadClasses(const std::string& project, std::int64_t upload_id);
+  // Moves the items of one class of an open upload to another. It does nothing to a finished one.
+  void MergeClass(const std::string& project, std::int64_t upload_id, const std::string& from,
+                  const std::string& into);
 
   // Throws Error if it has no image.
   DatasetRecord FinishUpload(const std::string& project, std::int64_t upload_id);

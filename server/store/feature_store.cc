@@ -25,6 +25,14 @@ std::vector<StoredFile> FeatureStore::SampleNoLargerThan(std::int64_t dataset_id
   return Session(database_).All(ReadStoredFile, "sample_of_small_files", dataset_id, side, count);
 }
 
+std::vector<StoredFile> FeatureStore::SampleWithChoices(std::int64_t dataset_id, int count) {
+  return Session(database_).All(ReadStoredFile, "sample_of_files_with_choices", dataset_id, count);
+}
+
+std::int64_t FeatureStore::ImageCount(std::int64_t dataset_id) {
+  return Session(database_).One(&Row::Integer, "dataset_image_count", dataset_id);
+}
+
 std::vector<StoredFile> FeatureStore::Missing(std::int64_t dataset_id, const std::string& preprocessing,
                                               FileRange range, std::int64_t count) {
   return Session(database_).All(ReadStoredFile, "files_without_features", dataset_id, preprocessing,
@@ -73,7 +81,8 @@ void FeatureStore::ForgetUnusable(std::int64_t dataset_id, const std::string& pr
 void FeatureStore::Save(const std::string& preprocessing, std::span<const FileFeatures> features) {
   Session session(database_);
   for (const FileFeatures& file : features) {
-    if (file.row.empty() && !file.shot.empty()) {
+    if (file.row.empty() && !file.input_hash.empty()) {
+      session.Run("forget_misread", file.file_id, preprocessing, Blob(file.input_hash));
       session.Run("add_missing_shot", file.file_id, preprocessing, Blob(file.shot));
     } else if (file.failure.empty()) {
       session.Run("add_features", file.file_id, preprocessing, Blob(file.input_hash), Blob(file.row),
@@ -95,7 +104,7 @@ bool FeatureStore::AppendCached(const std::string& project, const Digest& file_h
                                         thumbnail != nullptr);
   if (!cached) return false;
   auto& [input_hash, row, cached_shot, cached_thumbnail] = *cached;
-  if (shot != nullptr && !cached_shot.IsMeasured()) return false;
+  if (!cached_shot.IsMeasured()) return false;
   rows.Append(input_hash, row);
   if (thumbnail != nullptr) *thumbnail = std::move(cached_thumbnail);
   if (shot != nullptr) *shot = cached_shot;

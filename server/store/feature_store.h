@@ -52,6 +52,9 @@ class FeatureStore {
   double ShareNoLargerThan(std::int64_t dataset_id, int side);
   // Chosen by hash, so that neither names nor order matter.
   std::vector<StoredFile> SampleNoLargerThan(std::int64_t dataset_id, int side, int count);
+  // Likewise of the files that may need a range, bands or a page to be chosen.
+  std::vector<StoredFile> SampleWithChoices(std::int64_t dataset_id, int count);
+  std::int64_t ImageCount(std::int64_t dataset_id);
 
   // Up to `count` files that have no features yet, by rising id.
   std::vector<StoredFile> Missing(std::int64_t dataset_id, const std::string& preprocessing, FileRange range,
@@ -71,12 +74,13 @@ class FeatureStore {
   // Lets a new job try the files again that an earlier one could not use, or whose features are damaged.
   void ForgetUnusable(std::int64_t dataset_id, const std::string& preprocessing, const std::string& spoiled);
 
-  // What is cached already stays as it is. A file that brings only a shot adds it to its cached features.
+  // What is cached already stays as it is. A file that brings no row checks its cached features: they get
+  // its shot if they have its input hash, and are deleted if not.
   void Save(const std::string& preprocessing, std::span<const FileFeatures> features);
 
   // Appends the features that the project has for a file, and returns whether it has any. If given,
-  // `thumbnail` and `shot` get the file's. A caller that asks for the shot gets nothing for a file that was
-  // cached without one.
+  // `thumbnail` and `shot` get the file's. One that was cached without a shot may have been misread,
+  // and counts as having none.
   bool AppendCached(const std::string& project, const Digest& file_hash, const std::string& preprocessing,
                     Features& rows, std::string* thumbnail = nullptr, Shot* shot = nullptr);
 

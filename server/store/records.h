@@ -64,6 +64,8 @@ struct JobOptions {
   bool merge_near_copies = false;
   bool unlabelled = false;
   std::optional<double> false_alarm;
+  std::optional<ValueRange> range;
+  std::vector<int> bands;
 };
 
 enum class JobState : std::uint8_t { kQueued, kRunning, kSucceeded, kFailed, kCancelled };

@@ -24,13 +24,35 @@ api::TrainingOptions OptionsMessage(const TrainingOptions& options) {
   message.set_seed(options.seed);
   message.set_edition(options.encoder.edition);
   if (options.false_alarm) message.set_false_alarm(*options.false_alarm);
+  const Rendering& rendering = options.encoder.rendering;
+  const auto put = [](const std::optional<ValueRange>& range,
+                      google::protobuf::RepeatedField<double>& field) {
+    if (!range) return;
+    field.Add(range->low);
+    field.Add(range->high);
+  };
+  put(rendering.words, *message.mutable_range_of_words());
+  put(rendering.numbers, *message.mutable_range_of_numbers());
+  message.set_range_is_given(rendering.is_given);
+  message.mutable_bands()->Assign(rendering.bands.begin(), rendering.bands.end());
   return message;
+}
+
+Rendering RenderingIn(const api::TrainingOptions& message) {
+  const auto range = [](const google::protobuf::RepeatedField<double>& field) {
+    return field.size() == 2 ? std::optional(ValueRange{field[0], field[1]}) : std::nullopt;
+  };
+  return {range(message.range_of_words()),
+          range(message.range_of_numbers()),
+          message.range_is_given(),
+          {message.bands().begin(), message.bands().end()}};
 }
 
 TrainingOptions OptionsIn(const api::TrainingOptions& message) {
   return {
       .encoder = {ParseRecipe(message.recipe()), ParseArchitecture(message.architecture()), message.size(),
-                  ParsePrecision(message.precision()), message.unlabelled(), message.edition()},
+                  ParsePrecision(message.precision()), message.unlabelled(), message.edition(),
+                  RenderingIn(message)},
       .schedule = {message.epochs(), message.least_steps(), message.batch_size(), message.learning_rate()},
       .seed = message.seed(),
       .false_alarm = message.has_false_alarm() ? std::optional(message.false_alarm()) : std::nullopt};
@@ -78,7 +100,9 @@ api::TakeTaskResponse TaskMessage(const Lease& lease) {
   message.set_stage(workload.stage);
   message.set_threads(workload.threads);
   message.set_checkpoint_seconds(workload.checkpoint_seconds);
-  if (workload.draft) *message.mutable_training() = OptionsMessage(workload.draft->settings.training);
+  *message.mutable_training() =
+      OptionsMessage(workload.draft ? workload.draft->settings.training
+                                    : TrainingOptions{.encoder = {.rendering = {.bands = workload.bands}}});
   message.set_key(lease.task.key);
   message.set_file_count(lease.task.file_count);
   if (const std::optional<DraftClass>& own = lease.task.own_class) {
@@ -93,7 +117,7 @@ api::TakeTaskResponse TaskMessage(const Lease& lease) {
 
 TaskBrief BriefIn(const api::TakeTaskResponse& task) {
   const api::DraftClass& own = task.own_class();
-  return {.training = task.has_training() ? OptionsIn(task.training()) : TrainingOptions(),
+  return {.training = OptionsIn(task.training()),
           .own_class = {own.number(),
                         own.name(),
                         own.distinct_count(),

@@ -67,12 +67,12 @@ TEST(Cifar, BatchesAreNumberedInOrderWithTheirFineLabels) {
   EXPECT_THAT([&] { ReadAll(root / "ten"); }, Fails("data_batch_2.bin' is truncated"));
 }
 
-TEST(Source, PicklesAndParquetAreToldWhatToUseInstead) {
+TEST(Source, PicklesAndBrokenFilesAreNamed) {
   const Scratch root;
   WriteFile(root / "cifar/data_batch_1", "\x80\x02}q");
   WriteFile(root / "set.parquet", "PAR1");
   EXPECT_THAT([&] { ReadAll(root / "cifar"); }, Fails("use its binary version"));
-  EXPECT_THAT([&] { ReadAll(root / "set.parquet"); }, Fails("is Parquet"));
+  EXPECT_THAT([&] { ReadAll(root / "set.parquet"); }, Fails("cannot be read as Parquet"));
   WriteFile(root / "data_batch_3.bin", "cut");
   EXPECT_THAT([&] { ReadAll(root / "data_batch_3.bin"); }, Fails("is truncated"));
 }

@@ -8,8 +8,12 @@ hack_test(training LABEL core
 hack_list_backbones(training_test)
 if(TARGET hack_imaging)
   find_package(PNG REQUIRED)
-  find_package(libjpeg-turbo CONFIG REQUIRED)
   hack_test(imaging LABEL core
     SOURCES copies_test.cc image_formats_test.cc imaging_test.cc shots_test.cc
     LIBRARIES hack_copies libjpeg-turbo::turbojpeg opencv_imgcodecs opencv_imgproc PNG::PNG TIFF::CXX TIFF::TIFF)
+  # Shows tests/python/test_pictures.py what a file is decoded to.
+  add_executable(hack_decode decode_main.cc)
+  target_link_libraries(hack_decode PRIVATE hack_imaging CLI11::CLI11 opencv_imgcodecs)
+  set_target_properties(hack_decode PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/tests/bin")
+  hack_optimise_lightly(hack_decode)
 endif()

@@ -16,8 +16,8 @@ class Album {
   void Add(const cv::Mat& picture, int quality = 90) {
     constexpr FeatureShape kInput{.channels = 3, .side = 56};
     const std::string file = scenes::Jpeg(picture, quality);
-    const std::vector<std::uint8_t> planes =
-        DecodeImage(file, ReadImageHeader(file, UINT64_MAX), kInput, &thumbnails_.emplace_back());
+    const std::vector<std::uint8_t> planes = DecodeImage(file, ReadImageHeader(file, UINT64_MAX), kInput, {},
+                                                         {.thumbnail = &thumbnails_.emplace_back()});
     sketches_.push_back(SketchOf(SignatureOf(planes, kInput)));
     listed_.push_back({NumberedHash(static_cast<int>(listed_.size())), std::max(picture.cols, picture.rows)});
   }

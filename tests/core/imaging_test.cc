@@ -121,7 +121,7 @@ TEST(Imaging, ReasonsNameTheCause) {
   EXPECT_THAT([] { Read(""); }, ThrowsError("empty"));
   EXPECT_THAT([] { Read("BMW parts list, second edition"); }, ThrowsError("not an image"));
   EXPECT_THAT([] { Read("%PDF-1.7"); }, ThrowsError("PDF"));
-  EXPECT_THAT([] { Read("\0\0\0\x18"s + "ftypheic\0\0\0\0mif1heic"s); }, ThrowsError("HEIC"));
+  EXPECT_THAT([] { Read("v/1\x01\x02"); }, ThrowsError("OpenEXR images cannot be read"));
   EXPECT_THAT([] { ReadImageHeader("P5\n# big\n20000 20000\n255\n", 256'000'000); },
               ThrowsError("limit of 256 megapixels"));
 }

@@ -57,7 +57,7 @@ std::string JpegOf(const cv::Mat& picture) {
 Shot ShotOf(const cv::Mat& picture) {
   const std::string file = JpegOf(picture);
   Shot shot;
-  DecodeImage(file, ReadImageHeader(file, UINT64_MAX), kPhotoInput, nullptr, &shot);
+  DecodeImage(file, ReadImageHeader(file, UINT64_MAX), kPhotoInput, {}, {.shot = &shot});
   return shot;
 }
 
@@ -186,7 +186,8 @@ TEST(Shots, MeasuringLeavesThePixelsAlone) {
     const std::string file = JpegOf(picture);
     const ImageHeader header = ReadImageHeader(file, UINT64_MAX);
     Shot shot;
-    EXPECT_EQ(DecodeImage(file, header, kPhotoInput, nullptr, &shot), DecodeImage(file, header, kPhotoInput));
+    EXPECT_EQ(DecodeImage(file, header, kPhotoInput, {}, {.shot = &shot}),
+              DecodeImage(file, header, kPhotoInput));
   }
 }
 

@@ -5,11 +5,14 @@
 
 #include <opencv2/imgcodecs.hpp>
 
-#include "client/sources/csv_reader.h"
 #include "client/sources/formats.h"
+#include "client/tables/csv_reader.h"
+#include "core/codecs/header.h"
 #include "core/encoders/safetensors.h"
 #include "core/errors/error.h"
-#include "core/imaging/header.h"
+#include "core/imaging/crop.h"
+#include "core/imaging/decode.h"
+#include "core/imaging/sensor.h"
 #include "tests/scratch.h"
 
 namespace hack {
@@ -30,25 +33,6 @@ fs::path Written(const char* name, const std::string& bytes) {
 std::pair<std::string, std::string> Split(const std::string& bytes) {
   const std::size_t at = bytes.find(kNextFile);
   return {bytes.substr(0, at), at == std::string::npos ? "" : bytes.substr(at + kNextFile.size())};
-}
-
-bool ReadAll(const std::function<std::unique_ptr<Source>()>& open) {
-  try {
-    const std::unique_ptr<Source> source = open();
-    double last = 0;
-    if (!source) return false;
-    source->Read([&](const v1::Input& input, double fraction) {
-      const v1::Pixels& pixels = input.pixels();
-      Promise(std::ssize(pixels.data()) == std::int64_t{pixels.width()} * pixels.height() * pixels.channels(),
-              "pixels fill their shape");
-      Promise(std::exchange(last, fraction) <= fraction && fraction <= 1, "progress rises to 1");
-      Promise(!input.id().empty() && v1::Input().ParseFromString(input.SerializeAsString()),
-              "an input can be sent");
-    });
-    return true;
-  } catch (const BrokenSource&) {
-    return false;
-  }
 }
 
 Examples IdxExamples() {
@@ -80,10 +64,9 @@ bool ParseNpy(const std::string& bytes) {
   const auto [array, labels] = Split(bytes);
   return ReadAll([&] {
     return OpenArray(
-        Written("array.npy", array),
-        {.labels = labels.empty()
-                       ? ""
-                       : Written(labels.starts_with("\x93") ? "labels.npy" : "labels.txt", labels)});
+        InMemory("array.npy", array),
+        labels.empty() ? nullptr : InMemory(labels.starts_with("\x93") ? "labels.npy" : "labels.txt", labels),
+        {});
   });
 }
 
@@ -102,7 +85,7 @@ Examples CsvExamples() {
 // Not through a manifest, which would open whatever paths the bytes name.
 bool ParseCsv(const std::string& bytes) {
   const auto rows_of = [](const std::string& text) {
-    CsvReader reader(Written("table.csv", text), ',');
+    CsvReader reader(InMemory("table.csv", text), ',');
     std::vector<std::vector<std::string>> rows;
     for (std::vector<std::string> cells; reader.Next(cells);) rows.push_back(cells);
     return rows;
@@ -145,6 +128,17 @@ bool ParseSafetensors(const std::string& bytes) {
   }
 }
 
+Examples Samples(std::initializer_list<const char*> names) {
+  Examples files;
+  for (const char* const name : names) files.push_back(ReadFile(fs::path(TEST_DATA) / "formats" / name));
+  return files;
+}
+
+Examples BmpExamples() {
+  return {"BM\x46\0\0\0\0\0\0\0\x42\0\0\0\x28\0\0\0\1\0\0\0\1\0\0\0\1\0\x20\0\3\0\0\0"s +
+          std::string(20, '\0') + "\0\0\0\xFF\0\0\xFF\0\0\xFF\0\0"s + "wxyz"};
+}
+
 Examples ImageExamples() {
   Examples files;
   for (const char* extension : {".jpg", ".png", ".tiff", ".webp", ".bmp", ".ppm", ".gif", ".avif"}) {
@@ -155,12 +149,23 @@ Examples ImageExamples() {
   return files;
 }
 
-bool ParseImageHeader(const std::string& bytes) {
+bool ParseImage(const std::string& bytes) {
   constexpr std::uint64_t kMostPixels = 1'000'000;
+  constexpr FeatureShape kShape{.channels = 3, .side = 8};
+  ConfigureImaging();
   try {
     const ImageHeader header = ReadImageHeader(bytes, kMostPixels);
     Promise(header.width > 0 && header.height > 0 && header.width <= kMostPixels / header.height,
             "an image is within the limit");
+    Rendering rendering;
+    if (const std::optional<SensorExtent> extent = MeasureExtent(bytes, header, {})) {
+      const ValueRange range = ChooseRange({&*extent, 1});
+      Promise(range.low < range.high, "a range is not empty");
+      rendering.words = rendering.numbers = range;
+    }
+    Promise(DecodeImage(bytes, header, kShape, rendering).size() == kShape.RowBytes(),
+            "a picture fills its shape");
+    ReadImageHeader(Cropper(bytes, header).Cut({0, 0, 1, 1, true}), UINT64_MAX);
     return true;
   } catch (const Error&) {
     return false;
@@ -169,14 +174,52 @@ bool ParseImageHeader(const std::string& bytes) {
 
 }  // namespace
 
+bool ReadAll(const std::function<std::unique_ptr<Source>()>& open,
+             const std::function<void(const v1::Input&)>& also) {
+  try {
+    const std::unique_ptr<Source> source = open();
+    double last = 0;
+    if (!source) return false;
+    source->Read([&](const v1::Input& input, double fraction) {
+      const v1::Pixels& pixels = input.pixels();
+      Promise(std::ssize(pixels.data()) == std::int64_t{pixels.width()} * pixels.height() * pixels.channels(),
+              "pixels fill their shape");
+      Promise(std::exchange(last, fraction) <= fraction && fraction <= 1, "progress rises to 1");
+      Promise(!input.id().empty() && v1::Input().ParseFromString(input.SerializeAsString()),
+              "an input can be sent");
+      if (also) also(input);
+    });
+    return true;
+  } catch (const BrokenSource&) {
+    return false;
+  }
+}
+
 const std::vector<Parser>& Parsers() {
-  static const std::vector<Parser> parsers{{"idx", IdxExamples, ParseIdx},
-                                           {"npy", NpyExamples, ParseNpy},
-                                           {"cifar", CifarExamples, ParseCifar},
-                                           {"csv", CsvExamples, ParseCsv},
-                                           {"safetensors", SafetensorsExamples, ParseSafetensors},
-                                           {"image", ImageExamples, ParseImageHeader},
-                                           {"model", ModelFileExamples, ParseModelFile}};
+  static const std::vector<Parser> parsers{
+      {"idx", IdxExamples, ParseIdx},
+      {"npy", NpyExamples, ParseNpy},
+      {"cifar", CifarExamples, ParseCifar},
+      {"csv", CsvExamples, ParseCsv},
+      {"safetensors", SafetensorsExamples, ParseSafetensors},
+      {"image", ImageExamples, ParseImage},
+      {"bmp", BmpExamples, ParseImage},
+      {"tiff", [] { return Samples({"bands.tif", "floats.tif"}); }, ParseImage},
+      {"heic", [] { return Samples({"picture.heic"}); }, ParseImage},
+      {"jxl", [] { return Samples({"picture.jxl"}); }, ParseImage},
+      {"jp2", [] { return Samples({"picture.jp2"}); }, ParseImage},
+      {"dicom", [] { return Samples({"plain.dcm", "jpeg2000.dcm"}); }, ParseImage},
+      {"layout", LayoutExamples, ParseLayout},
+      {"table", TableExamples, ParseTree},
+      {"manifest", ManifestExamples, ParseManifest},
+      {"coco", CocoExamples, ParseTree},
+      {"yolo", YoloExamples, ParseTree},
+      {"voc", VocExamples, ParseTree},
+      {"parquet", [] { return Samples({"images.parquet", "embeddings.parquet"}); }, ParseParquet},
+      {"webdataset", [] { return Samples({"shard.tar"}); }, ParseWebDataset},
+      {"archive", [] { return Samples({"classes.zip"}); }, ParseArchive},
+      {"npz", [] { return Samples({"arrays.npz"}); }, ParseNpz},
+      {"model", ModelFileExamples, ParseModelFile}};
   return parsers;
 }
 

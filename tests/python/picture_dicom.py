@@ -72,7 +72,8 @@ def compressed(mix, frame):
         frame = frame.view(np.uint16) & (2**mix.bits - 1)
     if mix.syntax == "jpeg-ls":
         return imagecodecs.jpegls_encode(frame, bitspersample=mix.bits, spiff=False)
-    space = {"rgb": "RGB", "ycbcr": "YCbCr"}.get(mix.colour)
+    # Told that lossless samples are YCbCr, libjpeg-turbo names the wrong Huffman table, and cannot read its own file.
+    space = {"rgb": "RGB", "ycbcr": "YCbCr" if mix.is_lossy else "RGB"}.get(mix.colour)
     options = {"level": 99, "subsampling": "444"} if mix.is_lossy else {"lossless": True, "predictor": 1}
     return imagecodecs.jpeg8_encode(frame, bitspersample=mix.bits, colorspace=space, outcolorspace=space, **options)
 

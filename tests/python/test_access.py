@@ -28,6 +28,7 @@ TABLE = {
     "FinishUpload": ("user", {"upload": f"{PROJECT}/uploads/1"}, "OK"),
     "DeleteUpload": ("user", {"upload": f"{PROJECT}/uploads/1"}, "FAILED_PRECONDITION"),
     "ListServerFolder": ("user", {"path": "/"}, "FAILED_PRECONDITION"),
+    "ClassifyPaths": ("score", {"paths": ["a/b.png"]}, "OK"),
     "GetDataset": ("user", {"name": DATASET}, "OK"),
     "ListDatasets": ("user", {"parent": PROJECT}, "OK"),
     "ListDatasetClasses": ("user", {"parent": DATASET}, "OK"),

@@ -24,12 +24,13 @@ class Finder : public testing::Test {
   Given Take(const cv::Mat& picture) const {
     Given given;
     const std::string file = scenes::Jpeg(picture);
-    const PreparedInput input = Prepare(file, encoder.InputShape(), &given.thumbnail);
+    const PreparedInput input = Prepare(file, encoder, &given.thumbnail);
     given.hash = input.hash;
     given.row = input.row;
     given.sketch = SketchOf(SignatureOf(input.row, encoder.InputShape()));
     if (!IsBackbone(encoder.architecture)) return given;
-    const std::vector<std::uint8_t> colours = Prepare(file, {.channels = 3, .side = 3}).row;
+    const std::vector<std::uint8_t> colours =
+        Prepare(file, {.architecture = Architecture::kResNet20, .size = 3}).row;
     std::vector<float> values(encoder.RowShape().width);
     std::ranges::transform(colours, values.begin(), [](std::uint8_t level) { return level - 128; });
     given.row.assign(BytesOf(values).begin(), BytesOf(values).end());

@@ -55,9 +55,9 @@ TEST(Embeddings, BadOnesAreRefusedWithTheCause) {
               ThrowsError("value 1 of the embedding is NaN"));
   EXPECT_THAT([&] { limits.CheckFile(EmbeddingAsFile(std::vector<float>(4))); },
               ThrowsError("past the limit of 3"));
-  EXPECT_THAT([&] { Prepare(pair, {.width = 3}); },
+  EXPECT_THAT([&] { Prepare(pair, {.architecture = Architecture::kMlp, .size = 3}); },
               ThrowsError("takes embeddings of 3 values, and this is an embedding of 2"));
-  EXPECT_THAT([&] { Prepare(pair, {.channels = 1, .side = 28}); }, ThrowsError("takes images"));
+  EXPECT_THAT([&] { Prepare(pair, {.size = 28}); }, ThrowsError("takes images"));
 }
 
 }  // namespace

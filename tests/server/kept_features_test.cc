@@ -79,7 +79,7 @@ class KeptFeatures : public testing::Test {
   void CacheFeatures(const Draft& draft) {
     std::vector<FileFeatures> made;
     for (const StoredFile& file : store->features().Missing(draft.dataset_id, "", {}, kCount)) {
-      const auto [hash, row] = Prepare(store->features().Read(file).value_or(""), kEncoder.InputShape());
+      const auto [hash, row] = Prepare(store->features().Read(file).value_or(""), kEncoder);
       made.push_back({file.id, {hash.begin(), hash.end()}, {row.begin(), row.end()}});
     }
     store->features().Save(draft.settings.preprocessing, made);
@@ -111,7 +111,7 @@ class KeptFeatures : public testing::Test {
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       const int number = std::stoi(images[i].path);
       ASSERT_EQ(inputs[i].file_hash, Sha256(FileAt(number)));
-      ASSERT_EQ(inputs[i].input_hash, Prepare(FileAt(number), kEncoder.InputShape()).hash);
+      ASSERT_EQ(inputs[i].input_hash, Prepare(FileAt(number), kEncoder).hash);
       ASSERT_THAT(ValuesIn(kEncoder.RowShape(), inputs[i].features), testing::ElementsAre(number, 1));
     }
   }

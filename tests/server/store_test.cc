@@ -143,26 +143,34 @@ TEST_F(StoreTest, ADamagedPackIsCaughtAndSubmittingAgainMendsIt) {
   EXPECT_THAT(Verify(folder.path()).faults, IsEmpty());
 }
 
-TEST_F(StoreTest, FeaturesCachedWithoutAShotGainOneAndStayAsTheyWere) {
-  const DatasetRecord dataset = Submit({Item("a", "one"), Item("b", "two")});
+TEST_F(StoreTest, FeaturesCachedWithoutAShotGainOneIfTheyWereReadRightlyAndGoIfNot) {
+  const DatasetRecord dataset = Submit({Item("a", "one"), Item("b", "two"), Item("c", "six")});
+  const FileFeatures misread{.file_id = 3, .input_hash = std::string(32, 'm'), .row = "m"};
   FeatureStore& cache = store->features();
   cache.Save("grey", std::vector<FileFeatures>{
                          {.file_id = 1, .input_hash = std::string(32, 'h'), .row = "r", .thumbnail = "small"},
-                         {.file_id = 2, .failure = "cut short"}});
+                         {.file_id = 2, .failure = "cut short"},
+                         misread});
+  cache.Save("grey-spoiled", {&misread, 1});
   Features rows({.channels = 1, .side = 1});
   std::string thumbnail;
   Shot shot;
   EXPECT_FALSE(cache.AppendCached("p", Sha256("one"), "grey", rows, &thumbnail, &shot));
-  EXPECT_TRUE(cache.AppendCached("p", Sha256("one"), "grey", rows));
-  EXPECT_THAT(cache.WithoutShots(dataset.id, "grey", 0, 10), ElementsAre(testing::Field(&StoredFile::id, 1)));
+  EXPECT_FALSE(cache.AppendCached("p", Sha256("six"), "grey", rows));
+  const auto file = [](int id) { return testing::Field(&StoredFile::id, id); };
+  EXPECT_THAT(cache.WithoutShots(dataset.id, "grey", 0, 10), ElementsAre(file(1), file(3)));
 
   const Shot measured{.size = 1, .brightness = 114};
-  cache.Save("grey", std::vector<FileFeatures>{{.file_id = 1, .shot = PackShot(measured)}});
+  cache.Save("grey", std::vector<FileFeatures>{
+                         {.file_id = 1, .input_hash = std::string(32, 'h'), .shot = PackShot(measured)},
+                         {.file_id = 3, .input_hash = std::string(32, 'h'), .shot = PackShot(measured)}});
+  EXPECT_THAT(cache.Missing(dataset.id, "grey", {}, 10), ElementsAre(file(3)));
+  EXPECT_THAT(cache.Missing(dataset.id, "grey-spoiled", {2}, 10), ElementsAre(file(3)));
   EXPECT_THAT(cache.WithoutShots(dataset.id, "grey", 0, 10), IsEmpty());
   EXPECT_TRUE(cache.AppendCached("p", Sha256("one"), "grey", rows, &thumbnail, &shot));
   EXPECT_EQ(shot, measured);
   EXPECT_EQ(thumbnail, "small");
-  EXPECT_THAT(rows.bytes(), ElementsAre('r', 'r'));
+  EXPECT_THAT(rows.bytes(), ElementsAre('r'));
 }
 
 TEST_F(StoreTest, ABackupIsOfOneMomentWhateverHappensMeanwhile) {

@@ -35,6 +35,24 @@ ON CONFLICT DO UPDATE SET image_count = image_count + ?3 RETURNING image_count;
 UPDATE datasets SET time = ?2, image_count = ?3, class_count = ?4, skipped_count = ?5, size = ?6, embedding_width = ?7
 WHERE id = ?1;
 
+-- name: move_items
+UPDATE OR IGNORE items SET class = ?3 WHERE dataset_id = ?1 AND class = ?2;
+
+-- name: drop_unmoved_items
+-- Their paths were listed under both spellings.
+DELETE FROM items WHERE dataset_id = ?1 AND class = ?2 AND file_id IS NOT NULL;
+
+-- name: drop_dataset_class
+DELETE FROM dataset_classes WHERE dataset_id = ?1 AND name = ?2;
+
+-- name: recount_class
+UPDATE dataset_classes SET image_count = (SELECT count(file_id) FROM items WHERE dataset_id = ?1 AND class = ?2)
+WHERE dataset_id = ?1 AND name = ?2;
+
+-- name: recount_upload
+UPDATE datasets SET (class_count, image_count) = (SELECT count(*), sum(image_count) FROM dataset_classes WHERE dataset_id = ?1)
+WHERE id = ?1;
+
 -- name: finish_upload
 UPDATE datasets SET version = ?2, time = ?3 WHERE id = ?1;
 

@@ -2,7 +2,8 @@
 SELECT id, size, embedding_width, pack_id IS NOT NULL FROM files WHERE project = ?1 AND hash = ?2;
 
 -- name: add_file
-INSERT INTO files (project, hash, size, longest_side, embedding_width) VALUES (?1, ?2, ?3, ?4, ?5) RETURNING id;
+INSERT INTO files (project, hash, size, longest_side, embedding_width, needs_choices)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6) RETURNING id;
 
 -- name: pack_file
 UPDATE files SET pack_id = ?2, position = ?3 WHERE id = ?1;
@@ -47,6 +48,13 @@ SELECT avg(longest_side <= ?2) FROM items JOIN files ON files.id = file_id WHERE
 SELECT id, size FROM files
 WHERE id IN (SELECT file_id FROM items WHERE dataset_id = ?1) AND longest_side <= ?2 ORDER BY hash LIMIT ?3;
 
+-- name: sample_of_files_with_choices
+SELECT id, size FROM files
+WHERE id IN (SELECT file_id FROM items WHERE dataset_id = ?1) AND needs_choices IS NOT 0 ORDER BY hash LIMIT ?2;
+
+-- name: dataset_image_count
+SELECT image_count FROM datasets WHERE id = ?1;
+
 -- name: files_without_features
 SELECT files.id, size FROM items INDEXED BY items_by_dataset JOIN files ON files.id = items.file_id
 WHERE dataset_id = ?1 AND items.file_id > ?3 AND items.file_id <= ?4
@@ -63,6 +71,10 @@ GROUP BY items.file_id ORDER BY items.file_id LIMIT ?4;
 -- name: add_features
 INSERT OR IGNORE INTO features (file_id, preprocessing, input_hash, data, signature, code, thumbnail_id, checksum, shot)
 VALUES (?1, ?2, ?3, ?4, nullif(?5, x''), iif(?5 = x'', NULL, ?6), ?7, checksum(?4), nullif(?8, x''));
+
+-- name: forget_misread
+DELETE FROM features WHERE file_id = ?1 AND preprocessing IN (?2, ?2 || '-spoiled')
+  AND EXISTS (SELECT 1 FROM features WHERE file_id = ?1 AND preprocessing = ?2 AND shot IS NULL AND input_hash != ?3);
 
 -- name: add_missing_shot
 UPDATE features SET shot = ?3 WHERE file_id = ?1 AND preprocessing = ?2 AND shot IS NULL;

@@ -61,6 +61,8 @@ CREATE TABLE opinions (
 
 ALTER TABLE features ADD COLUMN shot BLOB; -- see core/features/shot.h; null for an embedding, and from format 1
 
+ALTER TABLE files ADD COLUMN needs_choices INTEGER; -- see core/codecs/header.h; null from format 1
+
 -- JSON: the number of images with each finding that occurs.
 ALTER TABLE models ADD COLUMN findings TEXT NOT NULL DEFAULT '{}';
 ALTER TABLE model_classes ADD COLUMN findings TEXT NOT NULL DEFAULT '{}';

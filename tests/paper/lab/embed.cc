@@ -23,7 +23,7 @@ void Embed(Step& step) {
       for (int channel = 0; channel < 3; ++channel)
         pixels += static_cast<char>(images.row(row)[channel * side * side + pixel]);
     }
-    const PreparedInput input = Prepare(PixelsAsFile(side, side, 3, pixels), inputs.shape());
+    const PreparedInput input = Prepare(PixelsAsFile(side, side, 3, pixels), encoder);
     inputs.Append(input.hash, input.row);
     if (inputs.size() < backbone.batch_size() && row + 1 < images.size()) continue;
     const Features made =

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace hack {
+
+struct ImageHeader {
+  std::uint64_t width = 0;
+  std::uint64_t height = 0;
+  std::string_view format;  // "JPEG", "PNG", ...
+
+  // Formats that only hold pictures for display may leave these as they are.
+  std::uint64_t bands = 3;         // without alpha
+  std::uint64_t sample_bytes = 1;  // once decoded
+  bool has_more_pages = false;
+
+  std::uint64_t pixels() const { return width * height; }
+  // Whether how to show it takes a choice: of a range, of bands or of a page.
+  bool NeedsChoices() const { return sample_bytes > 1 || (bands != 1 && bands != 3) || has_more_pages; }
+};
+
+// Tells the format from the content and reads the size, without decoding. Throws Error with a reason for
+// users if the file is empty, is not an image that can be decoded, is visibly cut short, or has more than
+// `most_pixels`.
+ImageHeader ReadImageHeader(std::string_view file, std::uint64_t most_pixels);
+
+}  // namespace hack
