@@ -65,6 +65,7 @@ std::unique_ptr<Source> OpenArrays(const SharedFile& file, const SourceOptions& 
             [&](const std::string& path, const std::string& /*fault*/) {
               splits.insert(SplitOfArray(names.emplace_back(WithoutExtension(path))));
             });
+  if (names.empty()) throw BrokenSource(file->name(), "holds no arrays");
   splits.erase("");
   const std::string wanted = options.split.empty() ? SplitOfArray(options.path_column) : options.split;
   const std::optional<SplitChoice> split = ChooseSplit(splits, wanted);
