@@ -19,6 +19,9 @@ class Annotations {
 
   // The second half of the line that says how the source was read.
   virtual std::string ClassesInWords() const = 0;
+  // Whether they speak of that picture. Those that know only by reading a file for it may guess from its
+  // folder.
+  virtual bool Covers(const std::string& path) = 0;
   // Gives `input` the picture's class or its boxes, or the reason why it has neither. Returns whether the
   // annotations speak of it at all.
   virtual bool Annotate(const std::string& path, v1::Input& input) = 0;

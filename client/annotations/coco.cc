@@ -37,6 +37,8 @@ class Coco : public Annotations {
                        file_.crowd_count > 0 ? fmt::format(", but for {} of crowds", file_.crowd_count) : "");
   }
 
+  bool Covers(const std::string& path) override { return Find(path) != nullptr; }
+
   bool Annotate(const std::string& path, v1::Input& input) override {
     CocoFile::Image* const image = Find(path);
     if (image == nullptr) {

@@ -40,6 +40,8 @@ class LabelTable : public Annotations {
 
   std::string ClassesInWords() const override { return fmt::format("{} of '{}'", classes_, path_); }
 
+  bool Covers(const std::string& path) override { return labels_.contains(path); }
+
   bool Annotate(const std::string& path, v1::Input& input) override {
     const auto found = labels_.find(path);
     if (found == labels_.end()) {

@@ -87,12 +87,8 @@ bool Sidecars::Detect() {
   // A stray file of notes beside class folders does not make them a data set of boxes.
   int sound = 0;
   int tried = 0;
-  std::int64_t pictures = 0;
-  std::int64_t files = 0;
   bool lie_apart = true;
   for (const auto& [folder, own] : folder_for_) {
-    pictures += census.Find(folder)->own.pictures;
-    files += CountIn(own);
     lie_apart &= folder != own;
     for (const std::string& name : census.Find(folder)->some_pictures) {
       const std::optional<std::string> text =
@@ -103,9 +99,13 @@ bool Sidecars::Detect() {
       sound += HasSoundBox(input) ? 1 : 0;
     }
   }
-  const std::int64_t held = census.Find(tree_.layout.trail().back())->all.pictures;
-  if (lie_apart) return sound > 0 || tried == 0;
-  return sound > 0 && 4 * files >= pictures && 2 * pictures >= held;
+  return sound > 0 || (lie_apart && tried == 0);
+}
+
+// A folder of their own shows that boxes are meant, however few there are yet.
+bool Sidecars::Covers(const std::string& path) {
+  const std::string file = FileFor(path);
+  return !file.empty() && (FolderOf(file) != FolderOf(path) || tree_.volume.Has(file));
 }
 
 bool Sidecars::Annotate(const std::string& path, v1::Input& input) {

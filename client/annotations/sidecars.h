@@ -18,6 +18,7 @@ class Sidecars : public Annotations {
   // Whether the tree's pictures have files of this format. It must be called first, once.
   bool Detect();
 
+  bool Covers(const std::string& path) final;
   bool Annotate(const std::string& path, v1::Input& input) final;
   void ForEachMissing(const std::function<void(const std::string&, const std::string&)>& visit) final;
 

@@ -66,6 +66,14 @@ class Yolo : public Sidecars {
         if (!names_.empty()) return static_cast<void>(names_file_ = folder + name);
       }
     }
+    // The source may be one split of a data set.
+    if (RoleIn(std::filesystem::absolute(tree().volume.name() / "")
+                   .lexically_normal()
+                   .parent_path()
+                   .filename()
+                   .native()) == SplitRole::kNone)
+      return;
+    ReadNames(names_file_ = "../data.yaml");
   }
 
   std::string ClassesInWords() const override {

@@ -33,8 +33,8 @@ template <typename Request>
 Request RequestAbout(const Connection& daemon, const std::string& model, const std::string& image) {
   Request request;
   request.set_model(daemon.NameIn(kModels, model));
-  if (std::error_code error;
-      std::filesystem::exists(image, error) && !std::filesystem::is_directory(image, error)) {
+  if (std::error_code error; image.starts_with("s3://") || (std::filesystem::exists(image, error) &&
+                                                            !std::filesystem::is_directory(image, error))) {
     *request.mutable_input() = OnlyInputOf(daemon, image);
   } else {
     request.set_id(RankedPath(image));

@@ -49,7 +49,12 @@ LinkTree::LinkTree(const fs::path& source, fs::path folder) : folder_(std::move(
 
 void LinkTree::Add(const std::string& path, const std::string& class_name) {
   const fs::path target = source_ / path;
-  if (std::error_code error; !fs::is_regular_file(target, error))
+  std::error_code error;
+  if (!fs::is_regular_file(target, error) && path.find('#') != std::string::npos)
+    throw Fault(path,
+                "is a box or a row, and no file that could be linked to; leave --link-into out to list the "
+                "selection");
+  if (!fs::is_regular_file(target, error))
     throw Fault(
         target,
         "is not there, so no links were made; --source is the folder that the ranking's paths start from");

@@ -10,6 +10,7 @@
 #include "client/sources/courier.h"
 #include "client/sources/file_finder.h"
 #include "client/sources/formats.h"
+#include "client/tables/csv_reader.h"
 
 namespace hack {
 namespace {
@@ -20,10 +21,13 @@ std::unique_ptr<Table> TableIn(const SharedFile& file, const SourceOptions& opti
   const Cells names = PathColumnNames(options.path_column);
   std::unique_ptr<Table> table = OpenTable(file, names);
   if (table) return table;
+  Cells first;
+  if (ExtensionOf(file->name().native()) == "csv") CsvReader(file, ',').Next(first);
   throw BrokenSource(file->name(),
-                     fmt::format("has no header with a column '{}'; --path-column names another",
+                     fmt::format("has no header with a column '{}'; --path-column names another{}{}",
                                  options.path_column.empty() ? "path', 'file', 'filename', 'image' or 'id"
-                                                             : options.path_column));
+                                                             : options.path_column,
+                                 first.empty() ? "" : ", and its first row is: ", fmt::join(first, ", ")));
 }
 
 class ManifestSource : public Source {
@@ -34,19 +38,28 @@ class ManifestSource : public Source {
         images_(std::move(images)),
         finder_(*images_,
                 options_.images.empty() ? RoleIn(file->name().filename().native()) : SplitRole::kNone) {
+    const std::string splits = ChooseRows();
     const std::string place = TryFirstRows();
+    if (FindColumn(rows_.table().header(), {"xmin", "x_min", "bbox"}))
+      Warn(
+          ToWire(fmt::format("'{}' has boxes, but each row stands for its whole image; boxes are read from "
+                             "COCO, YOLO and Pascal VOC",
+                             file->name().string())));
     if (!rows_.has_labels()) {
       Warn(
           ToWire(fmt::format("'{}' has no column 'label' or 'class', so its images have no classes; "
                              "--label-column names one, and its columns are: {}",
                              file->name().string(), fmt::join(rows_.table().header(), ", "))));
     }
-    Describe({}, SplitInWords({}, file->name().string()), rows_.ClassesInWords() + place);
+    Describe(split_, splits,
+             fmt::format("the paths are in the column '{}', and {}{}", rows_.path_name(),
+                         rows_.ClassesInWords(), place));
   }
 
   void Read(const Visit& visit) override {
     Courier courier(visit);
     rows_.Read([&](LabelledRows::Row& row) {
+      if (!IsChosen(row)) return true;
       std::string path = Spelling(row.file);
       if (row.fault.empty() && NeedsFinding(path)) row.fault = Locate(path);
       v1::Input input;
@@ -61,12 +74,31 @@ class ManifestSource : public Source {
   }
 
  private:
+  // A column of splits is used only if one is asked for. Returns that in words.
+  std::string ChooseRows() {
+    const std::string name = rows_.table().name().string();
+    if (options_.split.empty())
+      return rows_.has_splits() ? fmt::format("using every split of '{}' (--split picks one)", name)
+                                : SplitInWords({}, name);
+    if (!rows_.has_splits())
+      throw BrokenSource(name, "has no splits; --split is for a table with a column 'split'");
+    std::set<std::string> names;
+    rows_.Read([&](const LabelledRows::Row& row) {
+      return !names.insert(row.split).second || names.size() < kRowsTried;
+    });
+    split_ = ChooseFileSplit(names, options_, name);
+    return SplitInWords(split_, name);
+  }
+
+  bool IsChosen(const LabelledRows::Row& row) const { return !split_ || row.split == split_->chosen; }
+
   // Sees whether the paths lead anywhere as they are. If not, it returns in words where their files were
   // found.
   std::string TryFirstRows() {
     std::vector<std::string> paths;
     int count = 0;
     rows_.Read([&](const LabelledRows::Row& row) {
+      if (!IsChosen(row)) return true;
       if (!row.file.empty()) paths.push_back(Spelling(row.file));
       return ++count < kRowsTried;
     });
@@ -127,6 +159,7 @@ class ManifestSource : public Source {
   LabelledRows rows_;
   std::unique_ptr<Volume> images_;
   FileFinder finder_;
+  std::optional<SplitChoice> split_;
   bool paths_are_whole_ = true;
   std::map<std::string, std::unique_ptr<Volume>> buckets_;
 };

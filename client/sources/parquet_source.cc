@@ -60,7 +60,8 @@ struct ParquetPlan {
 std::string ColumnsInWords(const ParquetReader& file) {
   Cells names;
   for (const ParquetColumn& column : file.columns()) {
-    if (!column.name.ends_with(".path")) names.push_back(FieldOf(column));
+    if (!column.name.ends_with(".path") && std::ranges::count(names, FieldOf(column)) == 0)
+      names.push_back(FieldOf(column));
   }
   return fmt::format("its columns are: {}", fmt::join(names, ", "));
 }
@@ -77,7 +78,7 @@ class ParquetSource : public Source {
     const std::string classes =
         plan.label ? fmt::format("the classes are in '{}'", options_.label_column)
                    : "they are one class (--label-column names their labels; " + ColumnsInWords(first) + ")";
-    Describe(shards_.split, SplitInWords(shards_.split, shards_.name.string()),
+    Describe(shards_.split, shards_.InWords(),
              fmt::format("the {} are in the Parquet column '{}', and {}",
                          plan.is_embedding ? "embeddings" : "images", options_.path_column, classes));
   }

@@ -27,6 +27,15 @@ std::string SplitOfShard(std::string_view path) {
 
 }  // namespace
 
+std::string Shards::InWords() const {
+  std::set<std::string> folders;
+  for (const std::string& path : paths) folders.emplace(FolderOf(path));
+  const std::string words = SplitInWords(split, name.string());
+  return folders.size() < 2
+             ? words
+             : words + "; the shards in " + SomeOf({folders.begin(), folders.end()}) + " are read together";
+}
+
 SharedFile Shards::Open(const std::string& path) const {
   SharedFile file = volume->Open(path);
   if (!file) throw BrokenSource(volume->name() / path, "is not there, or is not a file");

@@ -19,6 +19,8 @@ struct Shards {
   std::optional<SplitChoice> split;
   bool is_one_file = false;  // the source is the shard itself
 
+  // The first half of the line that says how the source was read.
+  std::string InWords() const;
   // Throws BrokenSource if it is gone.
   SharedFile Open(const std::string& path) const;
 };

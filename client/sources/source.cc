@@ -91,12 +91,15 @@ std::unique_ptr<Source> TryTable(const SharedFile& file, std::string_view head,
                             ? Cells{"path", "file", "filename", "image", "file_name", "image_path"}
                             : Cells{options.path_column});
     if (!is_manifest && options.images.empty())
-      return OpenParquet(OneShard(VolumeAt(path.parent_path(), options), path), options);
+      return options.split.empty()
+                 ? OpenParquet(OneShard(VolumeAt(path.parent_path(), options), path), options)
+                 : nullptr;
   }
   if (is_parquet || extension == "csv" || extension == "tsv" || extension == "jsonl" ||
       path.filename() == "val_annotations.txt")
     return OpenManifest(file, ImagesOf(path.parent_path(), options), options);
-  if (extension == "json") return OpenTree(ImagesOf(FolderAround(path), options), options, file);
+  if (extension == "json" && options.split.empty())
+    return OpenTree(ImagesOf(FolderAround(path), options), options, file);
   return nullptr;
 }
 
@@ -107,6 +110,9 @@ std::unique_ptr<Source> TryContainer(const SharedFile& file, std::string_view he
   if (extension == "yaml" || extension == "yml")  // YOLO's
     return OpenTree(VolumeAt(path.has_parent_path() ? path.parent_path() : ".", options), options);
   if (!IsArchive(head)) return nullptr;
+  const std::string inner = ExtensionOf(WithoutExtension(path.native()));
+  if (extension != "zip" && (inner == "csv" || inner == "tsv" || inner == "jsonl" || inner == "json"))
+    throw BrokenSource(path, "is a compressed table; unpack it first");
   if (extension == "npz") return OpenArrays(file, options);
   if (options.split.empty() && IsWebDataset(file, options, true))
     return OpenWebDataset(OneShard(VolumeAt(path.parent_path(), options), path), options);
@@ -139,7 +145,7 @@ std::unique_ptr<Source> OpenSource(const fs::path& path, const SourceOptions& op
   const bool is_array = head.starts_with("\x93NUMPY");
   if (!options.labels.empty() && !is_array && extension != "npz")
     throw BrokenSource(path, "is not a .npy file, which --labels is for");
-  if (auto source = file && options.split.empty() ? TryTable(file, head, options) : nullptr) return source;
+  if (auto source = file ? TryTable(file, head, options) : nullptr) return source;
   if (!options.images.empty())
     throw BrokenSource(path, "is not a table or a COCO file, which --images is for");
   if (IsInBucket(path) && head.empty()) return OpenTree(VolumeAt(path, options), options);

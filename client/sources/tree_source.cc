@@ -87,9 +87,35 @@ class TreeSource : public Source {
   std::unique_ptr<Annotations> FindAnnotations() {
     if (layout_.is_plain() || !volume_->CanOpen()) return nullptr;
     for (const auto find : {FindLabelTable, FindCoco, FindVoc, FindYolo}) {
-      if (auto annotations = find({*volume_, layout_, columns_})) return annotations;
+      std::unique_ptr<Annotations> annotations = find({*volume_, layout_, columns_});
+      if (annotations && CoverEnough(*annotations)) return annotations;
     }
+    if (!columns_.label_column.empty())
+      Warn(
+          ToWire(fmt::format("--label-column is not used, since no table in '{}' gives its classes; give the "
+                             "table as the source",
+                             volume_->name().string())));
     return nullptr;
+  }
+
+  // Class folders give way only to annotations of half of their pictures. With no such folders, any will do.
+  bool CoverEnough(Annotations& annotations) const {
+    const bool has_classes = layout_.ClassFolders().size() > 1;
+    std::int64_t covered = 0;
+    std::int64_t count = 0;
+    const auto is_open = [&](const std::string& path) {
+      return (has_classes || covered == 0) && layout_.Holds(path);
+    };
+    volume_->List(is_open, [&](const std::string& path, const std::string& /*fault*/) {
+      if (path.ends_with('/') || IsCompanionName(path) || (!has_classes && covered > 0)) return;
+      ++count;
+      covered += annotations.Covers(path) ? 1 : 0;
+    });
+    if (covered > 0 && (!has_classes || 2 * covered >= count)) return true;
+    Warn(ToWire(fmt::format(
+        "the folders give the classes, since annotations cover only {} of {} images; they say that {}",
+        covered, count, annotations.ClassesInWords())));
+    return false;
   }
 
   // Where the folders give one class, a table nearby is likely what the user means.
@@ -105,7 +131,8 @@ class TreeSource : public Source {
                              folder + name);
         const bool is_of_another_split = layout_.split() && RoleIn(name) != SplitRole::kNone &&
                                          RoleIn(name) != RoleIn(layout_.split()->chosen);
-        if (ExtensionOf(name) == "csv" && !is_of_another_split && !name.starts_with("sample"))
+        if (ExtensionOf(name) == "csv" && !is_of_another_split && !name.starts_with("sample") &&
+            !name.starts_with('_'))
           return fmt::format("; if '{}' has their labels, give that as the source", folder + name);
       }
     }
@@ -170,14 +197,25 @@ std::unique_ptr<Source> TryShards(std::unique_ptr<Volume>& volume, const Census&
   std::ranges::copy_if(shards, std::back_inserter(tars), IsShardName);
   std::erase_if(shards, IsShardName);
   const bool has_no_pictures = census.all.pictures == 0;
+  if (!has_no_pictures && Layout(census, {}).ClassFolders().size() > 1) return nullptr;
+  const auto chosen = [&](const std::vector<std::string>& paths) {
+    if (!has_no_pictures) {
+      Warn(ToWire(fmt::format(
+          "'{}' is read as shards, which leaves out {} in it (--layout plain reads those instead)",
+          volume->name().string(), Counted(census.all.pictures, "image file", "image files"))));
+    }
+    return ShardsIn(std::move(volume), paths, options);
+  };
   const SharedFile parquet = shards.empty() ? nullptr : volume->Open(shards.front());
   if (parquet && HoldsItsInputs(parquet, options, has_no_pictures))
-    return OpenParquet(ShardsIn(std::move(volume), shards, options), options);
+    return OpenParquet(chosen(shards), options);
   const SharedFile tar = tars.empty() ? nullptr : volume->Open(tars.front());
-  if (tar && IsWebDataset(tar, options,
-                          !has_no_pictures || census.all.unknowns > kMostIllustrations * std::ssize(tars)))
-    return OpenWebDataset(ShardsIn(std::move(volume), tars, options), options);
-  return nullptr;
+  const bool has_other_files =
+      !has_no_pictures || census.all.unknowns > kMostIllustrations * std::ssize(tars);
+  if (!tar || !IsWebDataset(tar, options, has_other_files)) return nullptr;
+  if (tars.size() == 1 && !IsWebDataset(tar, options, true))
+    return OpenTree(OpenArchive(tar, VolumeOptionsOf(options)), options);
+  return OpenWebDataset(chosen(tars), options);
 }
 
 }  // namespace

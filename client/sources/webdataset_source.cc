@@ -111,6 +111,29 @@ Foretaste TasteShard(const SharedFile& shard, const SourceOptions& options) {
   return taste;
 }
 
+std::string_view ShardStem(std::string_view path) {
+  const std::string_view name = BaseName(path);
+  return name.substr(0, name.find('.'));
+}
+
+// ImageNet has a tar file for each class. Shards are instead numbered from 0 or 1, and differ in nothing
+// else.
+bool AreNamedAfterClasses(const std::vector<std::string>& paths) {
+  const auto is_first = [](std::string_view path) {
+    const std::string_view stem = ShardStem(path);
+    const std::size_t start = std::min(stem.find_first_of("0123456789"), stem.size());
+    const std::string_view number = stem.substr(start, stem.find_first_not_of("0123456789", start) - start);
+    return !number.empty() && number.find_first_not_of('0') >= number.size() - 1;
+  };
+  const auto is_of_series = [](std::string_view path) {
+    const std::string_view stem = ShardStem(path);
+    const std::size_t digit = stem.find_last_not_of("0123456789");
+    return digit == std::string_view::npos || (digit + 1 < stem.size() && !absl::ascii_isalpha(stem[digit]));
+  };
+  return paths.size() > 1 && std::ranges::none_of(paths, is_first) &&
+         !std::ranges::all_of(paths, is_of_series);
+}
+
 class WebDatasetSource : public Source {
  public:
   WebDatasetSource(Shards shards, SourceOptions options)
@@ -120,10 +143,15 @@ class WebDatasetSource : public Source {
     if (!has_labels_ && !options_.label_column.empty())
       throw BrokenSource(shards_.name, fmt::format("has no member or JSON field '{}' in its first samples",
                                                    options_.label_column));
-    Describe(shards_.split, SplitInWords(shards_.split, shards_.name.string()),
-             has_labels_ ? "it is a WebDataset, and the classes are in " + source
-                         : "it is a WebDataset with no labels, so the images are one class (--label-column "
-                           "names a member or a JSON field)");
+    names_are_classes_ = !has_labels_ && AreNamedAfterClasses(shards_.paths);
+    std::string classes =
+        "it is a WebDataset with no labels, so the images are one class (--label-column names a member or a "
+        "JSON field)";
+    if (has_labels_)
+      classes = "it is a WebDataset, and the classes are in " + source +
+                " (--layout plain takes its folders instead)";
+    if (names_are_classes_) classes = "each tar file in it is a class";
+    Describe(shards_.split, shards_.InWords(), classes);
   }
 
   void Read(const Visit& visit) override {
@@ -131,6 +159,7 @@ class WebDatasetSource : public Source {
     for (const std::string& path : shards_.paths) {
       SampleReader(shards_.Open(path), options_).Read(true, [&](Sample& sample) {
         v1::Input input = InputOf(sample);
+        if (names_are_classes_) input.set_class_name(ToWire(ShardStem(path)));
         if (!shards_.is_one_file) input.set_id(ToWire(path + "/") + input.id());
         visit(input, (done + sample.fraction) / static_cast<double>(shards_.paths.size()));
         return true;
@@ -157,6 +186,7 @@ class WebDatasetSource : public Source {
   Shards shards_;
   SourceOptions options_;
   bool has_labels_ = false;
+  bool names_are_classes_ = false;
 };
 
 }  // namespace

@@ -29,6 +29,7 @@ LabelledRows::LabelledRows(std::unique_ptr<Table> table, ColumnOptions options)
   Cells names = LabelColumnNames(options_.label_column);
   if (options_.is_plain && names.size() > 2) names.resize(2);
   label_column_ = FindColumn(table_->header(), names);
+  split_column_ = FindColumn(table_->header(), {"split"});
   if (!label_column_ && !options_.label_column.empty()) {
     throw BrokenSource(table_->name(), fmt::format("has no column '{}'; its columns are: {}",
                                                    options_.label_column, fmt::join(table_->header(), ", ")));
@@ -86,6 +87,7 @@ void LabelledRows::Label(const Cells& cells, Row& row) const {
 void LabelledRows::Read(const std::function<bool(Row& row)>& visit) const {
   table_->Read([&](Cells& cells, std::size_t line, double fraction) {
     Row row{.file = cells[path_column_], .line = line, .fraction = fraction};
+    if (split_column_) row.split = cells[*split_column_];
     Label(cells, row);
     if (absl::StripAsciiWhitespace(row.file).empty()) {
       row.file.clear();

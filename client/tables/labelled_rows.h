@@ -24,6 +24,7 @@ class LabelledRows {
     std::string file;   // as it is written; it may be empty
     std::string label;  // empty for none
     std::string fault;  // why the row cannot be used
+    std::string split;  // from a column of that name
     std::size_t line = 0;
     double fraction = 0;
   };
@@ -32,6 +33,8 @@ class LabelledRows {
   LabelledRows(std::unique_ptr<Table> table, ColumnOptions options);
 
   const Table& table() const { return *table_; }
+  const std::string& path_name() const { return table_->header()[path_column_]; }
+  bool has_splits() const { return split_column_.has_value(); }
   bool has_labels() const { return label_column_ || !class_columns_.empty(); }
   // Such as "the classes are in the column 'label'".
   std::string ClassesInWords() const;
@@ -47,6 +50,7 @@ class LabelledRows {
   ColumnOptions options_;
   std::size_t path_column_;
   std::optional<std::size_t> label_column_;
+  std::optional<std::size_t> split_column_;
   std::vector<std::size_t> class_columns_;  // in place of that: one of 0 or 1 for each class
 };
 

@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
+#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -160,8 +161,10 @@ std::unique_ptr<Table> OpenDelimited(const SharedFile& file, const Cells& path_n
 
 std::optional<std::size_t> FindColumn(const Cells& header, const Cells& names) {
   for (const std::string& name : names) {
-    const auto found = std::ranges::find_if(
-        header, [&](const std::string& cell) { return absl::EqualsIgnoreCase(cell, name); });
+    const auto found = std::ranges::find_if(header, [&](const std::string& cell) {
+      return absl::EqualsIgnoreCase(absl::StrReplaceAll(cell, {{" ", "_"}}),
+                                    absl::StrReplaceAll(name, {{" ", "_"}}));
+    });
     if (found != header.end()) return found - header.begin();
   }
   return std::nullopt;
@@ -169,8 +172,8 @@ std::optional<std::size_t> FindColumn(const Cells& header, const Cells& names) {
 
 Cells PathColumnNames(const std::string& given) {
   if (!given.empty()) return {given};
-  return {"path",     "file",       "filename",   "image", "file_name", "file_path",
-          "filepath", "image_path", "image_name", "img",   "image_id",  "id"};
+  return {"path",      "file",       "filename",   "image", "file_name", "file_path", "filepath",
+          "filepaths", "image_path", "image_name", "img",   "image_id",  "id_code",   "id"};
 }
 
 Cells LabelColumnNames(const std::string& given) {

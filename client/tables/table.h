@@ -25,7 +25,7 @@ class Table {
   virtual void Read(const Visit& visit) const = 0;
 };
 
-// The first of `names` that the header has, in any letter case.
+// The first of `names` that the header has, in any letter case, and with spaces or underscores.
 std::optional<std::size_t> FindColumn(const Cells& header, const Cells& names);
 
 // The names that a column usually has, or only the one that the user gave.

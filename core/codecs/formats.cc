@@ -49,8 +49,11 @@ constexpr std::array kOtherPictures{Mark{0, "v/1\x01", "OpenEXR"},
                                     Mark{0, "IIU\0"sv, "Camera raw"},
                                     Mark{0, "\0\0\1\0"sv, "ICO"}};
 
-constexpr std::array kOtherFiles{Mark{4, "ftyp", "a video"}, Mark{0, "%PDF", "a PDF document"},
-                                 Mark{0, "version https://git-lfs", "a Git LFS pointer; run git lfs pull"}};
+constexpr std::array kOtherFiles{
+    Mark{4, "ftyp", "a video"}, Mark{0, "%PDF", "a PDF document"},
+    Mark{0, "PK\3\4", "a zip archive, which is read only as the source itself"},
+    Mark{0, "\xFF\xFF\xFF\xFF", "perhaps an Arrow file, which Python's `datasets` can load for hack.Client"},
+    Mark{0, "version https://git-lfs", "a Git LFS pointer; run git lfs pull"}};
 
 bool HasAt(std::string_view file, std::size_t offset, std::string_view bytes) {
   return file.size() >= offset && file.substr(offset).starts_with(bytes);

@@ -14,6 +14,8 @@ struct ImageHeader {
   std::uint64_t bands = 3;         // without alpha
   std::uint64_t sample_bytes = 1;  // once decoded
   bool has_more_pages = false;
+  bool alpha_may_be_band =
+      false;  // programs that write TIFF call any fourth band alpha, unless told otherwise
 
   std::uint64_t pixels() const { return width * height; }
   // Whether how to show it takes a choice: of a range, of bands or of a page.

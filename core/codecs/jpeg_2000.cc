@@ -13,6 +13,7 @@ namespace hack {
 namespace {
 
 constexpr std::string_view kCodestreamStart = "\xFF\x4F\xFF\x51";
+constexpr double kMostTileComponents = 50'000;  // each costs some kilobytes, however small it is
 
 struct MemoryStream {
   static MemoryStream& Of(void* data) { return *static_cast<MemoryStream*>(data); }
@@ -93,6 +94,13 @@ ImageHeader ReadJpeg2000(std::string_view file) {
     return reader.Number(end, 4) - std::min(reader.Number(end, 4), reader.Number(start, 4));
   };
   const std::uint64_t components = reader.Number(40, 2);
+  const auto tiles = [&](std::uint64_t end, std::uint64_t size) {
+    return static_cast<double>(reader.Number(end, 4)) /
+           static_cast<double>(std::max<std::uint64_t>(reader.Number(size, 4), 1));
+  };
+  if (std::ceil(tiles(8, 24)) * std::ceil(tiles(12, 28)) * static_cast<double>(components) >
+      kMostTileComponents)
+    throw Unsupported("JPEG 2000", "tens of thousands of tiles");
   return {.width = extent(8, 16),
           .height = extent(12, 20),
           .bands = components,

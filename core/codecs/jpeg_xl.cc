@@ -1,6 +1,5 @@
 #include <jxl/decode.h>
 
-#include <cstdlib>
 #include <opencv2/core.hpp>
 
 #include "core/codecs/codecs.h"
@@ -9,15 +8,9 @@
 namespace hack {
 namespace {
 
-// libjxl's vector code reads past the ends of rows, into memory that it has not written.
-constexpr JxlMemoryManager kZeroedMemory{
-    .alloc = [](void* /*unused*/, std::size_t size) { return std::calloc(size, 1); },  // NOLINT(*-no-malloc)
-    .free = [](void* /*unused*/, void* memory) { std::free(memory); }};                // NOLINT(*-no-malloc)
-
 class JxlReader {
  public:
-  JxlReader(std::string_view file, int events)
-      : decoder_(JxlDecoderCreate(&kZeroedMemory), JxlDecoderDestroy) {
+  JxlReader(std::string_view file, int events) : decoder_(JxlDecoderCreate(nullptr), JxlDecoderDestroy) {
     if (!decoder_) throw std::bad_alloc();
     Require(JxlDecoderSubscribeEvents(get(), JXL_DEC_BASIC_INFO | events));
     Require(JxlDecoderSetInput(get(), BytesOf(file), file.size()));

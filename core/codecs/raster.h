@@ -17,6 +17,7 @@ struct Raster {
   bool is_bgr = false;  // the first three channels are in OpenCV's order, and not red, green, blue
   int alpha = -1;       // its channel, if there is one
   bool premultiplied = false;
+  bool alpha_may_be_band = false;  // as in ImageHeader
   double white = 0;  // where the format fixes it. Otherwise 255 for bytes, and open for any other type
   bool inverted = false;
   int orientation = 1;  // as EXIF numbers them

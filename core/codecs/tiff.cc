@@ -113,6 +113,7 @@ struct TiffBands {
 
   bool AreInks() const { return meaning == PHOTOMETRIC_SEPARATED && count >= 4; }
   bool AreValues() const { return meaning <= PHOTOMETRIC_RGB; }
+  bool AlphaMayBeBand() const { return alpha >= 3 && !premultiplied && AreValues(); }
   bool ArePacked() const { return bits % 8 != 0; }
 
   // OpenCV's type for one sample as it is stored, or once it is unpacked. It has none for unsigned 32 bits.
@@ -271,6 +272,7 @@ ImageHeader ReadTiff(std::string_view file) {
     // Bytes that are signed are in a sensor's units too.
     header.sample_bytes =
         depth == CV_8U || depth == CV_16U ? CV_ELEM_SIZE1(depth) : std::max(4, CV_ELEM_SIZE1(depth));
+    header.alpha_may_be_band = bands.AlphaMayBeBand();
     header.bands = bands.count - (bands.alpha < 0 ? 0 : 1) - (bands.AreInks() ? 1 : 0);
   }
   // A smaller copy or a mask is no page.
@@ -286,6 +288,7 @@ Raster DecodeTiff(const Encoded& image) {
   const cv::Size size(static_cast<int>(image.header.width), static_cast<int>(image.header.height));
   Raster raster{.alpha = bands.alpha,
                 .premultiplied = bands.premultiplied,
+                .alpha_may_be_band = bands.AlphaMayBeBand(),
                 .inverted = bands.meaning == PHOTOMETRIC_MINISWHITE,
                 .orientation = tiff.Tag(TIFFTAG_ORIENTATION),
                 .profile = tiff.Profile()};

@@ -74,7 +74,8 @@ std::string Cropper::Cut(const PictureBox& box) const {
     Raster part = *raster_;
     part.samples = ShrunkToFit(part.samples(area)).clone();
     const int bands = part.samples.channels() - (part.alpha < 0 ? 0 : 1);
-    if (IsInSensorUnits(part) || (bands != 1 && bands != 3)) {
+    if (IsInSensorUnits(part) || (bands != 1 && bands != 3) ||
+        (part.alpha_may_be_band && part.profile.empty())) {
       if (part.white > 0)
         part.samples.convertTo(part.samples, -1,
                                (part.samples.depth() == CV_8U ? 255 : UINT16_MAX) / part.white);

@@ -11,6 +11,11 @@
 namespace hack {
 namespace {
 
+// Whoever picks bands has a sensor's, and none of them is transparency.
+int AlphaChannel(const Raster& raster, const std::vector<int>& bands) {
+  return raster.alpha_may_be_band && !bands.empty() ? -1 : raster.alpha;
+}
+
 ValueRange RangeFor(const Raster& raster, const cv::Mat& shown, const Rendering& rendering) {
   const int depth = shown.depth();
   const std::optional<ValueRange>& own = depth == CV_16U ? rendering.words : rendering.numbers;
@@ -92,7 +97,8 @@ void PutOnWhite(cv::Mat& picture, const cv::Mat1b& alphas, bool premultiplied) {
 cv::Mat ShownBands(const Raster& raster, const std::vector<int>& bands) {
   std::vector<int> channels;  // of each band
   for (int channel = 0; channel < raster.samples.channels(); ++channel) {
-    if (channel != raster.alpha) channels.push_back(raster.is_bgr && channel < 3 ? 2 - channel : channel);
+    if (channel != AlphaChannel(raster, bands))
+      channels.push_back(raster.is_bgr && channel < 3 ? 2 - channel : channel);
   }
   std::vector<int> chosen = bands;
   if (chosen.empty()) chosen = channels.size() >= 3 ? std::vector{1, 2, 3} : std::vector{1};
@@ -124,7 +130,7 @@ void TurnUpright(cv::Mat& image, int orientation) {
 Rendered Render(Raster raster, const Rendering& rendering) {
   cv::Mat picture = ShownBands(raster, rendering.bands);
   const ValueRange range = RangeFor(raster, picture, rendering);
-  const cv::Mat1b alpha = raster.alpha < 0 ? cv::Mat1b() : AlphaOf(raster, range);
+  const cv::Mat1b alpha = AlphaChannel(raster, rendering.bands) < 0 ? cv::Mat1b() : AlphaOf(raster, range);
   raster.samples.release();
   // A profile describes colours, and not bands that were picked or values that were stretched.
   const bool has_colours = rendering.bands.empty() && range.low == 0;

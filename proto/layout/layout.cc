@@ -1,5 +1,6 @@
 #include "proto/layout/layout.h"
 
+#include <absl/strings/match.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -22,9 +23,8 @@ std::set<std::string> FolderNames(const Census& folder) {
 Layout::Layout(const Census& census, LayoutOptions options) : census_(census), options_(std::move(options)) {
   options_.is_plain ? DescendPlainly() : Descend();
   const Census& start = *census_.Find(trail_.back());
-  if (!split_ && !options_.is_plain) {
+  if (!options_.is_plain) {
     for (const auto& [name, folder] : start.folders) FindSplitsUnder(trail_.back() + name + "/", folder);
-    splits_are_in_classes_ = split_.has_value();
   }
   if (split_ || options_.split.empty()) return;
   // Name the splits that there are, or else the folders.
@@ -66,16 +66,49 @@ bool Layout::IsKnown(const std::string& name) const {
   return options_.known_classes.contains(ClassKey(name));
 }
 
-std::optional<std::string> Layout::WrapperIn(const std::string& path, const Census& folder) {
-  std::set<std::string> names = PictureFolders(folder);
-  // Masks lie beside a folder that is just called "images".
-  if (std::ranges::count_if(names, IsAnnotationsName) + 1 == std::ssize(names) &&
-      std::ranges::any_of(names, IsGenericName)) {
-    for (const std::string& name : names) {
-      if (IsAnnotationsName(name)) masks_.insert(path + name + "/");
-    }
-    std::erase_if(names, IsAnnotationsName);
+// Whether it is a data set in itself, with splits or classes, perhaps below wrapping folders.
+bool Layout::HoldsClasses(const Census& folder) const {
+  const std::set<std::string> names = PictureFolders(folder);
+  if (folder.own.pictures > 1) return false;
+  return names.size() == 1 ? HoldsClasses(folder.folders.at(*names.begin())) : names.size() > 1;
+}
+
+// The folders of pictures, but for those that only accompany the data. It leaves those out.
+std::set<std::string> Layout::WithoutAsides(const std::string& path, const Census& folder) {
+  const std::set<std::string> names = PictureFolders(folder);
+  const auto leave_out = [&](const auto& is_aside) {
+    std::set<std::string> kept;
+    for (const std::string& name : names)
+      is_aside(name) ? static_cast<void>(asides_.insert(path + name + "/"))
+                     : static_cast<void>(kept.insert(name));
+    return kept;
+  };
+  for (const auto& [name, inner] : folder.folders) {
+    if (!names.contains(name)) continue;
+    const std::set<std::string> within = PictureFolders(inner);
+    // Uploads to Kaggle often hold the whole data set once more, in a folder beside the classes.
+    const auto is_repeated = [&](const std::string& other) {
+      return other == name || within.contains(other);
+    };
+    if (within.size() > 1 && within.size() + 1 == names.size() && !within.contains(name) &&
+        std::ranges::all_of(names, is_repeated))
+      return leave_out([&](const std::string& other) { return other == name; });
+
+    const bool holds_classes = path == trail_.back() && HoldsClasses(inner);
+    const auto accompanies = [&](const std::string& other) {
+      if (other == name || IsKnown(other)) return false;
+      if (IsMasksName(other)) return IsGenericName(name) || (holds_classes && other.ends_with('s'));
+      const bool is_small = 10 * folder.folders.at(other).all.pictures <= inner.all.pictures;
+      return holds_classes && is_small &&
+             (IsIllustrationsName(other) || absl::EqualsIgnoreCase(other, "test"));
+    };
+    if (std::ranges::count_if(names, accompanies) + 1 == std::ssize(names)) return leave_out(accompanies);
   }
+  return names;
+}
+
+std::optional<std::string> Layout::WrapperIn(const std::string& path, const Census& folder) {
+  const std::set<std::string> names = WithoutAsides(path, folder);
   if (names.size() != 1) return std::nullopt;
   const std::string& name = *names.begin();
   const Census& inner = folder.folders.at(name);
@@ -123,10 +156,25 @@ void Layout::Descend() {
   }
 }
 
+// Within a class, whose own pictures show that its folders are no splits.
 void Layout::FindSplitsUnder(const std::string& path, const Census& folder) {
-  if (const std::optional<SplitChoice> choice = HasPictures(folder) ? SplitsIn(folder) : std::nullopt)
-    return Keep(path, *choice);
+  if (!Holds(path) || !HasPictures(folder)) return;
+  const bool may_have_splits = (!split_ || splits_are_in_classes_) && folder.own.pictures == 0;
+  if (const std::optional<SplitChoice> choice = may_have_splits ? SplitsIn(folder) : std::nullopt) {
+    Keep(path, *choice);
+    splits_are_in_classes_ = true;
+  } else {
+    WithoutAsides(path, folder);
+  }
   for (const auto& [name, inner] : folder.folders) FindSplitsUnder(path + name + "/", inner);
+}
+
+std::vector<std::string> Layout::ClassFolders() const {
+  std::vector<std::string> names;
+  for (const std::string& name : PictureFolders(*census_.Find(trail_.back()))) {
+    if (Holds(trail_.back() + name + "/")) names.push_back(name);
+  }
+  return names;
 }
 
 bool Layout::Holds(std::string_view path) const {
@@ -135,7 +183,7 @@ bool Layout::Holds(std::string_view path) const {
     const auto kept = kept_in_.find(folder);
     if (kept != kept_in_.end() && end < path.size() && !path.substr(end).starts_with(kept->second))
       return false;
-    if (masks_.contains(folder)) return false;
+    if (asides_.contains(folder)) return false;
     end = path.find('/', end) + 1;
     if (end == 0) break;
   }
@@ -153,18 +201,15 @@ std::string_view Layout::ClassOf(std::string_view path) const {
 std::string Layout::SplitsInWords(std::string_view source) const {
   std::string words = SplitInWords(split_, source);
   if (splits_are_in_classes_) words = "in each class that has splits, " + words;
-  if (!masks_.empty())
-    words += fmt::format("; left out as masks: {}", SomeOf({masks_.begin(), masks_.end()}));
+  if (!asides_.empty())
+    words += fmt::format("; also left out, as masks, illustrations or a second copy: {}",
+                         SomeOf({asides_.begin(), asides_.end()}));
   return words;
 }
 
 std::string Layout::ClassesInWords() const {
   const Census& start = *census_.Find(trail_.back());
-  std::vector<std::string> names;
-  for (const auto& [name, folder] : start.folders) {
-    if (folder.all.pictures + folder.all.unknowns > 0 && Holds(trail_.back() + name + "/"))
-      names.push_back(name);
-  }
+  const std::vector<std::string> names = ClassFolders();
   const std::string place = trail_.size() > 1 ? fmt::format(" in '{}'", trail_.back()) : "";
   std::string words = fmt::format("the images{} are one class", place);
   if (!names.empty()) {
@@ -173,7 +218,7 @@ std::string Layout::ClassesInWords() const {
   }
   if (options_.is_plain) return words;
   const Layout plain(census_, {.is_plain = true, .is_archive = options_.is_archive});
-  const bool differs = splits_are_in_classes_ || !masks_.empty() ||
+  const bool differs = splits_are_in_classes_ || !asides_.empty() ||
                        (options_.split.empty() && plain.trail_ != trail_ && !names.empty());
   return differs ? words + " (--layout plain takes the first level of folders)" : words;
 }
@@ -187,6 +232,16 @@ std::vector<std::string> Layout::Warnings() const {
       if (folder.all.files == 0 && Holds(path + name + "/"))
         warnings.push_back(fmt::format("the class folder '{}{}/' is empty", path, name));
     }
+  }
+  // One class that is all folders, beside others that are mostly pictures, may be the real data set.
+  const std::vector<std::string> classes = ClassFolders();
+  for (const std::string& name : classes) {
+    const Census& folder = *census_.Find(trail_.back() + name + "/");
+    const bool dwarfs_the_rest = 10 * folder.all.pictures >= 9 * census_.Find(trail_.back())->all.pictures;
+    if (classes.size() > 1 && !splits_are_in_classes_ && dwarfs_the_rest && HoldsClasses(folder))
+      warnings.push_back(
+          fmt::format("'{}{}/' is taken as one class; if its folders are the classes, give it as the source",
+                      trail_.back(), name));
   }
   return warnings;
 }

@@ -35,6 +35,8 @@ class Layout {
   const std::vector<std::string>& trail() const { return trail_; }
   const std::optional<SplitChoice>& split() const { return split_; }
   const Census& census() const { return census_; }
+  // The class folders that hold pictures.
+  std::vector<std::string> ClassFolders() const;
   bool is_plain() const { return options_.is_plain; }
 
   // The two halves of the line that says how the source was read, which is not wire text.
@@ -48,6 +50,8 @@ class Layout {
   std::set<std::string> PictureFolders(const Census& folder) const;
   std::optional<SplitChoice> SplitsIn(const Census& folder) const;
   void Keep(const std::string& folder, const SplitChoice& choice);
+  std::set<std::string> WithoutAsides(const std::string& path, const Census& folder);
+  bool HoldsClasses(const Census& folder) const;
   std::optional<std::string> WrapperIn(const std::string& path, const Census& folder);
   bool IsKnown(const std::string& name) const;
   void DescendPlainly();
@@ -61,8 +65,8 @@ class Layout {
   std::optional<SplitChoice> split_;
   bool splits_are_in_classes_ = false;
   std::map<std::string, std::string, std::less<>>
-      kept_in_;                               // by the folder that holds splits, the one to use
-  std::set<std::string, std::less<>> masks_;  // folders that are left out
+      kept_in_;                                // by the folder that holds splits, the one to use
+  std::set<std::string, std::less<>> asides_;  // folders that are left out and are no splits, such as masks
 };
 
 }  // namespace hack

@@ -36,6 +36,12 @@ bool IsGenericWord(std::string_view word) {
                  "set split files ");
 }
 
+bool IsAnnotationsWord(std::string_view word) {
+  return IsAmong(word,
+                 " annotation annotations label labels mask masks segmentation segmentations truth "
+                 "groundtruth gt xmls ");
+}
+
 SplitRole RoleOf(std::string_view word) {
   if (IsAmong(word, " train training trainset trainval ")) return SplitRole::kTrain;
   if (IsAmong(word, " val valid validation validate valset eval evaluation ")) return SplitRole::kValidation;
@@ -48,7 +54,8 @@ bool IsLitter(std::string_view path) {
   const auto names = absl::StrSplit(path, '/');
   return std::any_of(names.begin(), names.end(), [](std::string_view name) {
     return name == ".DS_Store" || name.starts_with("._") || name == "__MACOSX" ||
-           name == ".ipynb_checkpoints" || absl::EqualsIgnoreCase(name, "Thumbs.db");
+           name == ".ipynb_checkpoints" || name == ".git" || name == ".thumbnails" || name == "@eaDir" ||
+           absl::EqualsIgnoreCase(name, "Thumbs.db");
   });
 }
 
@@ -111,11 +118,20 @@ bool IsGenericName(std::string_view name) {
 }
 
 bool IsAnnotationsName(std::string_view name) {
-  return std::ranges::any_of(WordsOf(name), [](const std::string& word) {
-    return IsAmong(word,
-                   " annotation annotations label labels mask masks segmentation segmentations truth "
-                   "groundtruth gt xmls ");
-  });
+  return std::ranges::any_of(WordsOf(name), IsAnnotationsWord);
+}
+
+bool IsMasksName(std::string_view name) {
+  return IsAnnotationsName(name) && std::ranges::all_of(WordsOf(name), [](const std::string& word) {
+           return IsAnnotationsWord(word) || IsGenericWord(word) ||
+                  IsAmong(word, " ground class object semantic instance binary ");
+         });
+}
+
+bool IsIllustrationsName(std::string_view name) {
+  return name.starts_with('.') ||
+         IsAmong(absl::AsciiStrToLower(name),
+                 " assets doc docs figures figs media preview previews sample samples example examples ");
 }
 
 }  // namespace hack

@@ -40,7 +40,11 @@ SplitRole RoleIn(std::string_view path);
 
 // Such as "images" or "JPEGImages", which tells nothing of what they show.
 bool IsGenericName(std::string_view name);
-// Such as "masks", "labels" or "ground_truth".
+// It has a word such as "masks" or "labels".
 bool IsAnnotationsName(std::string_view name);
+// It says no more than that, as "ground_truth" does and "no_mask" does not.
+bool IsMasksName(std::string_view name);
+// Such as "assets" or "docs", which a download has beside its data.
+bool IsIllustrationsName(std::string_view name);
 
 }  // namespace hack

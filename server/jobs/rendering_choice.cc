@@ -39,6 +39,17 @@ std::optional<ValueRange> RangeOfKind(bool words, std::span<const Glimpse> sampl
         fmt::format("{} of {} such images that were sampled reach far outside that range, and are clipped",
                     beyond, extents.size()));
   }
+  const auto flattened = std::ranges::count_if(extents, [&](const SensorExtent& extent) {
+    return extent.high > extent.low && 32 * (extent.high - extent.low) < range.high - range.low;
+  });
+  if (4 * flattened >= std::ssize(extents)) {
+    log.Write(
+        Severity::kWarning,
+        fmt::format(
+            "{} of {} such images that were sampled use very little of that range, and will look blank; "
+            "rank each kind of sensor apart, or give --range",
+            flattened, extents.size()));
+  }
   return range;
 }
 
@@ -52,6 +63,11 @@ Rendering ChooseRendering(const JobOptions& options, std::span<const Glimpse> sa
     log.Write(Severity::kNotice,
               fmt::format("of images with {} bands, using {}; --bands picks others", odd->bands,
                           odd->bands == 2 ? "the first" : "1, 2 and 3 as red, green and blue"));
+  }
+  if (options.bands.empty() && std::ranges::any_of(sample, &Glimpse::alpha_may_be_band)) {
+    log.Write(Severity::kWarning,
+              "some TIFF files call their fourth band transparency, and are put on white by it; if it is a "
+              "sensor's, such as infrared, give --bands 1,2,3");
   }
   if (std::ranges::any_of(sample, &Glimpse::has_more_pages))
     log.Write(Severity::kNotice, "of files with several pages or frames, the first is used");

@@ -16,6 +16,7 @@ struct Glimpse {
   int bands = 0;
   bool is_deep = false;  // it has more than 8 bits a sample
   bool has_more_pages = false;
+  bool alpha_may_be_band = false;
   std::optional<SensorExtent> extent;
 };
 

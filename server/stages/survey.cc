@@ -25,6 +25,7 @@ void PutGlimpse(const Glimpse& glimpse, Numbers& numbers) {
   put("bands", glimpse.bands);
   put("deep", glimpse.is_deep);
   put("pages", glimpse.has_more_pages);
+  put("alpha", glimpse.alpha_may_be_band);
   if (!glimpse.extent) return;
   put("words", glimpse.extent->is_words);
   put("low", glimpse.extent->low);
@@ -38,8 +39,9 @@ std::vector<Glimpse> GlimpsesIn(const Numbers& numbers, const std::vector<Stored
     const auto name = [&](std::string_view field) { return fmt::format("{}.{}", file.id, field); };
     const auto get = [&](std::string_view field) { return numbers.at(name(field)); };
     if (!numbers.contains(name("grey"))) continue;
-    Glimpse& glimpse = glimpses.emplace_back(Glimpse{
-        file.id, get("grey") != 0, static_cast<int>(get("bands")), get("deep") != 0, get("pages") != 0});
+    Glimpse& glimpse =
+        glimpses.emplace_back(Glimpse{file.id, get("grey") != 0, static_cast<int>(get("bands")),
+                                      get("deep") != 0, get("pages") != 0, get("alpha") != 0});
     if (numbers.contains(name("low")))
       glimpse.extent = {get("words") != 0, get("low"), get("high"), get("widened") != 0};
   }
@@ -71,7 +73,8 @@ Glimpse GlimpseOf(const SentFile& file, const std::vector<int>& bands) {
   Glimpse glimpse{.file_id = file.id,
                   .bands = static_cast<int>(header.bands),
                   .is_deep = header.sample_bytes > 1,
-                  .has_more_pages = header.has_more_pages};
+                  .has_more_pages = header.has_more_pages,
+                  .alpha_may_be_band = header.alpha_may_be_band};
   if (glimpse.is_deep) glimpse.extent = MeasureExtent(file.content, header, bands);
   if (std::cmp_greater(std::max(header.width, header.height), kSmallSide)) return glimpse;
   Rendering own{.bands = bands};  // its colours show in any range that holds its values

@@ -57,6 +57,19 @@ TEST(Archive, ClassesAndSplitsAreAsInAFolder) {
   EXPECT_THAT(ReadAll(split, {.split = "test"}), ElementsAre("set/test/cats/a|cats|x"));
 }
 
+TEST(Archive, AFolderOfPlainTarFilesKeepsItsClasses) {
+  const Scratch root;
+  for (const char* folder : {"one", "each", "shards"}) fs::create_directory(root / folder);
+  WriteArchive(root / "one/photos.tar", {{"hat/1.jpg", "x"}, {"shoe/2.jpg", "y"}});
+  EXPECT_THAT(ReadAll(root / "one"), ElementsAre("hat/1.jpg|hat|x", "shoe/2.jpg|shoe|y"));
+  for (const char* name :
+       {"each/n01440764.tar", "each/n01443537.tar", "shards/part-0007.tar", "shards/part-0018.tar"})
+    WriteArchive(root / name, {{"1.jpg", "x"}});
+  EXPECT_THAT(ReadAll(root / "each"),
+              ElementsAre("n01440764.tar/1.jpg|n01440764|x", "n01443537.tar/1.jpg|n01443537|x"));
+  EXPECT_THAT(ReadAll(root / "shards"), ElementsAre("part-0007.tar/1.jpg||x", "part-0018.tar/1.jpg||x"));
+}
+
 TEST(Archive, LinksLeadToItsOwnFilesOnlyAndALaterEntryWins) {
   const Scratch root;
   WriteFile(root / "secret", "no");

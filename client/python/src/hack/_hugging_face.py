@@ -95,6 +95,8 @@ def name_of(dataset: Any) -> str | None:
 def choose_split(splits: Mapping[Any, Any], reading: Reading) -> str:
     names = [str(name) for name in splits]
     chosen = reading.choices.split or (names[0] if len(names) == 1 else "train")
+    if chosen in ("val", "valid") and chosen not in names and "validation" in names:
+        chosen = "validation"
     if chosen not in names:
         raise InvalidInput(f"the data set has no split '{chosen}'; split= picks one of {listed(names)}")
     warn_of_other_splits(reading, "the data set", [name for name in names if name != chosen])
