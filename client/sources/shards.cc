@@ -17,11 +17,11 @@ std::string SplitOfShard(std::string_view path) {
     if (ParseSplitName(folder).role != SplitRole::kNone) return std::string(folder);
   }
   const std::string_view name = BaseName(path);
+  const auto starts_number = [&](std::size_t at) {
+    return (name[at] == '-' || name[at] == '_') && at + 1 < name.size() && absl::ascii_isdigit(name[at + 1]);
+  };
   std::size_t end = 0;
-  while (end < name.size() && name[end] != '.' &&
-         !((name[end] == '-' || name[end] == '_') && end + 1 < name.size() &&
-           absl::ascii_isdigit(name[end + 1])))
-    ++end;
+  while (end < name.size() && name[end] != '.' && !starts_number(end)) ++end;
   return std::string(name.substr(0, end));
 }
 

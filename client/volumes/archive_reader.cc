@@ -148,8 +148,8 @@ void ArchiveReader::Count(double& total, std::int64_t bytes) const {
 
 bool IsArchive(std::string_view head) {
   constexpr std::size_t kTarMark = 257;
-  constexpr std::array<std::string_view, 6> kMarks{"PK\3\4", "PK\5\6", "\x1F\x8B", "\3757zXZ", "BZh",
-                                                   "\x28\xB5\x2F\xFD"};
+  constexpr std::array<std::string_view, 6> kMarks{"PK\3\4",   "PK\5\6", "\x1F\x8B",
+                                                   "\3757zXZ", "BZh",    "\x28\xB5\x2F\xFD"};
   return std::ranges::any_of(kMarks, [&](std::string_view mark) { return head.starts_with(mark); }) ||
          (head.size() > kTarMark && head.substr(kTarMark).starts_with("ustar"));
 }

@@ -44,7 +44,7 @@ Raster DecodeAvif(const Encoded& image) {
     if (result != AVIF_RESULT_OK) throw Undecodable("AVIF", avifResultToString(result));
   };
   decoder->strictFlags = AVIF_STRICT_DISABLED;
-  require(avifDecoderSetIOMemory(decoder.get(), BytesOf(image.file), image.file.size()));
+  require(avifDecoderSetIOMemory(decoder.get(), FirstByteOf(image.file), image.file.size()));
   require(avifDecoderParse(decoder.get()));
   const avifImage& frame = *decoder->image;
   if (std::uint64_t{frame.width} * frame.height > image.header.pixels()) throw Undecodable("AVIF");

@@ -24,7 +24,7 @@ auto Owned(Handle* handle, Result (*release)(Handle*)) {
   return std::unique_ptr<Handle, Result (*)(Handle*)>(handle, release);
 }
 
-inline const std::uint8_t* BytesOf(std::string_view file) {
+inline const std::uint8_t* FirstByteOf(std::string_view file) {
   return reinterpret_cast<const std::uint8_t*>(file.data());
 }
 

@@ -146,7 +146,7 @@ cv::Mat3b ColoursOfInks(const cv::Mat4b& inks, std::string_view profile) {
       continue;
     }
     for (int x = 0; x < inks.cols; ++x) {
-      const cv::Vec4b ink = inks(y, x);
+      const cv::Vec4b& ink = inks(y, x);
       for (int band = 0; band < 3; ++band) colours(y, x)[2 - band] = (255 - ink[band]) * (255 - ink[3]) / 255;
     }
   }

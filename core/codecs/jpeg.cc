@@ -84,7 +84,7 @@ cv::Mat DecodeWithTurbo(std::string_view file, const JpegFacts& facts, bool chec
     throw Undecodable("JPEG", tj3GetErrorStr(decoder.get()));
   };
   tj3Set(decoder.get(), TJPARAM_STOPONWARNING, checks_only ? 1 : 0);
-  require(tj3DecompressHeader(decoder.get(), BytesOf(file), file.size()));
+  require(tj3DecompressHeader(decoder.get(), FirstByteOf(file), file.size()));
   const tjscalingfactor scale{1, checks_only && !facts.IsLossless() ? 8 : 1};
   require(tj3SetScalingFactor(decoder.get(), scale));
   const int width = tj3Get(decoder.get(), TJPARAM_JPEGWIDTH);
@@ -98,13 +98,13 @@ cv::Mat DecodeWithTurbo(std::string_view file, const JpegFacts& facts, bool chec
   cv::Mat samples = cv::Mat::zeros(TJSCALED(height, scale), TJSCALED(width, scale),
                                    CV_MAKETYPE(bits > 8 ? CV_16U : CV_8U, tjPixelSize[format]));
   if (bits <= 8) {
-    require(tj3Decompress8(decoder.get(), BytesOf(file), file.size(), samples.ptr(), 0, format));
+    require(tj3Decompress8(decoder.get(), FirstByteOf(file), file.size(), samples.ptr(), 0, format));
   } else if (bits <= 12) {
-    require(
-        tj3Decompress12(decoder.get(), BytesOf(file), file.size(), samples.ptr<std::int16_t>(), 0, format));
+    require(tj3Decompress12(decoder.get(), FirstByteOf(file), file.size(), samples.ptr<std::int16_t>(), 0,
+                            format));
   } else {
-    require(
-        tj3Decompress16(decoder.get(), BytesOf(file), file.size(), samples.ptr<std::uint16_t>(), 0, format));
+    require(tj3Decompress16(decoder.get(), FirstByteOf(file), file.size(), samples.ptr<std::uint16_t>(), 0,
+                            format));
   }
   return samples;
 }

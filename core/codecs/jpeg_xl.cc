@@ -13,7 +13,7 @@ class JxlReader {
   JxlReader(std::string_view file, int events) : decoder_(JxlDecoderCreate(nullptr), JxlDecoderDestroy) {
     if (!decoder_) throw std::bad_alloc();
     Require(JxlDecoderSubscribeEvents(get(), JXL_DEC_BASIC_INFO | events));
-    Require(JxlDecoderSetInput(get(), BytesOf(file), file.size()));
+    Require(JxlDecoderSetInput(get(), FirstByteOf(file), file.size()));
     JxlDecoderCloseInput(get());
     GoOnTo(JXL_DEC_BASIC_INFO);
     Require(JxlDecoderGetBasicInfo(get(), &info_));
@@ -34,7 +34,7 @@ class JxlReader {
 
   // Of the samples that it will give.
   std::string Profile() const {
-    JxlColorEncoding points{};
+    JxlColorEncoding points{};  // NOLINT(bugprone-invalid-enum-default-initialization): libjxl fills it
     if (JxlDecoderGetColorAsEncodedProfile(get(), JXL_COLOR_PROFILE_TARGET_DATA, &points) ==
             JXL_DEC_SUCCESS &&
         points.color_space == JXL_COLOR_SPACE_RGB && points.primaries != JXL_PRIMARIES_CUSTOM &&
@@ -51,7 +51,7 @@ class JxlReader {
 
  private:
   std::unique_ptr<JxlDecoder, void (*)(JxlDecoder*)> decoder_;
-  JxlBasicInfo info_{};
+  JxlBasicInfo info_{.orientation = JXL_ORIENT_IDENTITY};
 };
 
 }  // namespace

@@ -57,7 +57,7 @@ PnmFacts WalkPnm(std::string_view file) {
 Raster DecodeWithOpenCv(std::string_view file, std::string_view format, int flags) {
   std::vector<int> types;
   std::vector<cv::Mat> metadata;
-  Raster raster{.samples = cv::imdecodeWithMetadata({BytesOf(file), static_cast<int>(file.size())}, types,
+  Raster raster{.samples = cv::imdecodeWithMetadata({FirstByteOf(file), static_cast<int>(file.size())}, types,
                                                     metadata, flags)};
   if (raster.samples.empty()) throw Undecodable(format);
   const int channels = raster.samples.channels();

@@ -28,8 +28,8 @@ std::size_t IndexOf(std::string_view name, std::span<const std::string_view> cho
 
 void CheckRendering(const Rendering& rendering) {
   for (const std::optional<ValueRange>& range : {rendering.words, rendering.numbers}) {
-    if (range && !(range->low < range->high && std::isfinite(range->high - range->low) &&
-                   std::isfinite(1e5 / (range->high - range->low))))
+    const double span = range ? range->high - range->low : 1;
+    if (span <= 0 || !std::isfinite(span) || !std::isfinite(UINT16_MAX / span))
       throw Error(ErrorCode::kInvalid, "a range is a lower number and a higher one, such as --range 0,4095");
   }
   const std::size_t count = rendering.bands.size();

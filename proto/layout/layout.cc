@@ -75,7 +75,7 @@ bool Layout::HoldsClasses(const Census& folder) const {
 
 // The folders of pictures, but for those that only accompany the data. It leaves those out.
 std::set<std::string> Layout::WithoutAsides(const std::string& path, const Census& folder) {
-  const std::set<std::string> names = PictureFolders(folder);
+  std::set<std::string> names = PictureFolders(folder);
   const auto leave_out = [&](const auto& is_aside) {
     std::set<std::string> kept;
     for (const std::string& name : names)
@@ -148,7 +148,7 @@ void Layout::Descend() {
     } else if (next = WrapperIn(path, *folder); !next) {
       return;
     } else if (!split_ ||
-               !(IsGenericName(*next) || ParseSplitName(*next).role == ParseSplitName(split_->chosen).role)) {
+               (!IsGenericName(*next) && ParseSplitName(*next).role != ParseSplitName(split_->chosen).role)) {
       loose_class_ = *next;
     }
     trail_.push_back(path + *next + "/");

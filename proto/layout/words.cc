@@ -51,8 +51,8 @@ SplitRole RoleOf(std::string_view word) {
 }  // namespace
 
 bool IsLitter(std::string_view path) {
-  const auto names = absl::StrSplit(path, '/');
-  return std::any_of(names.begin(), names.end(), [](std::string_view name) {
+  const std::vector<std::string_view> names = absl::StrSplit(path, '/');
+  return std::ranges::any_of(names, [](std::string_view name) {
     return name == ".DS_Store" || name.starts_with("._") || name == "__MACOSX" ||
            name == ".ipynb_checkpoints" || name == ".git" || name == ".thumbnails" || name == "@eaDir" ||
            absl::EqualsIgnoreCase(name, "Thumbs.db");

@@ -1,6 +1,7 @@
 """The oldest release's data folder, in format 1, when its migration is killed or finds the disk full."""
 
 import filecmp
+import re
 import shutil
 import signal
 import sqlite3
@@ -91,6 +92,35 @@ def test_a_migration_that_is_killed_half_way_starts_again(tmp_path):
         assert_unfinished_work_ends(daemon, RELEASE)
     assert format_of(data, tmp_path) > 1
     assert_sound("hackd", "verify", data)
+
+
+def test_only_the_features_that_the_release_misread_are_made_again(tmp_path):
+    data = old_folder(tmp_path, ballast=False)
+    with closing(sqlite3.connect(data / "hack.db")) as store, store:
+        # Two files get a third's features, which are whole by their checksum.
+        cached = (
+            "FROM features JOIN files ON files.id = file_id WHERE project = 'default' AND preprocessing = 'grey-28-v1'"
+        )
+        third, *misread = [
+            row[0]
+            for row in store.execute(
+                f"SELECT min(features.id) {cached} AND data IS NOT NULL GROUP BY input_hash ORDER BY 1 LIMIT 3"
+            )
+        ]
+        columns = "input_hash, checksum, signature, code, data"
+        for each in misread:
+            store.execute(
+                f"UPDATE features SET ({columns}) = (SELECT {columns} FROM features WHERE id = ?) WHERE id = ?",
+                (third, each),
+            )
+    rankings, made = [], []
+    for folder in (data, old_folder(tmp_path / "sound", ballast=False)):
+        with Daemon(folder.parent, *ONE_THREAD, data=folder, env=OFFLINE) as daemon, daemon.client() as client:
+            job = client.start("photos", name="again", epochs=2)
+            rankings.append(job.wait(progress=False).ranking())
+            made.append(int(re.search(r"features: (\d+) new files", daemon.hackctl("job", "logs", job.id).stdout)[1]))
+    assert rankings[0] == rankings[1]
+    assert made[0] == made[1] + len(misread) < len(rankings[0]) / 10
 
 
 class SmallDisk:

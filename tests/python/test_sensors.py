@@ -220,6 +220,22 @@ def test_given_bands_rank_a_data_set_as_its_twins(bands, sensor, rank, cubes, ha
     assert_survives_export(hackctl, attempt, ranked, folder)
 
 
+def test_a_fourth_band_that_its_writer_called_alpha_is_pointed_out_and_can_be_picked(rank, cubes, tmp_path):
+    (folder := tmp_path / "cubes/frames").mkdir(parents=True)
+    for number, cube in enumerate(cubes[..., :4]):
+        tifffile.imwrite(
+            folder / f"{number}.tif", np.uint16(cube) * 257, photometric="rgb", extrasamples=["unassalpha"]
+        )
+    assert "give --bands 1,2,3" in rank(folder, "--encoder", "lenet").notices
+    twins = rank(save(tmp_path / "frames", cubes[..., [3, 2, 1]]), "--encoder", "lenet")
+    assert rank(folder, "--bands", "4,3,2", "--encoder", "lenet").ranks_as(twins)
+
+
+def test_a_range_that_flattens_many_frames_is_pointed_out(rank, levels, tmp_path):
+    frames = [np.float32(frame) * (1e6 if number % 2 else 1) for number, frame in enumerate(levels)]
+    assert "use very little of that range" in rank(save(tmp_path / "frames", frames)).notices
+
+
 def test_the_range_is_chosen_from_the_given_band_alone(rank, cubes, tmp_path):
     sensor = SENSORS["thermal-words"]
     frames = np.uint16(cubes) * 257
