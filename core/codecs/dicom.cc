@@ -17,6 +17,8 @@
 #include <dcmtk/dcmjpls/djdecode.h>
 #include <dcmtk/oflog/oflog.h>
 
+#include <algorithm>
+#include <array>
 #include <filesystem>
 #include <format>
 #include <mutex>
@@ -43,6 +45,17 @@ void StartDcmtk() {
   });
 }
 
+constexpr std::uint32_t kMostInflated = 1 << 30;
+
+// DCMTK allocates as much as a value says that it has, unless it can put loading it off. This offers that,
+// and never loads, so a value that is longer than its file could hold is found out by skipping it.
+class NeverLoaded : public DcmInputStreamFactory {
+ public:
+  DcmInputStream* create() const override { return nullptr; }
+  DcmInputStreamFactory* clone() const override { return new NeverLoaded; }
+  DcmInputStreamFactoryType ident() const override { return DFT_DcmInputTempFileStreamFactory; }
+};
+
 // DCMTK recurses into nested sequences, and inflates, without a bound. This runs dry before either does harm.
 class BoundedStream : public DcmInputBufferStream {
  public:
@@ -51,9 +64,10 @@ class BoundedStream : public DcmInputBufferStream {
     setEos();
   }
 
+  DcmInputStreamFactory* newFactory() const override { return new NeverLoaded; }
+
   offile_off_t avail() override {
     constexpr std::ptrdiff_t kMostStack = 128 << 10;
-    constexpr offile_off_t kMostInflated = 1 << 30;
     is_spent_ |= stack_start_ - static_cast<const char*>(__builtin_frame_address(0)) > kMostStack ||
                  tell() > kMostInflated;
     return is_spent_ ? 0 : DcmInputBufferStream::avail();
@@ -70,8 +84,11 @@ class DicomFile {
   explicit DicomFile(std::string_view file, const DcmTagKey& end = DCM_UndefinedTagKey) {
     StartDcmtk();
     BoundedStream stream(file);
+    constexpr std::size_t kBestDeflation = 1032;
+    const auto longest_value =
+        static_cast<Uint32>(std::min<std::size_t>(kBestDeflation * file.size(), kMostInflated));
     file_.transferInit();
-    const OFCondition status = file_.readUntilTag(stream, EXS_Unknown, EGL_noChange, DCM_MaxReadLength, end);
+    const OFCondition status = file_.readUntilTag(stream, EXS_Unknown, EGL_noChange, longest_value, end);
     file_.transferEnd();
     if (status == EC_UnsupportedEncoding) throw Unsupported("DICOM", "a private transfer syntax");
     if (status.bad()) throw Undecodable("DICOM", status.text());

@@ -24,10 +24,12 @@ PngFacts WalkPng(std::string_view file) {
   const bool grey = reader.Number(25, 1) == 0;
   PngFacts facts{
       {.width = reader.Number(16, 4), .height = reader.Number(20, 4), .sample_bytes = bits > 8 ? 2U : 1U}};
-  for (std::uint64_t chunk = 8; reader.Text(chunk + 4, 4) != "IEND"; chunk += 12 + reader.Number(chunk, 4)) {
+  std::uint64_t chunk = 8;
+  for (; reader.Text(chunk + 4, 4) != "IEND"; chunk += 12 + reader.Number(chunk, 4)) {
     if (!grey || bits == 0 || reader.Text(chunk + 4, 4) != "tRNS") continue;
     facts.transparent_grey = reader.Number(chunk + 8, 2) * (bits < 8 ? 255 / ((1 << bits) - 1) : 1);
   }
+  reader.Text(chunk + 8, reader.Number(chunk, 4));  // OpenCV makes room for whatever length a chunk claims
   return facts;
 }
 

@@ -68,6 +68,12 @@ TEST(Imaging, EveryFormatIsRefusedWhenCutShort) {
   }
 }
 
+TEST(Imaging, APngWhoseLastChunkClaimsGigabytesIsRefusedByItsHeader) {
+  std::string png = Encode(Scene(), ".png");
+  png[png.rfind("IEND") - 4] = '\xFF';
+  EXPECT_THAT([&] { ReadImageHeader(png, kNoLimit); }, ThrowsError("truncated"));
+}
+
 TEST(Imaging, DataAfterTheEndOfAJpegIsIgnored) {
   const std::string jpeg = Encode(Scene(), ".jpg");
   EXPECT_EQ(Read(jpeg + "a phone's video \xFF\xC0"), Read(jpeg));

@@ -23,7 +23,9 @@ target_include_directories(hack_fuzz SYSTEM PRIVATE "${OPENJPEG_INCLUDE}")
 set_source_files_properties(${parsers} PROPERTIES COMPILE_OPTIONS
   "-fsanitize=address,undefined;-fno-sanitize-recover=undefined;-fsanitize-coverage=trace-pc,trace-cmp")
 target_compile_options(hack_fuzz PRIVATE -O1 -g1)
-target_link_options(hack_fuzz PRIVATE -fsanitize=address,undefined LINKER:--wrap=__sanitizer_cov_trace_pc)
+# A library is one unit, so it brings its own copy of the parsers along. The linker keeps the first.
+target_link_options(hack_fuzz PRIVATE
+  -fsanitize=address,undefined LINKER:--wrap=__sanitizer_cov_trace_pc LINKER:--allow-multiple-definition)
 target_link_libraries(hack_fuzz PRIVATE ${libraries} ${parsers_needs} ${HACK_LIBFUZZER})
 # Editors and clang-tidy should see each parser once, with its ordinary flags.
 set_target_properties(hack_fuzz PROPERTIES
