@@ -113,7 +113,9 @@ struct TiffBands {
 
   bool AreInks() const { return meaning == PHOTOMETRIC_SEPARATED && count >= 4; }
   bool AreValues() const { return meaning <= PHOTOMETRIC_RGB; }
-  bool AlphaMayBeBand() const { return alpha == 3 && count == 4 && !premultiplied && AreValues(); }
+  bool AlphaMayBeBand() const {
+    return meaning == PHOTOMETRIC_RGB && alpha == 3 && count == 4 && !premultiplied;
+  }
   bool ArePacked() const { return bits % 8 != 0; }
 
   // OpenCV's type for one sample as it is stored, or once it is unpacked. It has none for unsigned 32 bits.
