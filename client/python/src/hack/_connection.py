@@ -3,7 +3,6 @@
 import atexit
 import json
 import os
-import shutil
 import subprocess
 import threading
 import time
@@ -19,6 +18,7 @@ from google.protobuf.message import Message
 
 from hack._access import Access
 from hack._errors import Denied, Exhausted, HackError, InvalidInput, NotFound, Unavailable, Unsupported
+from hack._program import find_hackctl
 from hack._text import from_wire, to_wire
 from hack.v1 import daemon_service_pb2, dataset_service_pb2, job_service_pb2, model_service_pb2, scoring_service_pb2
 
@@ -67,11 +67,11 @@ os.register_at_fork(after_in_child=OPEN.clear)  # they are the parent's to close
 
 def start_private_daemon(environment: dict[str, str] | None = None) -> str:
     """Has hackctl start the daemon that its own commands share, and returns the address."""
-    if not shutil.which("hackctl"):
+    if not (hackctl := find_hackctl()):
         raise Unavailable(
             "name a daemon, as Client('HOST:PORT') or in HACK_SERVER, or put hackctl on PATH to start one"
         )
-    done = subprocess.run(["hackctl", "--json", "status"], capture_output=True, check=False, env=environment)
+    done = subprocess.run([hackctl, "--json", "status"], capture_output=True, check=False, env=environment)
     if done.returncode != 0:
         raise Unavailable(os.fsdecode(done.stderr).strip())
     return str(json.loads(done.stdout)["server"])

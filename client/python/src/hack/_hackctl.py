@@ -96,15 +96,15 @@ def flags_for(reading: Reading, labels: AnyPath | None, resources: ExitStack) ->
 
 
 def open_with_hackctl(
-    daemon: Connection, path: str, labels: AnyPath | None, reading: Reading, resources: ExitStack
+    hackctl: str, daemon: Connection, path: str, labels: AnyPath | None, reading: Reading, resources: ExitStack
 ) -> Source:
-    """Raises Unsupported if the hackctl on PATH is too old."""
+    """Raises Unsupported if that hackctl is too old."""
 
     def inputs() -> Iterator[Input]:
         yield from (part.input for part in parts)
 
     operand = f"./{path}" if path.startswith("-") else path
-    command = ["hackctl", "read", operand, *flags_for(reading, labels, resources)]
+    command = [hackctl, "read", operand, *flags_for(reading, labels, resources)]
     reader = Reader(command, daemon.hackctl_environment(), reading.progress, resources)
     parts = reader.parts()
     described = next(parts, SourcePart()).source

@@ -1,7 +1,6 @@
 """A path: which reader takes it."""
 
 import os
-import shutil
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +10,7 @@ from hack._errors import Denied, InvalidInput, NotFound, Unsupported
 from hack._folders import open_folder
 from hack._hackctl import open_with_hackctl
 from hack._inputs import one_input
+from hack._program import find_hackctl
 from hack._source import AnyPath, Choices, Reading, Source
 
 ELSEWHERE = ("s3://", "server:")
@@ -42,9 +42,9 @@ def open_path(
         if local.is_dir() and not os.access(local, os.R_OK):
             raise Denied(f"'{text}' cannot be read as a folder: Permission denied")
         text = f"./{text}" if text.startswith(ELSEWHERE) else text
-    if shutil.which("hackctl"):
+    if hackctl := find_hackctl():
         with suppress(Unsupported):
-            return open_with_hackctl(daemon, text, labels, reading, resources)
+            return open_with_hackctl(hackctl, daemon, text, labels, reading, resources)
     if may_be_one_image:
         return replace(one_image(daemon, path), advice=NEEDS_HACKCTL)
     if not local.is_dir() or labels is not None:
