@@ -6,6 +6,7 @@ PINS=$ROOT/deploy/pins
 declare -A NEEDS=(
   [cpu]="build.txt daemon.txt cpu.txt"
   [cuda]="build.txt daemon.txt cuda.txt"
+  [wheel]="build.txt daemon.txt cuda.txt wheel.txt"
   [hackctl]=build.txt
   [lint]=lint.txt
   [cluster]=cluster.txt
@@ -43,12 +44,14 @@ find_installer() {
   [[ -x $INSTALLER ]] || fetch_micromamba "$INSTALLER"
 }
 
-# needs_of SET: the packages that the project itself asks for.
+# needs_of SET: the packages that the project itself asks for. Of two lines for a package the later counts, and the line
+# -NAME drops it.
 needs_of() {
   local lists
   [[ -v NEEDS[$1] ]] || fail "there is no set of packages named '$1'; the sets are ${!NEEDS[*]}"
   read -ra lists <<<"${NEEDS[$1]}"
-  (cd "$PINS" && grep --no-filename --invert-match '^#' "${lists[@]}")
+  (cd "$PINS" && awk -F= '/^#/ { next } /^-/ { delete lines[substr($0, 2)]; next } { lines[$1] = $0 }
+    END { for (name in lines) print lines[name] }' "${lists[@]}")
 }
 
 is_from_pypi() { [[ $1 == client || $1 == cleanlab ]]; }
@@ -104,7 +107,7 @@ install_packages() {
 # pin_packages [SET...]: installs each set's needs afresh, and writes its full list from what came with them.
 pin_packages() {
   local set needs found trial=$TOOLS/pinning
-  (($#)) || set -- cpu cuda hackctl lint cluster store python client cleanlab
+  (($#)) || set -- cpu cuda wheel hackctl lint cluster store python client cleanlab
   for set; do
     needs=$(needs_of "$set")
     if is_from_pypi "$set"; then

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Builds the programs and the Python client. A variant is cpu, cuda, sanitize or hackctl.
+# Builds the programs and the Python client. A variant is cpu, cuda, wheel, sanitize or hackctl.
 
 build_folder() { if [[ $1 == cpu ]]; then echo "$ROOT/build"; else echo "$ROOT/build/$1"; fi; }
 

@@ -81,6 +81,14 @@ test_cluster() {
     "$CLIENT_PYTHON" -m pytest -ra -v "$tests" "${@:2}"
 }
 
+# test_wheel [PYTEST_ARGUMENT...]
+test_wheel() {
+  build_wheels
+  install_packages store
+  PYTHONPATH=$ROOT/client/python/src:$ROOT/tests/python:$ROOT/deploy/wheels \
+    phase "test the wheels" "$CLIENT_PYTHON" -m pytest -ra --durations=5 "$ROOT/tests/wheels" "$@"
+}
+
 # test_fuzz [SECONDS [PARSER...]]: corpora, logs and any input that fails stay in build/fuzz/.
 test_fuzz() {
   local fuzz=$ROOT/build/tests/bin/hack_fuzz parsers=("${@:2}") parser
@@ -109,7 +117,7 @@ run_tests() {
   case $variant:${1:-} in
     cpu: | sanitize:) test_everything "$variant" ;;
     cuda: | *:core | *:server | *:client | *:e2e) test_cpp "$variant" "${1:-}" ;;
-    cpu:parity | cpu:paper | cpu:fuzz | cpu:cluster | cpu:valgrind) "test_$1" "${@:2}" ;;
+    cpu:parity | cpu:paper | cpu:fuzz | cpu:cluster | cpu:valgrind | cpu:wheel) "test_$1" "${@:2}" ;;
     cpu:python | sanitize:python) test_python "$variant" "${@:2}" ;;
     cpu:faults) HACK_TEST_KILLS=200 test_python cpu --capture=no -k test_faults ;;
     *) fail "there are no tests named '$1'; see ./run help" ;;
