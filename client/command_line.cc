@@ -107,8 +107,8 @@ void AddTrainingFlags(CLI::App& command, TrainingFlags& flags) {
   add("--size", flags.size, "PIXELS",
       "The side that images are resized to [lenet: 28; resnet20: 32; pretrained: 224]")
       ->check(Between(16, 518, "16 to 518"));
-  OneOf(add("--precision", flags.precision, "", "Of a pretrained encoder [float32]"),
-        {"float32", "bfloat16"});
+  OneOf(add("--precision", flags.precision, "", "Of a pretrained encoder [float32, or float16 on a GPU]"),
+        {"float32", "float16", "bfloat16"});
   add("--class", flags.classes, "C", "Train only this class; repeatable. The others still serve as rivals")
       ->allow_extra_args(false);
   OneOf(add("--duplicates", flags.duplicates, "",

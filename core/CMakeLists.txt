@@ -69,7 +69,8 @@ hack_library(training
   PUBLIC hack_encoders
   PRIVATE hack_analysis hack_gpu hack_kinds hack_matching torch)
 hack_library(check SOURCES check/agreement.cc check/speeds.cc PUBLIC hack_training PRIVATE hack_gpu torch)
-hack_library(opinion SOURCES evidence/label_noise.cc evidence/opinion.cc evidence/opinion_fit.cc
+hack_library(opinion
+  SOURCES evidence/device_search.cc evidence/label_noise.cc evidence/opinion.cc evidence/opinion_fit.cc
   PUBLIC hack_encoders
   PRIVATE hack_gpu torch)
 hack_library(evidence

@@ -14,7 +14,7 @@ add_subdirectory(report)
 hack_library(weights
   SOURCES weights/download.cc weights/weights_library.cc
   PUBLIC hack_encoders
-  PRIVATE hack_store CURL::libcurl fmt::fmt)
+  PRIVATE hack_backbones hack_store CURL::libcurl fmt::fmt)
 
 hack_library(telemetry
   SOURCES telemetry/log.cc telemetry/metrics.cc
@@ -30,35 +30,39 @@ hack_library(inputs
   PUBLIC hack_encoders hack_imaging
   PRIVATE hack_wire fmt::fmt)
 hack_library(jobs
-  SOURCES jobs/capacity.cc jobs/job_log.cc jobs/job_queue.cc jobs/job_run.cc jobs/rendering_choice.cc
-          jobs/resources.cc jobs/settings.cc jobs/task_board.cc
+  SOURCES jobs/capacity.cc jobs/card_records.cc jobs/job_log.cc jobs/job_queue.cc jobs/job_run.cc
+          jobs/rendering_choice.cc jobs/resources.cc jobs/settings.cc jobs/task_board.cc
   PUBLIC hack_store hack_telemetry hack_weights
   PRIVATE hack_inputs spdlog::spdlog)
+hack_library(child_process SOURCES worker/child_process.cc PRIVATE absl::strings fmt::fmt)
 hack_library(executors
-  SOURCES executors/child_process.cc executors/cluster_executor.cc executors/kubernetes.cc
+  SOURCES executors/cluster_executor.cc executors/kubernetes.cc
           executors/kubernetes_api.cc executors/local_executor.cc executors/queue_board.cc
           executors/share_board.cc executors/slurm.cc
   PUBLIC hack_jobs
-  PRIVATE hack_access absl::strings CURL::libcurl nlohmann_json::nlohmann_json spdlog::spdlog)
+  PRIVATE hack_access hack_child_process absl::strings CURL::libcurl nlohmann_json::nlohmann_json spdlog::spdlog)
 hack_embed(hack_executors executors/kubernetes_job.json)
 hack_library(serving
-  SOURCES serving/copy_finder.cc serving/memory_budget.cc serving/served_model.cc serving/serving.cc
+  SOURCES serving/copy_finder.cc serving/memory_budget.cc serving/scoring_device.cc serving/served_model.cc
+          serving/serving.cc
   PUBLIC hack_backbones hack_copies hack_inputs hack_scoring hack_store hack_telemetry hack_weights
-  PRIVATE spdlog::spdlog)
+  PRIVATE hack_gpu spdlog::spdlog)
 hack_library(transfer
   SOURCES transfer/export.cc transfer/import.cc transfer/records.cc
   PUBLIC hack_inputs hack_store nlohmann_json::nlohmann_json
   PRIVATE hack_results absl::strings fmt::fmt)
 hack_library(worker
-  SOURCES worker/daemon_link.cc worker/messages.cc worker/sigterm.cc worker/worker.cc
+  SOURCES worker/card_user.cc worker/daemon_link.cc worker/messages.cc worker/rationing.cc worker/self_check.cc
+          worker/sigterm.cc worker/worker.cc
   PUBLIC hack_jobs hack_worker_api
-  PRIVATE hack_gpu hack_imaging hack_results spdlog::spdlog)
+  PRIVATE hack_check hack_child_process hack_gpu hack_imaging hack_results spdlog::spdlog)
 hack_library(stages
-  SOURCES stages/alarms.cc stages/copies.cc stages/draft_reader.cc stages/labels.cc stages/screen.cc
+  SOURCES stages/alarms.cc stages/batcher.cc stages/copies.cc stages/crew.cc stages/draft_reader.cc stages/labels.cc
+          stages/screen.cc
           stages/feature_tasks.cc stages/features.cc stages/finish.cc stages/fit.cc stages/negatives.cc stages/plan.cc
           stages/review.cc stages/shots.cc stages/survey.cc
   PUBLIC hack_jobs
-  PRIVATE hack_backbones hack_check hack_copies hack_inputs hack_screening hack_worker spdlog::spdlog)
+  PRIVATE hack_backbones hack_copies hack_inputs hack_screening hack_worker spdlog::spdlog)
 hack_library(operations
   SOURCES operations/activity.cc operations/boxes.cc operations/daemon.cc operations/datasets.cc operations/gate.cc
           operations/jobs.cc operations/layouts.cc operations/models.cc operations/reply.cc operations/requests.cc

@@ -42,15 +42,22 @@ void RequireSafeAddresses(const DaemonOptions& options) {
   }
 }
 
+bool HasOwnWorkers(const DaemonOptions& options) {
+  return options.served_files.empty() && options.executor.name == "local";
+}
+
 Capacity CapacityFor(const DaemonOptions& options) {
   Capacity capacity{ChooseDevices(options.device), UsableResources(), options.threads_per_class};
   if (options.cores > 0) capacity.resources.cores = std::min(options.cores, capacity.resources.cores);
   if (options.memory > 0) capacity.resources.memory = std::min(options.memory, capacity.resources.memory);
   if (capacity.device().cuda) {
-    const std::uint64_t whole = gpu::TotalMemory(capacity.device().index);
-    capacity.gpu_memory = options.gpu_memory > 0 ? std::min(options.gpu_memory, whole) : whole;
-    gpu::LimitMemory(capacity.device().index, capacity.ScoringGpuMemory());
-    spdlog::info("GPUs: {}; memory on each: {} MiB", capacity.devices.size(), capacity.gpu_memory >> 20);
+    const gpu::Card card = gpu::Describe(capacity.device().index);
+    capacity.gpu_memory = options.gpu_memory > 0 ? std::min(options.gpu_memory, card.memory) : card.memory;
+    spdlog::info("GPUs: {}; the first is {}; memory on each: {} MiB", capacity.devices.size(), card.name,
+                 capacity.gpu_memory >> 20);
+    capacity.scores_on_gpu = !card.is_exclusive || !HasOwnWorkers(options);
+    if (!capacity.scores_on_gpu)
+      spdlog::info("that GPU takes one process at a time, so it is left to jobs, and scoring uses the CPU");
   }
   capacity.tasks_per_worker = TasksPerWorker(options, capacity.device());
   const bool fell_to_cpu = options.device == "auto" && !capacity.device().cuda;
@@ -93,8 +100,12 @@ void Drain(const Backend& backend) {
 ServingOptions ServingOptionsFor(const DaemonOptions& options, const Capacity& capacity) {
   constexpr std::uint64_t kLeastForModels = 256 << 20;  // a backbone, and some hundred classes
   const std::uint64_t half = (capacity.resources.memory - capacity.WorkerMemory()) / 2;
-  return {options.limits, capacity.device(), capacity.resources.cores,
-          options.model_memory > 0 ? options.model_memory : std::max(half, kLeastForModels), half};
+  return {options.limits,
+          capacity.scores_on_gpu ? capacity.device() : Device(),
+          capacity.resources.cores,
+          options.model_memory > 0 ? options.model_memory : std::max(half, kLeastForModels),
+          half,
+          HasOwnWorkers(options) ? capacity.ScoringGpuMemory() : capacity.gpu_memory};
 }
 
 std::vector<Reading> Readings(const Backend& backend, const std::filesystem::path& data_folder) {
@@ -110,6 +121,8 @@ std::vector<Reading> Readings(const Backend& backend, const std::filesystem::pat
       {"hack_jobs_running", "Jobs that run", jobs(JobState::kRunning)},
       {"hack_loaded_model_bytes", "Counted against --model-memory",
        static_cast<double>(backend.serving.LoadedBytes())},
+      {"hack_gpu_fault", "1 once the GPU has failed in scoring",
+       backend.serving.GpuFault().empty() ? 0.0 : 1.0},
       {"process_resident_memory_bytes", "Of the daemon, without its workers", ResidentBytes()}};
   if (!data_folder.empty())
     readings.push_back({"hack_disk_free_bytes", "On the data folder's disk",
@@ -142,7 +155,10 @@ void RunDaemon(const DaemonOptions& options) {
   const std::filesystem::path folder = only_scores ? "" : options.data_folder;
   Store store = only_scores ? Store() : Store(folder);
   const Workforce workforce(options, capacity, store.jobs());
-  const WeightsLibrary weights(options.weights_folder);
+  workforce.executor().board().cards().Limit(MostGpuUse(options));
+  const WeightsLibrary weights(options.weights_folder, options.random_weights);
+  if (options.random_weights)
+    spdlog::warn("--random-weights: a backbone's results mean nothing, and nothing is kept");
   Metrics metrics;
   JobQueue queue(
       {store, workforce.executor(), workforce.capacity(), weights, AllStages(), options.checkpoint_seconds},
@@ -154,7 +170,7 @@ void RunDaemon(const DaemonOptions& options) {
   Gate gate(tokens, roots, options.quotas, activity, metrics, only_scores);
   const Backend backend{
       store,    queue, workforce.executor().board(), serving, activity, gate, options.limits, options.quotas,
-      capacity, roots};
+      capacity, roots, options.random_weights};
 
   LoadServedModels(backend, options);
 

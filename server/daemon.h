@@ -8,6 +8,7 @@
 #include "core/device/device.h"
 #include "server/executors/cluster.h"
 #include "server/inputs/limits.h"
+#include "server/jobs/card_records.h"
 #include "server/jobs/quotas.h"
 
 namespace hack {
@@ -40,6 +41,7 @@ struct ExecutorOptions {
 struct DaemonOptions {
   std::filesystem::path data_folder;
   std::filesystem::path weights_folder;  // empty to download them into the usual cache
+  bool random_weights = false;           // and then a data folder that does not last
   std::vector<std::filesystem::path> import_roots;
   std::string listen = "127.0.0.1:50051";
   std::string metrics_listen;
@@ -54,6 +56,8 @@ struct DaemonOptions {
   int threads_per_class = 0;
   int tasks_per_worker = 0;
   std::uint64_t gpu_memory = 0;
+  bool no_gpu_kernels = false;
+  bool no_gpu_graphs = false;
   std::uint64_t model_memory = 0;
   double checkpoint_seconds = 60;
   double idle_exit_seconds = 0;
@@ -68,6 +72,11 @@ inline constexpr int kTasksOnAGpu = 10;
 inline int TasksPerWorker(const DaemonOptions& options, const Device& device) {
   if (options.tasks_per_worker > 0) return options.tasks_per_worker;
   return device.cuda ? kTasksOnAGpu : 1;
+}
+
+inline GpuUse MostGpuUse(const DaemonOptions& options) {
+  if (options.no_gpu_kernels) return GpuUse::kPlain;
+  return options.no_gpu_graphs ? GpuUse::kKernels : GpuUse::kGraphs;
 }
 
 // Serves until SIGINT or SIGTERM, or until it has been idle for long enough, and then drains. It must be

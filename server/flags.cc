@@ -188,14 +188,22 @@ void AddDaemonFlags(CLI::App& app, DaemonOptions& options) {
   app.add_option("--threads-per-class", options.threads_per_class,
                  "Fix it, so that a seed gives one result however many classes a job has")
       ->check(count);
-  app.add_option("--tasks-per-worker", options.tasks_per_worker,
-                 fmt::format("Classes that one process trains at once [1, or {} on a GPU]", kTasksOnAGpu))
+  app.add_option(
+         "--tasks-per-worker", options.tasks_per_worker,
+         fmt::format("The most classes that one process trains at once [1, or {} on a GPU]", kTasksOnAGpu))
       ->check(CLI::Range(1, 32).description(""));
   TakeMemorySize(app.add_option("--gpu-memory", options.gpu_memory,
                                 "Hold no more tensors than this on each GPU, such as 8GiB"));
+  app.add_flag("--no-gpu-kernels", options.no_gpu_kernels,
+               "On a GPU, train with LibTorch's operations alone");
+  app.add_flag("--no-gpu-graphs", options.no_gpu_graphs,
+               "On a GPU, never replay training steps from CUDA graphs");
   app.add_option("--idle-exit", options.idle_exit_seconds, "Leave after this long with no call and no job")
       ->type_name("SECONDS");
   AddReplicaOptions(app, options);
+  app.add_flag("--random-weights", options.random_weights,
+               "For timing only: make up the backbones' weights, and keep nothing")
+      ->excludes("--data-dir", "--serve");
   AddAccessOptions(app, options.access);
   AddClusterOptions(app, options.executor);
   AddOperatingOptions(app, options);

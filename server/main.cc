@@ -1,5 +1,5 @@
+#include <absl/cleanup/cleanup.h>
 #include <absl/strings/str_replace.h>
-
 #include <spdlog/spdlog.h>
 
 #include <CLI/CLI.hpp>
@@ -8,12 +8,14 @@
 
 #include "core/pretrained/registry.h"
 #include "proto/wire/data_folder.h"
+#include "proto/wire/digest.h"
 #include "proto/wire/text.h"
 #include "server/access/token_file.h"
 #include "server/flags.h"
 #include "server/stages/stages.h"
 #include "server/telemetry/log.h"
 #include "server/tools.h"
+#include "server/worker/self_check.h"
 #include "server/worker/worker.h"
 
 namespace hack {
@@ -45,6 +47,7 @@ class Commands {
     Add(app_, "check", "Test the training kernels on --device against LibTorch, and print their speed",
         "hackd check --device cuda:0", [this] { status_ = Check(options_) ? 0 : kFailed; });
     AddWorker();
+    AddProbe();
   }
 
   Commands(const Commands&) = delete;
@@ -66,6 +69,19 @@ class Commands {
 
   fs::path DataFolder() const {
     return options_.data_folder.empty() ? DefaultDataFolder() : options_.data_folder;
+  }
+
+  void Serve() {
+    if (!options_.random_weights) {
+      if (options_.served_files.empty()) options_.data_folder = DataFolder();
+      return RunDaemon(options_);
+    }
+    options_.data_folder = fs::temp_directory_path() / ("hackd-" + RandomToken());
+    const absl::Cleanup remove = [this] {
+      std::error_code ignored;
+      fs::remove_all(options_.data_folder, ignored);
+    };
+    RunDaemon(options_);
   }
 
   void AddInit() {
@@ -144,12 +160,17 @@ class Commands {
     worker.add_option("--patience", work_.patience_seconds, "Seconds to wait for a daemon that is lost");
   }
 
+  void AddProbe() {
+    CLI::App& probe = Add(app_, "probe", "Check the kernels once; workers and `check` start this themselves",
+                          "", [this] { status_ = RunProbe(ChooseDevice(work_.device), uses_graphs_); });
+    probe.group("");
+    probe.add_option("--device", work_.device, "Where");
+    probe.add_flag("--graphs", uses_graphs_, "Replay steps from CUDA graphs");
+  }
+
   CLI::App& app_;
   DaemonOptions& options_;
-  std::function<void()> chosen_ = [this] {
-    if (options_.served_files.empty()) options_.data_folder = DataFolder();
-    RunDaemon(options_);
-  };
+  std::function<void()> chosen_ = [this] { Serve(); };
   int status_ = 0;
 
   // The commands' arguments.
@@ -158,6 +179,7 @@ class Commands {
   Caller caller_;
   std::string role_ = "user";
   WorkerOptions work_;
+  bool uses_graphs_ = false;
 };
 
 int Main(std::vector<std::string> arguments) {
@@ -169,7 +191,8 @@ int Main(std::vector<std::string> arguments) {
   AddDaemonFlags(app, options);
   Commands commands(app, options);
   // A worker has its daemon's variables, and is told what it needs.
-  if (arguments.empty() || arguments.front() != "worker") arguments = WithEnvironment(app, arguments);
+  if (arguments.empty() || (arguments.front() != "worker" && arguments.front() != "probe"))
+    arguments = WithEnvironment(app, arguments);
   try {
     app.parse(std::vector(arguments.rbegin(), arguments.rend()));
   } catch (const CLI::ConfigError& error) {
@@ -192,6 +215,7 @@ int Main(std::vector<std::string> arguments) {
 int main(int argc, char** argv) {
   int status = hack::kFailed;
   try {
+    hack::ForbidTf32();
     hack::ConfigureLog("text", "info");
     status = hack::Main({argv + 1, argv + argc});
   } catch (const std::exception& error) {

@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "core/check/check.h"
+#include "core/gpu/gpu.h"
 #include "core/pretrained/registry.h"
 #include "proto/wire/data_folder.h"
 #include "proto/wire/text.h"
@@ -14,6 +15,7 @@
 #include "server/access/token_file.h"
 #include "server/store/verify.h"
 #include "server/weights/weights_library.h"
+#include "server/worker/self_check.h"
 #include "server/workforce.h"
 
 namespace hack {
@@ -38,8 +40,21 @@ void Fetch(const std::filesystem::path& folder, const std::vector<std::string>& 
 bool Check(const DaemonOptions& options) {
   ConfigureCompute(1);
   bool agree = true;
-  for (const Device& device : ChooseDevices(options.device))
-    agree &= PrintCheck(device, TasksPerWorker(options, device), std::cout);
+  for (const Device& device : ChooseDevices(options.device)) {
+    const std::string name =
+        device.cuda ? fmt::format("{} ({})", device.Name(), gpu::Describe(device.index).name) : device.Name();
+    const CheckOutcome outcome = CheckCard(device, MostGpuUse(options));
+    if (outcome.had_no_room) {
+      std::cout << "the kernels on " << name << " cannot be checked: " << outcome.fault << '\n';
+    } else if (!outcome.fault.empty()) {
+      std::cout << (outcome.use == GpuUse::kPlain ? "the kernels on " : "CUDA graphs on ") << name
+                << " are wrong: " << outcome.fault << '\n';
+    } else if (outcome.use != GpuUse::kPlain) {
+      std::cout << "the kernels on " << name << " agree with LibTorch on the CPU\n";
+    }
+    agree &= outcome.fault.empty();
+    PrintSpeeds(device, EngineFor(outcome.use), TasksPerWorker(options, device), std::cout);
+  }
   return agree;
 }
 

@@ -2,6 +2,9 @@
 file(CREATE_LINK ../lib "${CMAKE_CURRENT_BINARY_DIR}/lib" SYMBOLIC)
 
 add_subdirectory(core)
+if(NOT TARGET torch_cuda)
+  add_subdirectory(pretend)
+endif()
 add_subdirectory(server)
 add_subdirectory(client)
 add_subdirectory(e2e)

@@ -5,6 +5,8 @@ namespace hack {
 void Status(const Context& context) {
   Json shown{{"server", context.daemon.description()}};
   shown.update(ToJson(context.daemon.status()));
+  if (const std::string& fault = context.daemon.status().gpu_fault(); !fault.empty())
+    shown["gpu_fault"] = fault + "; scoring uses the CPU until the daemon is restarted";
   if (context.daemon.status().has_caller()) {
     const v1::Caller& caller = context.daemon.status().caller();
     shown["token"] = caller.name();

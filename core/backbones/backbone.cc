@@ -1,8 +1,13 @@
 #include "core/backbones/backbone.h"
 
 #include <ATen/TensorOperators.h>
+#include <ATen/core/grad_mode.h>
+#include <ATen/ops/cat.h>
 #include <ATen/ops/constant_pad_nd.h>
 #include <ATen/ops/tensor.h>
+
+#include <algorithm>
+#include <cmath>
 
 #include "core/encoders/inference.h"
 #include "core/encoders/network.h"
@@ -11,55 +16,82 @@
 namespace hack {
 namespace {
 
-at::ScalarType TypeOf(Precision precision) {
-  return precision == Precision::kBfloat16 ? at::kBFloat16 : at::kFloat;
-}
-
-at::Tensor Normalised(const at::Tensor& images, const Normalisation& normalisation) {
-  const auto for_each_channel = [&](at::ArrayRef<float> values) {
-    return at::tensor(values).view({3, 1, 1}).to(images.device());
-  };
-  return (images - for_each_channel(normalisation.mean)) / for_each_channel(normalisation.deviation);
+at::ScalarType TypeOf(Precision precision, const Device& device) {
+  if (precision == Precision::kFloat16 && device.cuda) return at::kHalf;
+  if (precision != Precision::kBfloat16) return at::kFloat;
+  return (device.cuda ? gpu::Describe(device.index).has_bfloat16 : CpuHasBfloat16()) ? at::kBFloat16
+                                                                                     : at::kFloat;
 }
 
 }  // namespace
 
-Backbone::Backbone(const EncoderSpec& spec, std::string_view safetensors, const Device& device)
-    : spec_(spec), device_(device), batch_size_(device.cuda ? 64 : 8) {
+struct Backbone::Loaded {
+  at::ScalarType type;
+  at::Tensor mean;
+  at::Tensor deviation;
+  std::unique_ptr<const FrozenNetwork> network;
+};
+
+Backbone::Backbone(const EncoderSpec& spec, std::string_view safetensors, const Device& device, int parts)
+    : spec_(spec), device_(device), batch_size_(std::max(1, (device.cuda ? 32 : 8) / parts)) {
+  const BackboneEntry& entry = spec.architecture.backbone();
+  const at::ScalarType type = TypeOf(spec.precision, device);
   const Weights weights(safetensors, device);
-  network_ = spec.architecture.backbone().make({.saved = std::bind_front(&Weights::Saved, &weights),
-                                                .side = spec.size,
-                                                .type = TypeOf(spec.precision)});
+  const auto for_each_channel = [&](at::ArrayRef<float> values) {
+    return at::tensor(values).view({3, 1, 1}).to(weights.device());
+  };
+  OnDevice(device, [&] {
+    loaded_ = std::make_unique<Loaded>(Loaded{
+        type, for_each_channel(entry.normalisation.mean), for_each_channel(entry.normalisation.deviation),
+        entry.make({.saved = std::bind_front(&Weights::Saved, &weights), .side = spec.size, .type = type})});
+  });
 }
 
 Backbone::~Backbone() = default;
 
-Features Backbone::Embed(const Features& images) const { return Embed(images, false); }
+Features Backbone::Embed(const Features& images) const { return Embed(images, device_.cuda); }
 
 Features Backbone::EmbedRepeatably(const Features& images) const { return Embed(images, true); }
 
+// The images cross to a GPU in one copy, and the features come back in one.
 Features Backbone::Embed(const Features& images, bool padded) const {
   Features rows(spec_.RowShape());
   if (images.empty()) return rows;
-  const BackboneEntry& entry = spec_.architecture.backbone();
+  const bool one_by_one = padded && !device_.cuda && spec_.architecture.backbone().repeatable_only_alone;
+  const auto batch_size = static_cast<std::int64_t>(one_by_one ? 1 : batch_size_);
   Infer(device_, [&] {
-    const at::Tensor on_host = device_.cuda ? InputsOf(images).pin_memory() : InputsOf(images);
-    const at::Tensor all = on_host.to(TorchDevice(device_), on_host.scalar_type(), /*non_blocking=*/true);
-    const bool one_by_one = padded && !device_.cuda && entry.repeatable_only_alone;
-    const auto batch_size = static_cast<std::int64_t>(one_by_one ? 1 : batch_size_);
-    for (std::int64_t begin = 0; begin < all.size(0); begin += batch_size) {
-      at::Tensor batch = Normalised(ValuesOf(all.slice(0, begin, begin + batch_size)), entry.normalisation);
+    std::vector<at::Tensor> units;
+    for (const at::Tensor& inputs : InputsOf(images).to(TorchDevice(device_)).split(batch_size)) {
+      at::Tensor batch = ((ValuesOf(inputs) - loaded_->mean) / loaded_->deviation).to(loaded_->type);
       const std::int64_t count = batch.size(0);
-      if (padded) batch = at::constant_pad_nd(batch, {0, 0, 0, 0, 0, 0, 0, batch_size - count});
-      const at::Tensor features = network_->Forward(batch.to(TypeOf(spec_.precision))).to(at::kFloat);
-      const at::Tensor unit = (features / features.norm(2, 1, true).clamp_min(1e-12)).cpu().contiguous();
-      for (std::int64_t i = 0; i < count; ++i) {
-        rows.Append(images.hash(begin + i),
-                    BytesOf(std::span(unit[i].const_data_ptr<float>(), rows.shape().Values())));
-      }
+      if (padded && count < batch_size)
+        batch = at::constant_pad_nd(batch, {0, 0, 0, 0, 0, 0, 0, batch_size - count});
+      const at::Tensor features = loaded_->network->Forward(batch).to(at::kFloat);
+      units.push_back((features / features.norm(2, 1, true).clamp_min(1e-12)).slice(0, 0, count));
+    }
+    const at::Tensor all = at::cat(units).cpu().contiguous();
+    TORCH_CHECK(all.isfinite().all().item<bool>(), "the backbone's features are not finite");
+    for (std::size_t i = 0; i < images.size(); ++i) {
+      const std::size_t width = rows.shape().Values();
+      rows.Append(images.hash(i), BytesOf(std::span(all.const_data_ptr<float>() + i * width, width)));
     }
   });
   return rows;
+}
+
+// Matrices keep the size of what goes through them, scales are one, and shifts are zero.
+std::string RandomWeights(const BackboneEntry& backbone) {
+  const at::NoGradGuard no_gradients;
+  Generator generator(0, backbone.name);
+  Weights weights(generator, {});
+  const auto draw = [&](const std::string& name, at::IntArrayRef shape) {
+    if (shape.size() == 1)
+      return weights.Filled(name, shape, name.ends_with("bias") || name.ends_with("mean") ? 0 : 1);
+    return weights.Uniform(name, shape,
+                           std::sqrt(3 / static_cast<double>(c10::multiply_integers(shape.slice(1)))));
+  };
+  backbone.make({.saved = draw, .side = backbone.sizes.usual});
+  return weights.Save();
 }
 
 }  // namespace hack

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 
 #include "core/check/check.h"
 #include "core/encoders/weights.h"
@@ -65,35 +66,62 @@ std::string CompareKernels(const Device& device, bool anchored) {
   return "";
 }
 
+// Each starts as the one before it comes to capture a graph, which is when its thread first calls cuBLAS and
+// cuDNN. An earlier one also places its images while the later ones capture.
+std::vector<FittedClass> FitOneAfterAnother(std::span<const FitProblem> problems, const Device& device) {
+  std::vector<std::future<FittedClass>> running;
+  for (const FitProblem& problem : problems) {
+    std::promise<void> warm;
+    const std::future<void> is_warm = warm.get_future();
+    running.push_back(std::async(std::launch::async, [&problem, &device, warm = std::move(warm)]() mutable {
+      std::promise<void> own = std::move(warm);  // it is broken, and so ends the wait, if training throws
+      ConfigureCompute(1);
+      return FitClass(problem, device, [&, steps = 0](double /*share*/) mutable {
+        if (++steps == 2) own.set_value();
+      });
+    }));
+    is_warm.wait();
+  }
+  std::vector<FittedClass> fitted(running.size());
+  std::ranges::transform(running, fitted.begin(), [](std::future<FittedClass>& one) { return one.get(); });
+  return fitted;
+}
+
 // On a GPU most of these steps are replayed from a graph. No particles are reassigned, since a near tie could
-// fall either way.
-std::string CompareTraining(const Device& device) {
-  FitProblem problem = MadeUpProblem({Recipe::kAnchored, Architecture::kLeNet, 16}, 100, 2);
-  problem.options.schedule.batch_size = 20;
-  const FittedClass found = FitClass(problem, device, [](double) {});
-  problem.engine = Engine::kPlain;
-  const FittedClass wanted = FitClass(problem, {}, [](double) {});
-  double gap = 0;
-  for (std::size_t i = 0; i < found.results.size(); ++i)
-    gap += Distance(found.results[i].point(), wanted.results[i].point());
-  return gap < 0.02 * static_cast<double>(found.results.size()) ? "" : "a short training ends elsewhere";
+// fall either way. Batch norms magnify rounding, so the last class has only to end.
+std::string CompareTraining(const Device& device, Engine engine) {
+  const auto small = [&](Architecture architecture, int images, int epochs) {
+    FitProblem problem = MadeUpProblem({Recipe::kAnchored, architecture, 16}, images, epochs);
+    problem.options.schedule.batch_size = 20;
+    problem.stepping.engine = engine;
+    return problem;
+  };
+  std::vector problems(device.cuda ? 3 : 1, small(Architecture::kLeNet, 100, 2));
+  const std::size_t compared = problems.size();
+  if (device.cuda) problems.push_back(small(Architecture::kResNet20, 80, 1));
+  const std::vector<FittedClass> found = FitOneAfterAnother(problems, device);
+  problems.front().stepping.engine = Engine::kPlain;
+  const FittedClass wanted = FitClass(problems.front(), {}, [](double) {});
+  for (const FittedClass& one : std::span(found).first(compared)) {
+    double gap = 0;
+    for (std::size_t i = 0; i < one.results.size(); ++i)
+      gap += Distance(one.results[i].point(), wanted.results[i].point());
+    if (!(gap < 0.02 * static_cast<double>(one.results.size()))) return "a short training ends elsewhere";
+  }
+  return "";
 }
 
 }  // namespace
 
-std::string FindDisagreement(const Device& device) {
+std::string FindDisagreement(const Device& device, Engine engine) {
   std::string fault;
   const auto compare = [&] {
     for (const bool anchored : {true, false}) {
       if (fault.empty()) fault = CompareKernels(device, anchored);
     }
   };
-  try {
-    device.cuda ? gpu::OnOwnStream(device.index, compare) : compare();
-    return fault.empty() ? CompareTraining(device) : fault;
-  } catch (const std::exception& error) {
-    return CauseOf(error);
-  }
+  device.cuda ? gpu::OnOwnStream(device.index, compare) : compare();
+  return fault.empty() ? CompareTraining(device, engine) : fault;
 }
 
 FitProblem MadeUpProblem(const EncoderSpec& spec, int images, int epochs) {

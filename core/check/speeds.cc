@@ -1,56 +1,81 @@
+#include <algorithm>
 #include <chrono>
+#include <format>
 #include <future>
-#include <iomanip>
+#include <optional>
 #include <vector>
 
 #include "core/check/check.h"
+#include "core/gpu/gpu.h"
 
 namespace hack {
 namespace {
 
-double ImagesEachSecond(const FitProblem& problem, const Device& device, int side_by_side) {
-  const auto start = std::chrono::steady_clock::now();
-  std::vector<std::future<void>> classes;
-  classes.reserve(side_by_side);
-  for (int i = 0; i < side_by_side; ++i) {
-    classes.push_back(std::async(std::launch::async, [&] {
-      ConfigureCompute(1);
-      FitClass(problem, device, [](double) {});
-    }));
+using Stopwatch = std::chrono::steady_clock;
+
+class TimeIsUp : public std::exception {};
+
+// Of one class, for a few seconds from the end of its first step.
+double ImagesEachSecond(const FitProblem& problem, const Device& device) {
+  constexpr std::chrono::seconds kLongest(3);
+  ConfigureCompute(1);
+  std::optional<Stopwatch::time_point> start;
+  double first = 0;
+  double last = 0;
+  try {
+    FitClass(problem, device, [&](double share) {
+      if (!start) {
+        start = Stopwatch::now();
+        first = share;
+      } else if (share >= 1 || Stopwatch::now() - *start > kLongest) {
+        last = share;
+        throw TimeIsUp();
+      }
+    });
+  } catch (const TimeIsUp&) {
+    const std::chrono::duration<double> seconds = Stopwatch::now() - start.value_or(Stopwatch::now());
+    return (last - first) * static_cast<double>(problem.members.size()) * problem.options.schedule.epochs /
+           seconds.count();
   }
-  for (std::future<void>& pending : classes) pending.get();
-  const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
-  return static_cast<double>(side_by_side * problem.members.size() * problem.options.schedule.epochs) /
-         seconds.count();
+  return 0;
+}
+
+std::string SpeedOf(const FitProblem& problem, const Device& device, int side_by_side) {
+  std::vector<std::future<double>> classes(side_by_side);
+  for (std::future<double>& pending : classes)
+    pending = std::async(std::launch::async, ImagesEachSecond, std::cref(problem), device);
+  try {
+    double speed = 0;
+    for (std::future<double>& pending : classes) speed += pending.get();
+    return std::format("{:.0f}", speed);
+  } catch (const std::exception& error) {
+    if (GpuTroubleIn(error) != GpuTrouble::kNoRoom) throw;
+    return "no room";
+  }
 }
 
 }  // namespace
 
-bool PrintCheck(const Device& device, int side_by_side, std::ostream& out) {
-  const std::string fault = FindDisagreement(device);
-  out << "the kernels on " << device.Name()
-      << (fault.empty() ? " agree with LibTorch on the CPU" : " are wrong: " + fault)
-      << "\n\nimages trained a second; classes at once: " << side_by_side
-      << "\nrecipe    encoder      kernels  plain loss\n"
-      << std::fixed << std::setprecision(0);
+void PrintSpeeds(const Device& device, Engine engine, int side_by_side, std::ostream& out) {
+  constexpr std::string_view kLine = "{:10}{:8}{:>9}{:>12}{:>12}\n";
+  out << "\nimages trained a second\n"
+      << std::format(kLine, "recipe", "encoder", "at once", "kernels", "plain loss");
   for (const Architecture architecture : {Architecture::kLeNet, Architecture::kResNet20}) {
     for (const Recipe recipe : {Recipe::kAnchored, Recipe::kPaper}) {
-      const bool lenet = architecture == Architecture::kLeNet;
+      const int on_cpu = architecture == Architecture::kLeNet ? 1024 : 64;
       FitProblem problem =
-          device.cuda ? MadeUpProblem(Completed({recipe, architecture}), 6000, lenet ? 30 : 10)
-                      : MadeUpProblem(Completed({recipe, architecture}), lenet ? 1024 : 64, lenet ? 6 : 2);
-      out << std::left << std::setw(10) << NameOf(recipe) << std::setw(8) << NameOf(architecture)
-          << std::right;
-      for (const Engine engine : {Engine::kFused, Engine::kPlain}) {
-        problem.engine = engine;
-        const bool is_usable = fault.empty() || engine == Engine::kPlain;
-        is_usable ? out << std::setw(12) << ImagesEachSecond(problem, device, side_by_side)
-                  : out << std::setw(12) << "-";
-      }
-      out << '\n' << std::flush;
+          MadeUpProblem(Completed({recipe, architecture}), device.cuda ? 6000 : on_cpu, device.cuda ? 30 : 6);
+      const std::uint64_t room = device.cuda ? gpu::ReclaimMemory(device.index) : UINT64_MAX;
+      const auto at_once = static_cast<int>(std::clamp<std::uint64_t>(
+          room / TrainingGpuBytes(problem.options, problem.members.size()), 1, side_by_side));
+      problem.stepping.engine = engine;
+      const std::string own = engine == Engine::kPlain ? "-" : SpeedOf(problem, device, at_once);
+      problem.stepping.engine = Engine::kPlain;
+      out << std::format(kLine, NameOf(recipe), NameOf(architecture), at_once, own,
+                         SpeedOf(problem, device, at_once))
+          << std::flush;
     }
   }
-  return fault.empty();
 }
 
 }  // namespace hack

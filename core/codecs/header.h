@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 namespace hack {
@@ -26,5 +27,9 @@ struct ImageHeader {
 // users if the file is empty, is not an image that can be decoded, is visibly cut short, or has more than
 // `most_pixels`.
 ImageHeader ReadImageHeader(std::string_view file, std::uint64_t most_pixels);
+
+// A file that decodes just as this one does, for sending on. A JPEG file loses what no decoder here reads:
+// phones add a video, a depth map or a second picture. Any other is returned as it is.
+std::string Trimmed(std::string file);
 
 }  // namespace hack

@@ -22,6 +22,7 @@ struct JpegFacts {
   bool has_end = false;
   int orientation = 1;
   std::string profile;
+  std::vector<std::string_view> unread;  // the parts of the file that decoding has no use for, in order
 
   bool IsLossless() const { return frame_marker % 4 == 3; }
   bool HasAllScans() const { return finished_coefficients >= 64 * components; }
@@ -52,6 +53,12 @@ void NoteSegment(std::uint64_t marker, std::string_view segment, JpegFacts& fact
   }
 }
 
+// JFIF's and Adobe's segments tell the colour space.
+bool IsUnread(std::uint64_t marker, std::string_view segment) {
+  const bool is_for_programs = (marker > 0xE0 && marker <= 0xEF && marker != 0xEE) || marker == 0xFE;
+  return is_for_programs && !segment.starts_with("Exif") && !segment.starts_with("ICC_PROFILE");
+}
+
 // Goes on to the end-of-image marker, since a JPEG that is cut short still decodes, part grey.
 JpegFacts WalkJpeg(std::string_view file) {
   const ByteReader reader(file, std::endian::big);
@@ -59,13 +66,19 @@ JpegFacts WalkJpeg(std::string_view file) {
   for (std::size_t at = 2; (at = file.find('\xFF', at)) < file.size() - 1;) {
     const std::uint64_t marker = reader.Number(at + 1, 1);
     facts.has_end = marker == 0xD9;
-    if (facts.has_end) return facts;
+    if (facts.has_end) {
+      facts.unread.push_back(file.substr(at + 2));
+      return facts;
+    }
     if (marker < 0xC0 || marker == 0xFF || (marker >= 0xD0 && marker <= 0xD8)) {  // these have no length
       ++at;
       continue;
     }
     const std::uint64_t length = std::max<std::uint64_t>(reader.Number(at + 2, 2), 2);
-    NoteSegment(marker, reader.Text(at + 4, length - 2), facts);
+    const std::string_view segment = reader.Text(at + 4, length - 2);
+    NoteSegment(marker, segment, facts);
+    if (facts.components == 0 && IsUnread(marker, segment))
+      facts.unread.push_back(file.substr(at, 2 + length));
     at += 2 + length;
   }
   // Arithmetic coding gives no sign of where its data runs out.
@@ -122,6 +135,24 @@ int JpegFlags(const ImageHeader& header, int side) {
 }  // namespace
 
 ImageHeader ReadJpeg(std::string_view file) { return WalkJpeg(file).header; }
+
+// A deeper one is left whole, since its bytes can count toward its input hash.
+std::string Trimmed(std::string file) {
+  if (!file.starts_with("\xFF\xD8\xFF")) return file;
+  try {
+    const JpegFacts facts = WalkJpeg(file);
+    if (facts.bits != 8) return file;
+    std::string kept;
+    const char* next = file.data();
+    for (const std::string_view part : facts.unread) {
+      kept.append(next, part.begin());
+      next = part.end();
+    }
+    return kept.append(file, next - file.data());
+  } catch (const Error&) {
+    return file;  // whoever decodes it gives the reason
+  }
+}
 
 void RequireWholeJpeg(std::string_view file) {
   if (file.ends_with(kEndMarker)) return;

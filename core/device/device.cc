@@ -4,6 +4,7 @@
 #include <ATen/Parallel.h>
 
 #include <charconv>
+#include <cstdlib>
 
 #include "core/errors/error.h"
 
@@ -56,16 +57,23 @@ std::vector<Device> ChooseDevices(std::string_view request) {
 }
 
 std::string CauseOf(const std::exception& error) {
-  if (dynamic_cast<const c10::OutOfMemoryError*>(&error) != nullptr) {
-    return "the GPU's memory ran out; lower --batch-size or --size, or start hackd with more --gpu-memory or "
-           "fewer --tasks-per-worker";
-  }
+  if (GpuTroubleIn(error) == GpuTrouble::kNoRoom) return "the GPU's memory ran out";
   const std::string_view cause = error.what();
   return std::string(cause.substr(0, cause.find('\n')));
 }
 
-bool HasBfloat16(const Device& device) {
-  if (device.cuda) return true;
+// Only LibTorch's allocator has a type for running out. The driver, cuBLAS and cuDNN say it in words.
+GpuTrouble GpuTroubleIn(const std::exception& error) {
+  const auto* const from_libtorch = dynamic_cast<const c10::Error*>(&error);
+  if (from_libtorch == nullptr) return GpuTrouble::kNone;
+  const auto says = [&](const char* words) { return from_libtorch->msg().find(words) != std::string::npos; };
+  if (says("DefaultCPUAllocator")) return GpuTrouble::kNone;
+  const bool ran_out = dynamic_cast<const c10::OutOfMemoryError*>(&error) != nullptr ||
+                       says("out of memory") || says("ALLOC_FAILED") || says("ALLOCATION_FAILED");
+  return ran_out ? GpuTrouble::kNoRoom : GpuTrouble::kFault;
+}
+
+bool CpuHasBfloat16() {
 #ifdef __x86_64__
   return __builtin_cpu_supports("avx512bf16") != 0;
 #else
@@ -73,10 +81,18 @@ bool HasBfloat16(const Device& device) {
 #endif
 }
 
+void ForbidTf32() {
+  setenv("NVIDIA_TF32_OVERRIDE", "0", /*replace=*/1);
+  unsetenv("TORCH_ALLOW_TF32_CUBLAS_OVERRIDE");
+}
+
 void ConfigureCompute(int threads) {
   at::set_num_threads(threads);
   at::Context& context = at::globalContext();
+  context.setAllowTF32CuBLAS(false);
   context.setAllowTF32CuDNN(false);
+  context.setAllowFP16ReductionCuBLAS(false);
+  context.setAllowBF16ReductionCuBLAS(false);
   context.setDeterministicCuDNN(true);
   context.setBenchmarkCuDNN(false);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <exception>
 #include <string>
 #include <string_view>
@@ -26,8 +27,17 @@ std::string CauseOf(const std::exception& error);
 // Why no GPU can be used, or empty if one can.
 std::string WhyNoGpu();
 
-// Whether it has instructions for bfloat16 products. Without them that is slower than float32.
-bool HasBfloat16(const Device& device);
+// What an exception says about the GPU, if it came from work on one. After a fault, CUDA lets the process do
+// nothing more there.
+enum class GpuTrouble : std::uint8_t { kNone, kNoRoom, kFault };
+GpuTrouble GpuTroubleIn(const std::exception& error);
+
+// Whether the CPU has instructions for bfloat16 products. Without them that is slower than float32.
+bool CpuHasBfloat16();
+
+// Overrules the variables that would cut float32 products short, as NVIDIA's containers set them. Call it
+// before any thread starts.
+void ForbidTf32();
 
 // Sets LibTorch's process-wide state: its threads, and arithmetic that is repeatable and full float32.
 void ConfigureCompute(int threads);

@@ -6,9 +6,9 @@
 namespace hack {
 
 ClassEncoder::ClassEncoder(const EncoderSpec& spec, std::string_view safetensors, const Device& device)
-    : device_(device) {
-  Weights weights(safetensors, device);
-  network_ = std::make_unique<Network>(spec, weights);
+    : device_(spec.RowShape().IsVector() ? Device() : device) {
+  Weights weights(safetensors, device_);
+  OnDevice(device_, [&] { network_ = std::make_unique<Network>(spec, weights); });
 }
 
 ClassEncoder::~ClassEncoder() = default;
@@ -19,9 +19,9 @@ std::vector<Placement> ClassEncoder::Place(const Features& images, std::span<con
   std::vector<Placement> placements;
   placements.reserve(images.size());
   Infer(device_, [&] {
-    const at::Tensor all = InputsOf(images).to(TorchDevice(device_));
-    for (std::int64_t begin = 0; begin < all.size(0); begin += kRowsAtOnce) {
-      const at::Tensor inputs = all.slice(0, begin, begin + kRowsAtOnce);
+    for (std::int64_t begin = 0; begin < std::ssize(images); begin += kRowsAtOnce) {
+      const at::Tensor inputs =
+          InputsOf(images).slice(0, begin, begin + kRowsAtOnce).to(TorchDevice(device_));
       for (const Point tangent :
            network_->Tangents(inputs, anchors.empty() ? anchors : anchors.subspan(begin, inputs.size(0))))
         placements.push_back(ExpMap(tangent));

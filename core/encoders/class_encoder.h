@@ -15,7 +15,7 @@ namespace hack {
 class Network;
 
 // A trained encoder. Ranking and scoring both place images through it, which is why they agree.
-// Thread-safe.
+// One over vectors is two small products, and runs on the CPU whatever the device. Thread-safe.
 class ClassEncoder {
  public:
   // Throws Error if the weights are damaged or belong to another spec.

@@ -15,7 +15,7 @@ namespace {
 
 // In the order of the enumerations.
 constexpr std::array<std::string_view, 2> kRecipes{"anchored", "paper"};
-constexpr std::array<std::string_view, 2> kPrecisions{"float32", "bfloat16"};
+constexpr std::array<std::string_view, 3> kPrecisions{"float32", "bfloat16", "float16"};
 
 std::size_t IndexOf(std::string_view name, std::span<const std::string_view> choices,
                     const std::string& what) {
@@ -83,7 +83,7 @@ std::size_t EncoderSpec::BankSize(std::size_t members) const {
 
 std::uint64_t EncoderSpec::BackboneBytes() const {
   if (!IsBackbone(architecture)) return 0;
-  return architecture.backbone().parameters * (precision == Precision::kBfloat16 ? 2 : 4);
+  return architecture.backbone().parameters * sizeof(float);
 }
 
 EncoderSpec Completed(EncoderSpec chosen) {

@@ -10,7 +10,7 @@
 namespace hack {
 
 enum class Recipe : std::uint8_t { kAnchored, kPaper };
-enum class Precision : std::uint8_t { kFloat32, kBfloat16 };
+enum class Precision : std::uint8_t { kFloat32, kBfloat16, kFloat16 };
 
 // What --encoder chooses: one of the three networks that are trained from nothing, or a backbone. Two are
 // equal if their names are.
@@ -80,7 +80,7 @@ struct EncoderSpec {
   FeatureShape InputShape() const;  // what a file is turned into
   FeatureShape RowShape() const;    // what a class's encoder is fed: that, or the backbone's features of it
   std::size_t BankSize(std::size_t members) const;  // the most rows that the bank of such a class has
-  std::uint64_t BackboneBytes() const;  // the memory that its loaded backbone keeps; 0 if it has none
+  std::uint64_t BackboneBytes() const;  // the most that its loaded backbone keeps; 0 if it has none
 };
 
 // `chosen`, with the architecture's usual size in place of 0. Throws Error for choices that do not go

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "core/evidence/device_search.h"
+
 namespace hack {
 namespace {
 
@@ -24,10 +26,12 @@ void SearchLikelierClasses(const Features& images, const Surroundings& around,
 }  // namespace
 
 std::vector<Clues> GatherClues(const Features& images, const Surroundings& around, const KindMap* kinds) {
-  const std::vector<Neighbourhood> own = FindNeighbours(images, around.witness(around.number).bank);
+  const std::vector<Neighbourhood> own =
+      FindNeighboursOn(around.device, images, around.witness(around.number).bank);
   std::vector<Neighbourhood> others(images.size());
   for (const std::size_t rival : around.rivals) {
-    const std::vector<Neighbourhood> found = FindNeighbours(images, around.witness(rival).bank, kBankSize);
+    const std::vector<Neighbourhood> found =
+        FindNeighboursOn(around.device, images, around.witness(rival).bank, kBankSize);
     for (std::size_t row = 0; row < images.size(); ++row) others[row].Merge(found[row]);
   }
   std::vector<Clues> clues(images.size());

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/device/device.h"
 #include "core/evidence/opinion.h"
 #include "core/kinds/kind_map.h"
 #include "core/neighbours/anchors.h"
@@ -24,6 +25,7 @@ struct Surroundings {
   std::span<const std::size_t> rivals;
   std::function<const Witness&(std::size_t)> witness;  // by number; what it returns must stay in place
   const Opinion* opinion = nullptr;                    // null in a model of one class
+  Device device;                                       // that searches the banks
 };
 
 // What is known of an image before any encoder sees it. Its own row, and its copies', count for nothing.

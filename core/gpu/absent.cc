@@ -9,13 +9,14 @@ namespace {
 
 }  // namespace
 
-void PlaceRows(const LossRows& /*step*/) { Refuse(); }
-void DifferentiateRows(const LossRows& /*step*/, float* /*gradients*/) { Refuse(); }
-void ReassignBatches(const Reassignment& /*reassignment*/) { Refuse(); }
+Card Describe(int /*index*/) { Refuse(); }
+std::uint64_t ReclaimMemory(int /*index*/) { Refuse(); }
+void LimitMemory(int /*index*/, std::uint64_t /*bytes*/) { Refuse(); }
 void OnOwnStream(int /*index*/, const std::function<void()>& /*work*/) { Refuse(); }
 void OnLastingThread(int /*index*/, const std::function<void()>& /*work*/) { Refuse(); }
+void PlaceRows(const LossRows& /*step*/) { Refuse(); }
+void DifferentiateRows(const LossRows& /*step*/, float* /*gradients*/) { Refuse(); }
+void BetweenCaptures(const std::function<void()>& /*step*/) { Refuse(); }
 std::function<void()> Replaying(const std::function<void()>& /*step*/) { Refuse(); }
-std::uint64_t TotalMemory(int /*index*/) { Refuse(); }
-void LimitMemory(int /*index*/, std::uint64_t /*bytes*/) { Refuse(); }
 
 }  // namespace hack::gpu

@@ -8,7 +8,7 @@
 #include <cstring>
 
 #include "core/geometry/spot.h"
-#include "core/matching/solver.h"
+#include "core/matching/costs.h"
 
 namespace hack {
 

@@ -16,7 +16,7 @@ HWY_BEFORE_NAMESPACE();
 namespace hack::HWY_NAMESPACE {
 namespace {
 
-// The compiler vectorises the inner loop for each target, from the arithmetic that the GPU uses too.
+// The compiler vectorises the inner loop for each target.
 void FillCosts(const Reassignment& reassignment, std::int64_t batch, std::int32_t* HWY_RESTRICT costs) {
   const int size = reassignment.SizeOf(batch);
   const std::int64_t* const rows = reassignment.RowsOf(batch);
@@ -49,7 +49,7 @@ namespace hack {
 
 HWY_EXPORT(FillCosts);
 
-void ReassignOnCpu(const Reassignment& reassignment, std::int64_t batch) {
+void ReassignBatch(const Reassignment& reassignment, std::int64_t batch) {
   const int size = reassignment.SizeOf(batch);
   const std::span rows(reassignment.RowsOf(batch), size);
   const std::size_t cells = rows.size() * PaddedWidth(size);

@@ -7,8 +7,7 @@
 namespace hack {
 
 // Within each batch of `rows`, the particles that those images hold are reassigned among them, at the
-// least total of distance plus `loyalty * (starting norm - particle's norm)²`. All the memory is on one
-// device.
+// least total of distance plus `loyalty * (starting norm - particle's norm)²`.
 struct Reassignment {
   // For each image of the class.
   const Spot* points;
@@ -20,14 +19,14 @@ struct Reassignment {
   int batch_size;
   float loyalty;
 
-  HACK_PORTABLE std::int64_t Batches() const { return (count + batch_size - 1) / batch_size; }
-  HACK_PORTABLE const std::int64_t* RowsOf(std::int64_t batch) const { return rows + batch * batch_size; }
-  HACK_PORTABLE int SizeOf(std::int64_t batch) const {
+  std::int64_t Batches() const { return (count + batch_size - 1) / batch_size; }
+  const std::int64_t* RowsOf(std::int64_t batch) const { return rows + batch * batch_size; }
+  int SizeOf(std::int64_t batch) const {
     const std::int64_t left = count - batch * batch_size;
     return left < batch_size ? static_cast<int>(left) : batch_size;
   }
 };
 
-void ReassignOnCpu(const Reassignment& reassignment, std::int64_t batch);
+void ReassignBatch(const Reassignment& reassignment, std::int64_t batch);
 
 }  // namespace hack

@@ -8,6 +8,18 @@
 #include "core/neighbours/distances.h"
 
 namespace hack {
+namespace {
+
+Neighbourhood FromSquares(const Neighbourhood& squares, FeatureShape shape, std::size_t searched) {
+  constexpr double kLargestSquare = 1e38;  // beyond it float32 has overflowed
+  const double unit = shape.IsVector() ? 1 : 255;
+  Neighbourhood found(searched);
+  for (std::size_t i = 0; i < squares.rows().size(); ++i)
+    found.Offer(std::sqrt(std::min(squares.distances()[i], kLargestSquare)) / unit, squares.rows()[i]);
+  return found;
+}
+
+}  // namespace
 
 void Neighbourhood::Offer(double distance, std::size_t row) {
   if (!Admits(distance)) return;
@@ -56,20 +68,33 @@ void ForEachQuery(const Features& queries, const Features& bank, std::size_t row
 }
 
 std::vector<Neighbourhood> FindNeighbours(const Features& queries, const Features& bank, std::size_t rows) {
-  constexpr double kLargestSquare = 1e38;  // beyond it float32 has overflowed
-  const double unit = bank.shape().IsVector() ? 1 : 255;
-  std::vector<Neighbourhood> found(queries.size(), Neighbourhood(std::min(rows, bank.size())));
+  std::vector<Neighbourhood> found(queries.size());
   ForEachQuery(queries, bank, rows, [&](std::size_t query, std::span<const double> squares) {
     Neighbourhood nearest;  // by their squares
     for (std::size_t row = 0; row < squares.size(); ++row) {
       if (nearest.Admits(squares[row]) && bank.hash(row) != queries.hash(query))
         nearest.Offer(squares[row], row);
     }
-    for (std::size_t i = 0; i < nearest.rows().size(); ++i)
-      found[query].Offer(std::sqrt(std::min(nearest.distances()[i], kLargestSquare)) / unit,
-                         nearest.rows()[i]);
+    found[query] = FromSquares(nearest, bank.shape(), squares.size());
   });
   return found;
+}
+
+void MeasureRows(const Features& queries, std::size_t query, const Features& bank,
+                 std::span<MeasuredRow> rows) {
+  std::vector<std::size_t> places(rows.size());
+  std::ranges::transform(rows, places.begin(), &MeasuredRow::row);
+  ForEachQuery(queries.Pick(std::vector{query}), bank.Pick(places), SIZE_MAX,
+               [&](std::size_t /*query*/, std::span<const double> squares) {
+                 for (std::size_t i = 0; i < rows.size(); ++i) rows[i].square = squares[i];
+               });
+}
+
+Neighbourhood NearestAmong(std::vector<MeasuredRow> rows, FeatureShape shape, std::size_t searched) {
+  std::ranges::sort(rows, {}, &MeasuredRow::row);  // the first of equals wins
+  Neighbourhood nearest;
+  for (const auto& [row, square] : rows) nearest.Offer(square, row);
+  return FromSquares(nearest, shape, searched);
 }
 
 }  // namespace hack

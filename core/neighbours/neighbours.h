@@ -48,4 +48,15 @@ void ForEachQuery(const Features& queries, const Features& bank, std::size_t row
 std::vector<Neighbourhood> FindNeighbours(const Features& queries, const Features& bank,
                                           std::size_t rows = SIZE_MAX);
 
+// These two do the same for a query whose nearest are known to be among a few rows.
+struct MeasuredRow {
+  std::size_t row = 0;
+  double square = 0;
+};
+
+// Sets each one's square as ForEachQuery() gives it.
+void MeasureRows(const Features& queries, std::size_t query, const Features& bank,
+                 std::span<MeasuredRow> rows);
+Neighbourhood NearestAmong(std::vector<MeasuredRow> rows, FeatureShape shape, std::size_t searched);
+
 }  // namespace hack

@@ -41,7 +41,15 @@ class Scorer {
   // Another class is looked for only if an image's norm is above this: beyond its own class's particles.
   static constexpr double kSuspectNorm = 2;
 
-  Scorer(const EncoderSpec& spec, const Device& device) : spec_(spec), device_(device) {}
+  // Whether its encoders are worth a trip to a GPU. Each class that a request touches makes one, so a small
+  // encoder runs on the CPU whatever the device.
+  static bool WantsGpu(const EncoderSpec& spec) {
+    return spec.architecture == Architecture::kResNet20 ||
+           (spec.architecture == Architecture::kLeNet && spec.size > 32);
+  }
+
+  Scorer(const EncoderSpec& spec, const Device& device)
+      : spec_(spec), device_(WantsGpu(spec) ? device : Device()) {}
 
   // In the order of their numbers. Throws Error if it is damaged.
   void Add(std::string name, SavedClass saved);

@@ -7,6 +7,7 @@
 
 #include "core/analysis/ranking.h"
 #include "core/evidence/assessor.h"
+#include "core/evidence/device_search.h"
 #include "core/screening/held_out.h"
 #include "core/screening/islands.h"
 #include "core/screening/topic.h"
@@ -21,14 +22,14 @@ std::vector<Clues> CluesAt(std::span<const Clues> clues, const Rows& rows) {
 }
 
 // The kinds are learnt from the bank, and from as many more members as lie no farther out than it does.
-KindMap FindKinds(const Features& members, const Rows& distinct, const Features& bank) {
-  std::vector<Neighbourhood> around = FindNeighbours(bank, bank);
+KindMap FindKinds(const Features& members, const Rows& distinct, const Features& bank, const Device& device) {
+  std::vector<Neighbourhood> around = FindNeighboursOn(device, bank, bank);
   const double farthest = std::ranges::max(around, {}, &Neighbourhood::MeanDistance).MeanDistance();
   const std::set<InputHash> banked(bank.hashes().begin(), bank.hashes().end());
   Rows others;
   std::ranges::copy_if(distinct, std::back_inserter(others),
                        [&](std::size_t row) { return !banked.contains(members.hash(row)); });
-  std::ranges::copy_if(FindNeighbours(members.Pick(others), bank), std::back_inserter(around),
+  std::ranges::copy_if(FindNeighboursOn(device, members.Pick(others), bank), std::back_inserter(around),
                        [&](const Neighbourhood& member) { return member.MeanDistance() <= farthest; });
   return {around, bank};
 }
@@ -53,14 +54,15 @@ FitProblem EncoderProblem(const ScreenedProblem& problem, const Rows& sound, std
            !IsHeldOut(problem.options, problem.members.hash(row));
   });
   if (trained.empty()) trained = sound;
-  const Surroundings banks{problem.around.number, problem.around.rivals, problem.around.witness};
+  Surroundings banks = problem.around;
+  banks.opinion = nullptr;
   const bool is_pixels = !problem.members.shape().IsVector();
   return {.options = problem.options,
           .class_name = banks.witness(banks.number).name,
           .members = problem.members.Pick(trained),
           .rivals = is_pixels ? problem.rival_samples() : std::vector<Features>(),
           .particles = problem.pack(trained.size()),
-          .engine = problem.engine,
+          .stepping = problem.stepping,
           .checkpoint = problem.checkpoint,
           .anchors = AnchorsIn(CluesAt(clues, trained)),
           .measure = [banks,
@@ -98,7 +100,7 @@ FittedClass FitScreened(const ScreenedProblem& problem, const Device& device, co
   const Features& bank = problem.around.witness(problem.around.number).bank;
   const Rows distinct = DistinctRows(members);
   const auto kinds =
-      spec.unlabelled ? std::make_unique<KindMap>(FindKinds(members, distinct, bank)) : nullptr;
+      spec.unlabelled ? std::make_unique<KindMap>(FindKinds(members, distinct, bank, device)) : nullptr;
   const std::vector<Clues> clues = GatherClues(members, problem.around, kinds.get());
 
   const std::set<InputHash> banked(bank.hashes().begin(), bank.hashes().end());

@@ -22,7 +22,7 @@ struct ScreenedProblem {
   Surroundings around;
   RivalSamples rival_samples;  // of RivalSampleSize() rows
   std::function<Packing(std::size_t count)> pack;
-  Engine engine = Engine::kFused;
+  Stepping stepping;
   std::string checkpoint;
 };
 

@@ -14,8 +14,17 @@
 
 namespace hack {
 
-// What computes the loss and reassigns the particles: HACK's kernels, or LibTorch and the host's solver.
-enum class Engine : std::uint8_t { kFused, kPlain };
+// What computes the loss and reassigns the particles: HACK's kernels, whose steps a GPU replays from graphs;
+// the same with no graphs; or LibTorch's operations.
+enum class Engine : std::uint8_t { kFused, kFusedWithoutGraphs, kPlain };
+
+// How a class's steps are computed.
+struct Stepping {
+  Engine engine = Engine::kFused;
+  // Each batch goes through the network in this many parts, which saves memory and costs a second forward
+  // pass. The loss and the assignment still see the whole batch, so only batch norms give another result.
+  int parts = 1;
+};
 
 // Gives the anchors of any images.
 using Measure = std::function<std::vector<Anchors>(const Features&)>;
@@ -29,7 +38,7 @@ struct FitProblem {
   std::vector<Features> rivals;  // the first RivalSampleSize() rows of each; unused by the paper recipe
   Packing particles;             // one for each member
   Features spoiled;  // a backbone's features of spoiled images; for other encoders they are made here
-  Engine engine = Engine::kFused;
+  Stepping stepping;
   std::string checkpoint;  // of this same problem, to go on from; empty to start
 
   // For a screened class, whose bank is not simply its first members: their anchors, and the way to others'.

@@ -1,10 +1,13 @@
-// HACK's own kernels, on either device. On a GPU none of this waits for the host.
+// HACK's own kernels, on either device. The assignment is a long chain of short steps, which suits a CPU, so
+// it is always solved on the host.
 
 #include <ATen/Parallel.h>
+#include <ATen/ops/arange.h>
 #include <ATen/ops/empty_like.h>
 
 #include "core/analysis/threshold.h"
 #include "core/gpu/gpu.h"
+#include "core/matching/reassignment.h"
 #include "core/training/targets.h"
 
 namespace hack {
@@ -33,18 +36,23 @@ class Fused final : public Objective {
   }
 
   void Reassign(const at::Tensor& rows, int batch_size, const Targets& targets) const override {
+    const auto on_host = [&](const at::Tensor& table) { return table.index_select(0, rows).cpu(); };
+    const at::Tensor points = on_host(targets.points);
+    const at::Tensor starting_norms = on_host(targets.starting_norms);
+    const at::Tensor particles = on_host(targets.particles);
+    const at::Tensor in_order = at::arange(rows.size(0), at::kLong);
     const Reassignment reassignment{
-        .points = SpotsOf(targets.points),
-        .starting_norms = targets.starting_norms.const_data_ptr<float>(),
-        .particles = SpotsOf(targets.particles),
-        .rows = rows.const_data_ptr<std::int64_t>(),
+        .points = SpotsOf(points),
+        .starting_norms = starting_norms.const_data_ptr<float>(),
+        .particles = SpotsOf(particles),
+        .rows = in_order.const_data_ptr<std::int64_t>(),
         .count = rows.size(0),
         .batch_size = static_cast<int>(std::min<std::int64_t>(batch_size, rows.size(0))),
         .loyalty = targets.loyalty};
-    if (rows.is_cuda()) return gpu::ReassignBatches(reassignment);
     at::parallel_for(0, reassignment.Batches(), 1, [&](std::int64_t begin, std::int64_t end) {
-      for (std::int64_t batch = begin; batch < end; ++batch) ReassignOnCpu(reassignment, batch);
+      for (std::int64_t batch = begin; batch < end; ++batch) ReassignBatch(reassignment, batch);
     });
+    targets.particles.index_copy_(0, rows, particles.to(rows.device()));
   }
 
   at::Tensor Gradient(const StepRows& step, const Targets& targets) const override {

@@ -11,8 +11,9 @@ namespace hack {
 
 double CosineRate(double first, double last, int epoch, int epochs);
 
-// It makes its parameters views of one tensor, and keeps its rate and its count of steps on their device. So
-// a step is a few operations, and can be replayed from a CUDA graph.
+// It joins the gradients into one tensor, and keeps its rate and its count of steps on their device. So a
+// step is a few operations, and can be replayed from a CUDA graph. Each parameter stays in memory of its own,
+// which is aligned as cuBLAS wants.
 class Optimiser {
  public:
   enum class Rule : std::uint8_t { kSgd, kAdam };  // Adam has PyTorch's default constants
@@ -26,9 +27,11 @@ class Optimiser {
   std::vector<at::Tensor> State() const { return {means_, squares_, unfilled_}; }
 
  private:
+  // What to take from the parameters. It may overwrite `gradient`.
+  at::Tensor Change(const at::Tensor& gradient);
+
   std::vector<at::Tensor> parameters_;
   Rule rule_;
-  at::Tensor values_;
   at::Tensor rate_;
   at::Tensor means_;
   at::Tensor squares_;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/errors/error.h"
-#include "core/matching/solver.h"
+#include "core/matching/costs.h"
 #include "core/neighbours/anchors.h"
 #include "core/neighbours/class_means.h"
 
@@ -15,6 +15,15 @@ void Require(bool holds, const char* rule) {
 }
 
 std::size_t DivideUp(std::size_t total, std::size_t parts) { return (total + parts - 1) / parts; }
+
+// Activations and their gradients. LeNet's take `lenet_bytes` for each pixel of each image.
+std::uint64_t StepBytes(const TrainingOptions& options, std::size_t images, std::uint64_t lenet_bytes) {
+  const EncoderSpec& encoder = options.encoder;
+  const std::uint64_t pixel_bytes = encoder.architecture == Architecture::kLeNet ? lenet_bytes : 2400;
+  const std::uint64_t batch = std::min<std::uint64_t>(options.schedule.batch_size, images);
+  const std::uint64_t side = encoder.RowShape().side;
+  return (encoder.recipe == Recipe::kPaper ? batch : batch * 3 / 2) * side * side * pixel_bytes;
+}
 
 }  // namespace
 
@@ -47,16 +56,17 @@ std::size_t RivalSampleSize(std::size_t rivals) {
 
 std::uint64_t TrainingBytes(const TrainingOptions& options, std::size_t images) {
   constexpr std::uint64_t kLibraries = 300 << 20;
-  const EncoderSpec& encoder = options.encoder;
-  const bool paper = encoder.recipe == Recipe::kPaper;
-  // Activations and their gradients, for each pixel of each image in a step.
-  const std::uint64_t lenet_bytes = paper ? 400 : 200;
-  const std::uint64_t pixel_bytes = encoder.architecture == Architecture::kLeNet ? lenet_bytes : 2400;
+  const std::uint64_t step = StepBytes(options, images, options.encoder.recipe == Recipe::kPaper ? 400 : 200);
   const std::uint64_t batch = std::min<std::uint64_t>(options.schedule.batch_size, images);
-  const FeatureShape shape = encoder.RowShape();
-  const std::uint64_t step = (paper ? batch : batch * 3 / 2) * shape.side * shape.side * pixel_bytes;
   const std::uint64_t rows = 3 * (images + 2 * kNegativesOfEachSort + kRivalCount * kBankSize);
-  return kLibraries + step + batch * batch * sizeof(float) + rows * (shape.RowBytes() + 200);
+  return kLibraries + step + batch * batch * sizeof(float) +
+         rows * (options.encoder.RowShape().RowBytes() + 200);
+}
+
+std::uint64_t TrainingGpuBytes(const TrainingOptions& options, std::size_t images) {
+  constexpr std::uint64_t kWorkspaces = 128 << 20;  // cuBLAS's, cuDNN's and the neighbour search's
+  return kWorkspaces + StepBytes(options, images, 600) +
+         (images + 2 * kNegativesOfEachSort) * (options.encoder.RowShape().RowBytes() + 50);
 }
 
 }  // namespace hack

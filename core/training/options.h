@@ -35,6 +35,9 @@ std::size_t RivalSampleSize(std::size_t rivals);
 // An estimate of the most memory that a process needs to train one class on the CPU.
 std::uint64_t TrainingBytes(const TrainingOptions& options, std::size_t images);
 
+// The same, of a GPU's memory.
+std::uint64_t TrainingGpuBytes(const TrainingOptions& options, std::size_t images);
+
 inline constexpr std::size_t kNegativesOfEachSort = 2000;  // from rivals, and spoiled
 
 }  // namespace hack

@@ -1,5 +1,6 @@
 #include "core/training/trainer.h"
 
+#include <ATen/core/grad_mode.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/tensor.h>
@@ -42,6 +43,8 @@ class Trainer {
   Reassigning ReassigningIn(int epoch) const;
   std::int64_t NegativesFor(std::int64_t members) const;
   const Routine& RoutineFor(std::int64_t members, bool reassigns);
+  at::Tensor Outputs(const at::Tensor& rows) const;
+  at::Tensor GradientOf(const StepRows& step, bool reassigns) const;
   void Step(const at::Tensor& rows, std::int64_t members, bool reassigns);
 
   Training& training_;
@@ -56,7 +59,7 @@ class Trainer {
 };
 
 const Objective& ObjectiveOf(Engine engine) {
-  return engine == Engine::kFused ? FusedObjective() : PlainObjective();
+  return engine == Engine::kPlain ? PlainObjective() : FusedObjective();
 }
 
 Trainer::Trainer(Training& training, TrainingPlan plan, const FitProgress& progress,
@@ -65,7 +68,8 @@ Trainer::Trainer(Training& training, TrainingPlan plan, const FitProgress& progr
       plan_(std::move(plan)),
       progress_(progress),
       offer_(offer),
-      objective_(plan_.objective != nullptr ? *plan_.objective : ObjectiveOf(training.problem.engine)),
+      objective_(plan_.objective != nullptr ? *plan_.objective
+                                            : ObjectiveOf(training.problem.stepping.engine)),
       inputs_(plan_.inputs.to(training.weights.device())),
       optimiser_(training.weights.Trainable(), plan_.rule) {
   if (!training.problem.checkpoint.empty()) Restore(training.problem.checkpoint);
@@ -118,14 +122,37 @@ std::int64_t Trainer::NegativesFor(std::int64_t members) const {
   return inputs_.size(0) > plan_.targets.particles.size(0) ? members / 2 + 1 : 0;
 }
 
-void Trainer::Step(const at::Tensor& rows, std::int64_t members, bool reassigns) {
+at::Tensor Trainer::Outputs(const at::Tensor& rows) const {
   at::Tensor outputs = training_.network.Outputs(inputs_.index_select(0, rows), Mode::kTraining);
-  if (plan_.targets.directions.defined())
-    outputs = at::cat({plan_.targets.directions.index_select(0, rows), outputs.slice(1, kLift)}, 1);
-  const StepRows step{outputs.detach().contiguous(), rows, members};
+  if (!plan_.targets.directions.defined()) return outputs;
+  return at::cat({plan_.targets.directions.index_select(0, rows), outputs.slice(1, kLift)}, 1);
+}
+
+at::Tensor Trainer::GradientOf(const StepRows& step, bool reassigns) const {
   objective_.Place(step, plan_.targets);
-  if (reassigns) objective_.Reassign(rows.slice(0, 0, members), static_cast<int>(members), plan_.targets);
-  outputs.backward(objective_.Gradient(step, plan_.targets));
+  if (reassigns)
+    objective_.Reassign(step.rows.slice(0, 0, step.members), static_cast<int>(step.members), plan_.targets);
+  return objective_.Gradient(step, plan_.targets);
+}
+
+void Trainer::Step(const at::Tensor& rows, std::int64_t members, bool reassigns) {
+  const std::int64_t parts = std::min<std::int64_t>(training_.problem.stepping.parts, rows.size(0) / 2);
+  if (parts <= 1) {
+    const at::Tensor outputs = Outputs(rows);
+    outputs.backward(GradientOf({outputs.detach().contiguous(), rows, members}, reassigns));
+    return optimiser_.Step();
+  }
+  // Every so many rows, so that each part has both members and negatives.
+  const auto part = [&](const at::Tensor& all, std::int64_t first) { return all.slice(0, first, {}, parts); };
+  at::Tensor outputs;
+  for (std::int64_t i = 0; i < parts; ++i) {
+    const at::NoGradGuard no_gradients;
+    const at::Tensor some = Outputs(part(rows, i));
+    if (i == 0) outputs = some.new_empty({rows.size(0), some.size(1)});
+    part(outputs, i).copy_(some);
+  }
+  const at::Tensor gradient = GradientOf({outputs, rows, members}, reassigns);
+  for (std::int64_t i = 0; i < parts; ++i) Outputs(part(rows, i)).backward(part(gradient, i).contiguous());
   optimiser_.Step();
 }
 
@@ -134,7 +161,12 @@ const Trainer::Routine& Trainer::RoutineFor(std::int64_t members, bool reassigns
   if (routine.run) return routine;
   routine.rows = at::empty(members + NegativesFor(members), inputs_.options().dtype(at::kLong));
   routine.run = [this, rows = routine.rows, members, reassigns] { Step(rows, members, reassigns); };
-  if (inputs_.is_cuda() && &objective_ == &FusedObjective()) routine.run = gpu::Replaying(routine.run);
+  if (!inputs_.is_cuda()) return routine;
+  // A step that reassigns waits for the host's solver, so no graph can hold it.
+  const bool is_replayed =
+      &objective_ == &FusedObjective() && training_.problem.stepping.engine == Engine::kFused && !reassigns;
+  routine.run =
+      is_replayed ? gpu::Replaying(routine.run) : std::bind_front(gpu::BetweenCaptures, routine.run);
   return routine;
 }
 

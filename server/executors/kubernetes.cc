@@ -4,9 +4,9 @@
 
 #include "core/errors/error.h"
 #include "server/access/secret_file.h"
-#include "server/executors/child_process.h"
 #include "server/executors/cluster.h"
 #include "server/executors/kubernetes_api.h"
+#include "server/worker/child_process.h"
 #include "server/worker/contract.h"
 
 namespace hack {

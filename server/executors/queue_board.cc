@@ -11,13 +11,20 @@ std::string QueueBoard::Enrol() {
   return enrolled_.try_emplace(RandomToken()).first->first;
 }
 
-int QueueBoard::Dismiss(const std::string& token) {
+int QueueBoard::Dismiss(const std::string& token, bool may_be_to_blame) {
   const auto lock = Lock();
   const TaskList tasks = TasksOf(token);
   enrolled_.erase(token);
+  resting_.erase(token);
   if (tasks.empty()) return 0;
   waiting_.push_front(tasks.front());
-  return Drop(tasks.front());
+  return may_be_to_blame ? Drop(tasks.front()) : 0;
+}
+
+void QueueBoard::SetResting(const std::string& token, bool rests) {
+  const auto lock = Lock();
+  resting_.erase(token);
+  if (rests) resting_.insert(token);
 }
 
 std::size_t QueueBoard::Waiting() const {
@@ -37,8 +44,8 @@ TaskBoard::TaskList& QueueBoard::TasksOf(const std::string& token) {
   return found->second;
 }
 
-void QueueBoard::Refill(TaskList& tasks) {
-  if (waiting_.empty()) return;
+void QueueBoard::Refill(const std::string& token, TaskList& tasks) {
+  if (waiting_.empty() || resting_.contains(token)) return;
   tasks.push_back(waiting_.front());
   waiting_.pop_front();
 }

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <map>
+#include <set>
 #include <string>
 
 #include "server/jobs/task_board.h"
@@ -15,8 +16,11 @@ class QueueBoard final : public TaskBoard {
   std::string Enrol();  // returns a new worker's token
 
   // Ends a token. A task that it held goes back to wait. Returns how often that task has been dropped since
-  // its last checkpoint, or 0 if it held none.
-  int Dismiss(const std::string& token);
+  // its last checkpoint, or 0 if it held none. It is not counted as dropped unless it `may_be_to_blame`.
+  int Dismiss(const std::string& token, bool may_be_to_blame = true);
+
+  // A token that rests is given no task.
+  void SetResting(const std::string& token, bool rests);
 
   std::size_t Waiting() const;
 
@@ -26,11 +30,12 @@ class QueueBoard final : public TaskBoard {
  private:
   void Reset(std::size_t task_count) override;
   TaskList& TasksOf(const std::string& token) override;
-  void Refill(TaskList& tasks) override;
+  void Refill(const std::string& token, TaskList& tasks) override;
 
   std::atomic<bool> keeps_idle_workers_ = false;
   TaskList waiting_;
   std::map<std::string, TaskList> enrolled_;  // by token; each holds one task at most
+  std::set<std::string> resting_;
 };
 
 }  // namespace hack

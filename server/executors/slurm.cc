@@ -8,8 +8,8 @@
 #include <array>
 
 #include "core/errors/error.h"
-#include "server/executors/child_process.h"
 #include "server/executors/cluster.h"
+#include "server/worker/child_process.h"
 #include "server/worker/contract.h"
 
 namespace hack {

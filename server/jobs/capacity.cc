@@ -10,12 +10,15 @@ constexpr std::uint64_t kCudaBytes = std::uint64_t{1} << 30;  // of the host's m
 
 }  // namespace
 
-int Capacity::Workers(int threads, std::uint64_t bytes) const {
+int Capacity::Threads(std::uint64_t bytes) const {
   const std::uint64_t contexts = device().cuda ? std::min(devices.size() * kCudaBytes, WorkerMemory()) : 0;
-  std::uint64_t most =
-      std::min<std::uint64_t>((WorkerMemory() - contexts) / bytes, resources.cores / threads);
-  if (device().cuda) most = std::min(most, devices.size() * tasks_per_worker);
-  return std::max(1, static_cast<int>(most));
+  return static_cast<int>(std::clamp<std::uint64_t>((WorkerMemory() - contexts) / bytes, 1, resources.cores));
+}
+
+int Capacity::Workers(int threads, std::uint64_t bytes) const {
+  const int most = std::min(Threads(bytes), resources.cores / threads);
+  if (!device().cuda) return std::max(1, most);
+  return std::clamp(most, 1, static_cast<int>(devices.size()) * tasks_per_worker);
 }
 
 std::vector<Seat> Capacity::Seats(int tasks) const {

@@ -13,10 +13,6 @@ struct Seat {
   Device device;
   int tasks = 1;                 // that it does side by side, each on a thread
   std::uint64_t gpu_memory = 0;  // for its tensors
-
-  bool operator==(const Seat& other) const {
-    return device.Name() == other.device.Name() && tasks == other.tasks && gpu_memory == other.gpu_memory;
-  }
 };
 
 // What jobs may use, and how it is shared among workers.
@@ -26,14 +22,17 @@ struct Capacity {
   int threads_per_class = 0;  // 0 to share the cores among the classes that run side by side
   int tasks_per_worker = 1;
   std::uint64_t gpu_memory = 0;  // on each GPU
+  bool scores_on_gpu = false;    // the first one
 
-  // The one that scores.
   const Device& device() const { return devices.front(); }
 
   // How many tasks of this size fit side by side; at least one.
   int Workers(int threads, std::uint64_t bytes) const;
 
-  // The processes for that many. Each GPU gets one, since kernels overlap only within a process.
+  // How many threads that need this much each can work side by side, in any number of tasks; at least one.
+  int Threads(std::uint64_t bytes) const;
+
+  // The processes for that many tasks. Each GPU gets one, since kernels overlap only within a process.
   std::vector<Seat> Seats(int tasks) const;
 
   // For a job with this many classes, whose largest needs this much memory.
@@ -41,7 +40,7 @@ struct Capacity {
 
   // A quarter of the memory, and of the first GPU's, is left to the daemon, for scoring.
   std::uint64_t WorkerMemory() const { return resources.memory / 4 * 3; }
-  std::uint64_t ScoringGpuMemory() const { return gpu_memory / 4; }
+  std::uint64_t ScoringGpuMemory() const { return scores_on_gpu ? gpu_memory / 4 : 0; }
 };
 
 }  // namespace hack

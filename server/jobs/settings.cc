@@ -90,8 +90,12 @@ void CheckOptions(Store& store, const DatasetRecord& dataset, const JobOptions& 
   Completed({.recipe = options.recipe,
              .unlabelled = options.unlabelled,
              .rendering = {.words = options.range, .bands = options.bands}});
-  if (options.encoder) Completed({options.recipe, *options.encoder, options.size, options.precision});
-  if (options.precision == Precision::kBfloat16 && !HasBfloat16(device)) {
+  if (options.encoder)
+    Completed(
+        {options.recipe, *options.encoder, options.size, options.precision.value_or(Precision::kFloat32)});
+  if (options.precision == Precision::kFloat16 && !device.cuda)
+    throw refuse("float16 is for GPUs, and the daemon's jobs run on a CPU; leave --precision out");
+  if (options.precision == Precision::kBfloat16 && !device.cuda && !CpuHasBfloat16()) {
     throw refuse(
         "the daemon's CPU has no bfloat16 instructions, so float32 is faster there; leave --precision out");
   }
@@ -119,11 +123,12 @@ ModelSettings ChooseSettings(Store& store, const JobRecord& job, const Capacity&
   const Architecture architecture = ChooseEncoder(store, job, log, surveyed.small_and_grey);
   const int size =
       architecture == Architecture::kMlp ? store.features().EmbeddingWidth(job.dataset_id) : options.size;
+  const Precision precision = options.precision.value_or(
+      IsBackbone(architecture) && capacity.device().cuda ? Precision::kFloat16 : Precision::kFloat32);
   const TrainingOptions training{
-      .encoder =
-          Completed({options.recipe, architecture, size, options.precision, options.unlabelled, kEdition,
-                     ChooseRendering(options, surveyed.with_choices,
-                                     store.features().ImageCount(job.dataset_id), log)}),
+      .encoder = Completed({options.recipe, architecture, size, precision, options.unlabelled, kEdition,
+                            ChooseRendering(options, surveyed.with_choices,
+                                            store.features().ImageCount(job.dataset_id), log)}),
       .schedule = ScheduleFor(options.recipe, options.schedule),
       .seed = options.seed,
       .false_alarm = options.false_alarm};

@@ -11,7 +11,8 @@ namespace hack {
 class DaemonLink;
 class JobRun;
 
-// Does one task, in a worker. It may keep what it has loaded for its next one, which is of the same stage.
+// Does one task, in a worker. All the worker's threads call the same one, with the same device and parts, so
+// it may keep what it has loaded for the stage's other tasks.
 using Work = std::function<TaskOutcome(DaemonLink&, const TaskBrief&, const Device&)>;
 
 // One step of every job. Each is a file in server/stages/, which has both the daemon's and the worker's half.
@@ -22,7 +23,7 @@ struct Stage {
   // again after a restart, and for jobs that have no use for it.
   void (*run)(JobRun& job) = nullptr;
 
-  // In a worker, when one of its threads comes to this stage. Null for a stage that has no tasks.
+  // In a worker, when it comes to this stage. Null for a stage that has no tasks.
   Work (*make_work)() = nullptr;
 };
 

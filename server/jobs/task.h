@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/analysis/originals.h"
+#include "core/training/fit.h"
 #include "server/store/draft_store.h"
 #include "server/store/feature_store.h"
 #include "server/store/review_store.h"
@@ -42,9 +43,11 @@ struct Workload {
   std::int64_t job_id = 0;
   std::string stage;
   std::vector<Task> tasks;
-  int side_by_side = 1;        // how many tasks fit in the capacity
-  int threads = 1;             // for each task
-  bool runs_networks = false;  // and so has use for a GPU
+  int side_by_side = 1;         // how many tasks fit in the capacity
+  int threads = 1;              // for each task
+  bool runs_networks = false;   // and so has use for a GPU
+  bool trains = false;          // and so relies on HACK's kernels
+  std::uint64_t gpu_bytes = 0;  // that its largest task is expected to need; 0 if they share theirs
 
   std::shared_ptr<const Draft> draft;           // null until the job's settings are chosen
   std::shared_ptr<const std::string> backbone;  // its weights, if the tasks need them
@@ -59,6 +62,7 @@ struct TaskBrief {
   std::int64_t file_count = 0;
   double checkpoint_seconds = 0;
   int threads = 1;
+  Stepping stepping;  // the worker chooses this itself, by what its GPU can do
 };
 
 }  // namespace hack

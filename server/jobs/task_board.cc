@@ -66,9 +66,14 @@ Progress TaskBoard::ProgressOf(std::int64_t job_id) const {
 std::optional<Lease> TaskBoard::Take(const std::string& token) {
   const auto lock = Lock();
   TaskList& own = TasksOf(token);
-  if (own.empty()) Refill(own);
+  if (own.empty()) Refill(token, own);
   if (own.empty()) return std::nullopt;
   return Lease{state_.workload, state_.workload->tasks[own.front()]};
+}
+
+std::string TaskBoard::StageName() const {
+  const auto lock = Lock();
+  return state_.workload->stage;
 }
 
 Lease TaskBoard::Held(const Claim& claim) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/errors/error.h"
+#include "server/jobs/card_records.h"
 #include "server/jobs/task.h"
 
 namespace hack {
@@ -60,6 +61,7 @@ class TaskBoard {
 
   // For workers. An unknown token throws Error, and so does a task that is not the token's or is finished.
   std::optional<Lease> Take(const std::string& token);
+  std::string StageName() const;
   // Whether a worker that got no task should stay, and ask again.
   virtual bool KeepsIdleWorkers() const { return false; }
   Lease Held(const Claim& claim);
@@ -67,6 +69,8 @@ class TaskBoard {
   void NoteCheckpoint(const Claim& claim);
   void Finish(const Claim& claim);
   void Fail(const Claim& claim, const std::string& error);
+
+  CardRecords& cards() { return cards_; }
 
  protected:
   // One worker's tasks, by their places in the workload. It is at work on the first.
@@ -81,7 +85,7 @@ class TaskBoard {
   virtual void Reset(std::size_t task_count) = 0;
   virtual TaskList& TasksOf(const std::string& token) = 0;
   // Called when a worker with no task asks for one.
-  virtual void Refill(TaskList& /*tasks*/) {}
+  virtual void Refill(const std::string& /*token*/, TaskList& /*tasks*/) {}
 
   std::optional<std::size_t> FindUnfinished(const std::string& key) const;
   // Its worker has died. Returns how often that has happened since the task's last checkpoint.
@@ -103,6 +107,7 @@ class TaskBoard {
 
   mutable std::mutex mutex_;  // guards state_
   State state_;
+  CardRecords cards_;
 };
 
 }  // namespace hack

@@ -19,7 +19,15 @@ struct Backend {
   const Quotas& quotas;
   const Capacity& capacity;
   const ImportRoots& roots;  // for workers; a caller has its own
+  bool has_random_weights = false;
   Milliseconds start_time = Now();
+
+  // What was made with random weights would pass for a true model anywhere else.
+  void RequireTrueWeights() const {
+    if (has_random_weights)
+      throw Error(ErrorCode::kConflict,
+                  "this daemon has --random-weights, so no model may enter or leave it");
+  }
 };
 
 }  // namespace hack

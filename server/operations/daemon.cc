@@ -1,5 +1,6 @@
 #include <spdlog/spdlog.h>
 
+#include "proto/wire/text.h"
 #include "server/operations/operations.h"
 #include "server/operations/responses.h"
 
@@ -40,6 +41,7 @@ Reply GetStatus(const Backend& backend, const Origin& origin, const v1::GetStatu
     response.set_version(HACK_VERSION);
     *response.mutable_start_time() = TimestampOf(backend.start_time);
     response.set_device(backend.capacity.device().Name());
+    response.set_gpu_fault(ToWire(backend.serving.GpuFault()));
     response.set_cores(backend.capacity.resources.cores);
     response.set_memory_bytes(static_cast<std::int64_t>(backend.capacity.resources.memory));
     response.set_queued_jobs(CountJobs(backend.store.jobs(), call.caller(), JobState::kQueued));
@@ -52,6 +54,7 @@ Reply GetStatus(const Backend& backend, const Origin& origin, const v1::GetStatu
 Reply Backup(const Backend& backend, const Origin& origin, const v1::BackupRequest& request,
              const ResponseStream<v1::BackupResponse>& responses) {
   return backend.gate.Serve(origin, request, Role::kAdmin, [&](Call& call) {
+    backend.RequireTrueWeights();
     backend.store.upkeep().Backup([&](const std::string& path, std::string_view part) {
       call.Check();
       v1::BackupResponse response;

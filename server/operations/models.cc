@@ -215,6 +215,7 @@ Reply RenderReport(const Backend& backend, const Origin& origin, const v1::Rende
 Reply ExportModel(const Backend& backend, const Origin& origin, const v1::ExportModelRequest& request,
                   const ResponseStream<v1::ExportModelResponse>& responses) {
   return backend.gate.Serve(origin, request, Role::kUser, [&](Call&) {
+    backend.RequireTrueWeights();
     hack::ExportModel(backend.store, ModelNamed(backend, request.name()), InParts(responses));
   });
 }
@@ -222,6 +223,7 @@ Reply ExportModel(const Backend& backend, const Origin& origin, const v1::Export
 Reply ImportModel(const Backend& backend, const Origin& origin,
                   const RequestStream<v1::ImportModelRequest>& requests, v1::ImportModelResponse& response) {
   return backend.gate.ServeStream<v1::ImportModelRequest>(origin, Role::kUser, [&](Call& call) {
+    backend.RequireTrueWeights();
     v1::ImportModelRequest request;
     call.Read(requests, request);
     const ResourceName name{ProjectOf(request.parent(), backend.limits),

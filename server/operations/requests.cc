@@ -94,23 +94,24 @@ JobOptions FromMessage(const v1::TrainingOptions& message) {
                 fmt::format("duplicates are 'exact' or 'near', not '{}'", message.duplicates()));
   }
   const bool automatic = message.encoder().empty() || message.encoder() == "auto";
-  return {
-      .recipe = message.recipe().empty() ? Recipe::kAnchored : ParseRecipe(message.recipe()),
-      .encoder = automatic ? std::nullopt : std::optional(ParseArchitecture(message.encoder())),
-      .schedule = {.epochs = message.epochs(),
-                   .batch_size = message.batch_size(),
-                   .learning_rate = message.learning_rate()},
-      .seed = message.seed(),
-      .size = message.size(),
-      .precision = message.precision().empty() ? Precision::kFloat32 : ParsePrecision(message.precision()),
-      .classes = {message.classes().begin(), message.classes().end()},
-      .strict = message.strict(),
-      .merge_near_copies = message.duplicates() == "near",
-      .unlabelled = message.unlabelled(),
-      .false_alarm = message.has_false_alarm() ? std::optional(message.false_alarm()) : std::nullopt,
-      .range = message.has_range() ? std::optional(ValueRange{message.range().low(), message.range().high()})
-                                   : std::nullopt,
-      .bands = {message.bands().begin(), message.bands().end()}};
+  return {.recipe = message.recipe().empty() ? Recipe::kAnchored : ParseRecipe(message.recipe()),
+          .encoder = automatic ? std::nullopt : std::optional(ParseArchitecture(message.encoder())),
+          .schedule = {.epochs = message.epochs(),
+                       .batch_size = message.batch_size(),
+                       .learning_rate = message.learning_rate()},
+          .seed = message.seed(),
+          .size = message.size(),
+          .precision =
+              message.precision().empty() ? std::nullopt : std::optional(ParsePrecision(message.precision())),
+          .classes = {message.classes().begin(), message.classes().end()},
+          .strict = message.strict(),
+          .merge_near_copies = message.duplicates() == "near",
+          .unlabelled = message.unlabelled(),
+          .false_alarm = message.has_false_alarm() ? std::optional(message.false_alarm()) : std::nullopt,
+          .range = message.has_range()
+                       ? std::optional(ValueRange{message.range().low(), message.range().high()})
+                       : std::nullopt,
+          .bands = {message.bands().begin(), message.bands().end()}};
 }
 
 double CheckedThreshold(double threshold) {

@@ -53,7 +53,7 @@ v1::TrainingOptions ToMessage(const JobOptions& options) {
   message.set_learning_rate(options.schedule.learning_rate);
   message.set_seed(options.seed);
   message.set_size(options.size);
-  message.set_precision(NameOf(options.precision));
+  if (options.precision) message.set_precision(NameOf(*options.precision));
   message.mutable_classes()->Assign(options.classes.begin(), options.classes.end());
   message.set_strict(options.strict);
   message.set_duplicates(options.merge_near_copies ? "near" : "exact");

@@ -53,7 +53,7 @@ Subject NewSubject(const Backend& backend, const ModelRecord& model, std::string
     const PreparedInput input = Prepare(subject.file, model.settings.training.encoder, &subject.thumbnail);
     inputs.Append(input.hash, input.row);
   }
-  subject.sought = {backend.serving.Open(model.name)->Embed(std::move(inputs)), {0}};
+  subject.sought = {backend.serving.Embed(*backend.serving.Open(model.name), inputs), {0}};
   return subject;
 }
 

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "core/codecs/header.h"
 #include "hack/worker/v1/worker_service.grpc.pb.h"
 #include "proto/wire/text.h"
 #include "server/operations/streams.h"
@@ -13,6 +14,7 @@ namespace {
 namespace api = worker::v1;
 
 constexpr std::size_t kChunkBytes = 1 << 20;
+constexpr std::size_t kLargeFileBytes = 256 << 10;
 constexpr std::uint64_t kPackingCacheBytes = 64 << 20;
 
 Claim ClaimOf(const grpc::ServerContext* context) {
@@ -78,6 +80,8 @@ class WorkerService final : public api::WorkerService::Service {
     return Handle([&] {
       if (const std::optional<Lease> lease = board_.Take(ClaimOf(context).token))
         *response = TaskMessage(*lease);
+      else
+        response->set_stage(board_.StageName());
       response->set_stay(board_.KeepsIdleWorkers());
     });
   }
@@ -92,6 +96,24 @@ class WorkerService final : public api::WorkerService::Service {
     return Handle([&] { board_.Fail(ClaimOf(context), request->error()); });
   }
 
+  grpc::Status ReviewCard(grpc::ServerContext* context, const api::ReviewCardRequest* request,
+                          api::ReviewCardResponse* response) override {
+    return Handle([&] {
+      const std::int64_t job_id = board_.Held(ClaimOf(context)).workload->job_id;
+      CardRecords& cards = board_.cards();
+      const JobLog log(store_.jobs(), job_id);
+      if (!request->warning().empty()) log.Write(Severity::kWarning, ToWire(request->warning()));
+      if (!request->detail().empty()) log.Write(Severity::kDetail, ToWire(request->detail()));
+      if (request->has_use_that_passed())
+        cards.NoteCheck(request->card(), GpuUseIn(request->use_that_passed()));
+      if (request->has_use_that_faulted())
+        cards.NoteFault(job_id, request->card(), GpuUseIn(request->use_that_faulted()));
+      const CardStanding standing = cards.StandingOf(job_id, request->card());
+      response->set_use(static_cast<std::uint32_t>(standing.use));
+      response->set_needs_check(standing.needs_check);
+    });
+  }
+
   grpc::Status ReadFiles(grpc::ServerContext* context, const api::ReadFilesRequest*,
                          grpc::ServerWriter<api::ReadFilesResponse>* writer) override {
     return Handle([&] {
@@ -104,6 +126,8 @@ class WorkerService final : public api::WorkerService::Service {
         file.set_id(stored.id);
         std::optional<std::string> packed = store_.features().Read(stored);
         packed ? file.set_content(std::move(*packed)) : ReadInPlace(stored, file);
+        if (file.content().size() > kLargeFileBytes)
+          file.set_content(Trimmed(std::move(*file.mutable_content())));
         bytes += stored.size;
         if (bytes < kChunkBytes) continue;
         if (!writer->Write(std::exchange(chunk, {}))) return;

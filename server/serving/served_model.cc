@@ -8,17 +8,26 @@
 #include "core/scoring/usual_shot.h"
 
 namespace hack {
+namespace {
 
-// Beside a small network, taking the calls is half of the work, and gets half of the cores.
+// A GPU is fed best by few, full batches. Beside a small network, taking the calls is half of the work, and
+// gets half of the cores.
+int BatchesAtOnce(bool has_backbone, const Device& device, int cores) {
+  if (device.cuda) return 2;
+  return has_backbone ? cores : std::max(1, cores / 2);
+}
+
+}  // namespace
+
 ServedModel::ServedModel(Store& store, ModelRecord record, std::shared_ptr<const Backbone> backbone,
                          Metrics& metrics, const Device& device, int cores)
     : record_(std::move(record)),
+      device_(device),
       backbone_(std::move(backbone)),
       metrics_(metrics),
       scorer_(record_.settings.training.encoder, device),
       copies_(store.copies(), record_),
-      singles_(backbone_ && !device.cuda ? cores : std::max(1, cores / 2),
-               backbone_ ? backbone_->batch_size() : 64,
+      singles_(BatchesAtOnce(backbone_ != nullptr, device, cores), backbone_ ? backbone_->batch_size() : 64,
                [this](std::span<Single* const> singles) { JudgeSingles(singles); }) {
   std::size_t number = 0;
   store.models().ForEachClass(record_.id, [&](StoredClass stored) {

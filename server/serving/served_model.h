@@ -46,6 +46,7 @@ class ServedModel {
   ImageRecord JudgeOne(const Features& input, const Arrival& arrival) const;
 
   const ModelRecord& record() const { return record_; }
+  const Device& device() const { return device_; }
 
  private:
   struct TrainedClass {
@@ -64,6 +65,7 @@ class ServedModel {
   void JudgeSingles(std::span<Single* const> singles) const;
 
   ModelRecord record_;
+  Device device_;
   std::shared_ptr<const Backbone> backbone_;
   Metrics& metrics_;
   std::map<std::string, std::size_t> numbers_;

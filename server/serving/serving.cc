@@ -15,16 +15,36 @@ namespace {
 constexpr std::size_t kFewestForAThread = 4;
 
 // Models share a loaded backbone if they would share its features of the same picture.
-std::int64_t KeyOf(EncoderSpec encoder) {
+std::int64_t KeyOf(EncoderSpec encoder, const Device& device) {
   encoder.rendering = {};
-  return static_cast<std::int64_t>(std::hash<std::string>()(PreprocessingName(encoder)));
+  return static_cast<std::int64_t>(std::hash<std::string>()(PreprocessingName(encoder) + device.Name()));
 }
 
+std::int64_t KeyOf(const ModelRecord& model, const Device& device) {
+  return device.cuda ? -model.id : model.id;
+}
+
+// Calls work(i) for each i below `count`, each on a thread.
+void SideBySide(std::size_t count, const std::function<void(std::size_t)>& work) {
+  std::vector<std::future<void>> running(count);
+  for (std::size_t i = 0; i < count; ++i)
+    running[i] = std::async(i == 0 ? std::launch::deferred : std::launch::async, work, i);
+  for (std::future<void>& pending : running) pending.get();
+}
+
+}  // namespace
+
 // Rows that are judged together, and where their answers go.
-struct Pending {
+struct Serving::Pending {
   Features rows;
   std::vector<Arrival> arrivals;
   std::vector<std::size_t> positions;
+
+  void Append(const Pending& other) {
+    for (std::size_t row = 0; row < other.rows.size(); ++row) rows.Append(other.rows, row);
+    arrivals.insert(arrivals.end(), other.arrivals.begin(), other.arrivals.end());
+    positions.insert(positions.end(), other.positions.begin(), other.positions.end());
+  }
 
   void Answer(const ServedModel& model, std::span<OrError<ImageRecord>> answers) {
     std::vector<ImageRecord> judged = model.Judge(std::move(rows), arrivals);
@@ -32,7 +52,11 @@ struct Pending {
   }
 };
 
-}  // namespace
+// The queries of one thread: those whose features are cached, and those that have been decoded.
+struct Serving::Share {
+  Pending cached;
+  Pending fresh;
+};
 
 // A backbone stays for as long as a loaded model holds it, and counts with the models.
 Serving::Serving(Store& store, const WeightsLibrary& weights, Metrics& metrics, const ServingOptions& options)
@@ -40,67 +64,132 @@ Serving::Serving(Store& store, const WeightsLibrary& weights, Metrics& metrics, 
       weights_(weights),
       metrics_(metrics),
       options_(options),
+      device_(options.device, options.gpu_memory),
       cache_(options.model_memory),
       backbones_(0),
       decoding_(options.decoding_memory) {}
 
-std::shared_ptr<const Backbone> Serving::BackboneFor(const EncoderSpec& encoder) {
+std::shared_ptr<const Backbone> Serving::BackboneFor(const EncoderSpec& encoder, const Device& device) {
   if (!IsBackbone(encoder.architecture)) return nullptr;
-  return backbones_.Get(KeyOf(encoder), {encoder.BackboneBytes()}, [&] {
+  return backbones_.Get(KeyOf(encoder, device), {encoder.BackboneBytes()}, [&] {
     const std::string weights = weights_.Load(encoder.architecture, [](double /*fraction*/) { return true; });
-    return std::make_shared<const Backbone>(encoder, weights, options_.device);
+    return std::make_shared<const Backbone>(encoder, weights, device);
   });
 }
 
 std::shared_ptr<const ServedModel> Serving::Open(const ResourceName& name) {
   const ModelRecord record = store_.models().Get(name);
   const EncoderSpec& encoder = record.settings.training.encoder;
-  const Cost cost{static_cast<std::uint64_t>(record.size) + CopyFinder::BytesFor(record), KeyOf(encoder),
-                  encoder.BackboneBytes()};
+  const Device device =
+      IsBackbone(encoder.architecture) || Scorer::WantsGpu(encoder) ? device_.For(record.id) : Device();
+  try {
+    return Load(record, device, /*may_pass_budget=*/false);
+  } catch (const std::exception& error) {
+    if (!device.cuda || !device_.GiveWay(record.id, name.In(kModels), error)) throw;
+  }
+  cache_.Forget(KeyOf(record, device));
+  return Load(record, {}, /*may_pass_budget=*/false);
+}
+
+std::shared_ptr<const ServedModel> Serving::Load(const ModelRecord& record, const Device& device,
+                                                 bool may_pass_budget) {
+  const EncoderSpec& encoder = record.settings.training.encoder;
+  const Cost cost{static_cast<std::uint64_t>(record.size) + CopyFinder::BytesFor(record),
+                  KeyOf(encoder, device), encoder.BackboneBytes()};
   if (const std::uint64_t bytes = cost.bytes + cost.shared_bytes; bytes > cache_.budget()) {
     throw Error(
         ErrorCode::kExhausted,
         fmt::format("model '{}' needs {} MiB, and the daemon has {} MiB for models (hackd --model-memory)",
                     record.name.Short(), 1 + (bytes >> 20), cache_.budget() >> 20));
   }
-  auto model = cache_.GetWithinBudget(record.id, cost, [&] {
+  const auto make = [&] {
     spdlog::info("loading {}", Printable(record.name.In(kModels)));
-    return std::make_shared<const ServedModel>(store_, record, BackboneFor(encoder), metrics_,
-                                               options_.device, options_.threads);
-  });
+    device_.Prepare(device);
+    return std::make_shared<const ServedModel>(store_, record, BackboneFor(encoder, device), metrics_, device,
+                                               options_.threads);
+  };
+  const std::int64_t key = KeyOf(record, device);
+  auto model = may_pass_budget ? cache_.Get(key, cost, make) : cache_.GetWithinBudget(key, cost, make);
   if (!model) throw Busy("the memory for models is taken by ones that are in use (hackd --model-memory)");
   return model;
 }
 
 void Serving::Forget(const ModelRecord& model) {
-  cache_.Forget(model.id);
+  for (const Device& device : {Device(), options_.device}) cache_.Forget(KeyOf(model, device));
   metrics_.Forget(model.name);
+}
+
+// The caller still holds the model on the GPU, so its twin may pass the budget until the call ends.
+void Serving::WhereItWorks(const ServedModel& model, const std::function<void(const ServedModel&)>& work) {
+  if (!model.device().cuda) return work(model);
+  const ModelRecord& record = model.record();
+  try {
+    if (device_.For(record.id).cuda) return work(model);
+  } catch (const std::exception& error) {
+    if (!device_.GiveWay(record.id, record.name.In(kModels), error)) throw;
+  }
+  cache_.Forget(KeyOf(record, model.device()));
+  work(*Load(record, {}, /*may_pass_budget=*/true));
+}
+
+Features Serving::Embed(const ServedModel& model, const Features& inputs) {
+  Features rows;
+  WhereItWorks(model, [&](const ServedModel& working) { rows = working.Embed(inputs); });
+  return rows;
 }
 
 std::vector<OrError<ImageRecord>> Serving::Score(const ServedModel& model,
                                                  std::span<const OrError<Query>> queries,
                                                  const std::function<bool()>& is_wanted) {
   std::vector<OrError<ImageRecord>> answers(queries.size());
-  const std::size_t share =
-      std::max(kFewestForAThread, (queries.size() + options_.threads - 1) / options_.threads);
-  std::vector<std::future<void>> shares;
-  for (std::size_t begin = 0; begin < queries.size(); begin += share) {
-    const std::size_t count = std::min(share, queries.size() - begin);
-    shares.push_back(std::async(begin == 0 ? std::launch::deferred : std::launch::async, [&, begin, count] {
-      Answer(model, queries.subspan(begin, count), std::span(answers).subspan(begin, count), is_wanted);
-    }));
-  }
-  for (std::future<void>& pending : shares) pending.get();
+  WhereItWorks(model, [&](const ServedModel& working) { Answer(working, queries, answers, is_wanted); });
   return answers;
 }
 
+// The CPU's part of the work is shared among threads. What a GPU does, it does for the whole request at once.
 void Serving::Answer(const ServedModel& model, std::span<const OrError<Query>> queries,
                      std::span<OrError<ImageRecord>> answers, const std::function<bool()>& is_wanted) {
+  const EncoderSpec& encoder = model.record().settings.training.encoder;
+  const std::size_t each =
+      std::max(kFewestForAThread, (queries.size() + options_.threads - 1) / options_.threads);
+  std::vector<Share> shares((queries.size() + each - 1) / each);
+  const auto judge = [&](std::size_t i) {
+    shares[i].fresh.Answer(model, answers);
+    shares[i].cached.Answer(model, answers);
+  };
+  const bool goes_whole = model.device().cuda && shares.size() > 1;
+  SideBySide(shares.size(), [&](std::size_t i) {
+    shares[i] = Read(model, queries, i * each, std::min((i + 1) * each, queries.size()), answers, is_wanted);
+    Pending& fresh = shares[i].fresh;
+    if (queries.size() == 1 && !fresh.rows.empty()) {
+      answers.front() = model.JudgeOne(fresh.rows, fresh.arrivals.front());
+    } else if (!goes_whole) {
+      fresh.rows = model.Embed(std::move(fresh.rows));
+      judge(i);
+    }
+  });
+  if (!goes_whole) return;
+
+  Pending whole{Features(encoder.InputShape())};
+  for (const Share& share : shares) whole.Append(share.fresh);
+  if (Scorer::WantsGpu(encoder)) return whole.Answer(model, answers);
+  const Features embedded = model.Embed(std::move(whole.rows));
+  std::size_t row = 0;
+  for (Share& share : shares) {
+    share.fresh.rows = Features(embedded.shape());
+    while (share.fresh.rows.size() < share.fresh.positions.size()) share.fresh.rows.Append(embedded, row++);
+  }
+  SideBySide(shares.size(), judge);
+}
+
+Serving::Share Serving::Read(const ServedModel& model, std::span<const OrError<Query>> queries,
+                             std::size_t begin, std::size_t end, std::span<OrError<ImageRecord>> answers,
+                             const std::function<bool()>& is_wanted) {
   const ModelRecord& record = model.record();
   const EncoderSpec& encoder = record.settings.training.encoder;
   Pending cached{Features(encoder.RowShape())};
   Pending fresh{Features(encoder.InputShape())};
-  for (std::size_t position = 0; position < queries.size(); ++position) {
+  for (std::size_t position = begin; position < end; ++position) {
     const auto* const query = std::get_if<Query>(&queries[position]);
     if (query == nullptr) {
       answers[position] = std::get<Error>(queries[position]);
@@ -139,13 +228,7 @@ void Serving::Answer(const ServedModel& model, std::span<const OrError<Query>> q
     }
   }
   if (!is_wanted()) throw Error(ErrorCode::kStopping, "the call was cancelled");
-  if (queries.size() == 1 && !fresh.rows.empty()) {
-    answers.front() = model.JudgeOne(fresh.rows, fresh.arrivals.front());
-    return;
-  }
-  fresh.rows = model.Embed(std::move(fresh.rows));
-  fresh.Answer(model, answers);
-  cached.Answer(model, answers);
+  return {std::move(cached), std::move(fresh)};
 }
 
 }  // namespace hack

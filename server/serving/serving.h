@@ -9,6 +9,7 @@
 
 #include "server/inputs/limits.h"
 #include "server/serving/memory_budget.h"
+#include "server/serving/scoring_device.h"
 #include "server/serving/served_model.h"
 #include "server/serving/shared_cache.h"
 #include "server/store/store.h"
@@ -31,9 +32,10 @@ struct ServingOptions {
   int threads = 1;  // that one batch is spread over
   std::uint64_t model_memory = 0;
   std::uint64_t decoding_memory = 0;
+  std::uint64_t gpu_memory = 0;
 };
 
-// Scores new images. Thread-safe.
+// Scores new images. A call that meets trouble on the GPU is answered from the CPU. Thread-safe.
 class Serving {
  public:
   Serving(Store& store, const WeightsLibrary& weights, Metrics& metrics, const ServingOptions& options);
@@ -43,6 +45,7 @@ class Serving {
   std::shared_ptr<const ServedModel> Open(const ResourceName& name);
   void Forget(const ModelRecord& model);
   std::uint64_t LoadedBytes() const { return cache_.Bytes(); }
+  std::string GpuFault() const { return device_.fault(); }  // empty for none
   MemoryBudget& decoding() { return decoding_; }
 
   // One answer for each query, in order. Any thread may call `is_wanted`; once that is false, this throws
@@ -50,8 +53,21 @@ class Serving {
   std::vector<OrError<ImageRecord>> Score(const ServedModel& model, std::span<const OrError<Query>> queries,
                                           const std::function<bool()>& is_wanted);
 
+  // As ServedModel::Embed().
+  Features Embed(const ServedModel& model, const Features& inputs);
+
  private:
-  std::shared_ptr<const Backbone> BackboneFor(const EncoderSpec& encoder);
+  struct Pending;
+  struct Share;
+
+  std::shared_ptr<const Backbone> BackboneFor(const EncoderSpec& encoder, const Device& device);
+  std::shared_ptr<const ServedModel> Load(const ModelRecord& record, const Device& device,
+                                          bool may_pass_budget);
+  // Calls `work` with the model, or with its twin on the CPU.
+  void WhereItWorks(const ServedModel& model, const std::function<void(const ServedModel&)>& work);
+  Share Read(const ServedModel& model, std::span<const OrError<Query>> queries, std::size_t begin,
+             std::size_t end, std::span<OrError<ImageRecord>> answers,
+             const std::function<bool()>& is_wanted);
   void Answer(const ServedModel& model, std::span<const OrError<Query>> queries,
               std::span<OrError<ImageRecord>> answers, const std::function<bool()>& is_wanted);
 
@@ -59,6 +75,7 @@ class Serving {
   const WeightsLibrary& weights_;
   Metrics& metrics_;
   ServingOptions options_;
+  ScoringDevice device_;
   SharedCache<ServedModel> cache_;
   SharedCache<Backbone> backbones_;
   MemoryBudget decoding_;

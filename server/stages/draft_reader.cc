@@ -19,7 +19,8 @@ RivalSamples RivalSamplesOf(DaemonLink& daemon, const TaskBrief& task, const Dra
   };
 }
 
-Surroundings SurroundingsOf(DaemonLink& daemon, const TaskBrief& task, const DraftOutline& outline) {
+Surroundings SurroundingsOf(DaemonLink& daemon, const TaskBrief& task, const DraftOutline& outline,
+                            const Device& device) {
   const auto witness =
       [&, read = std::make_shared<std::map<std::size_t, Witness>>()](std::size_t number) -> const Witness& {
     if (!read->contains(number))
@@ -27,7 +28,7 @@ Surroundings SurroundingsOf(DaemonLink& daemon, const TaskBrief& task, const Dra
                          LoadBank(daemon.ReadBank(number), task.training.encoder.RowShape())};
     return read->at(number);
   };
-  return {task.own_class.number, task.own_class.rivals, witness, outline.opinion.get()};
+  return {task.own_class.number, task.own_class.rivals, witness, outline.opinion.get(), device};
 }
 
 }  // namespace hack

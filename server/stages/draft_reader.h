@@ -23,6 +23,7 @@ RivalSamples RivalSamplesOf(DaemonLink& daemon, const TaskBrief& task, const Dra
                             std::size_t count);
 
 // Reads each class's bank when it is first asked for. The arguments must outlast it.
-Surroundings SurroundingsOf(DaemonLink& daemon, const TaskBrief& task, const DraftOutline& outline);
+Surroundings SurroundingsOf(DaemonLink& daemon, const TaskBrief& task, const DraftOutline& outline,
+                            const Device& device);
 
 }  // namespace hack

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <deque>
-#include <future>
+#include <optional>
 #include <ranges>
 
 #include "core/analysis/duplicates.h"
@@ -12,12 +12,16 @@
 #include "core/features/spoil.h"
 #include "server/access/caller.h"
 #include "server/inputs/preprocessing.h"
+#include "server/stages/batcher.h"
+#include "server/stages/crew.h"
+#include "server/stages/shared.h"
 #include "server/worker/daemon_link.h"
 
 namespace hack {
 namespace {
 
-constexpr std::size_t kRowsAtOnce = 256;  // with no backbone
+// With several, one keeps the card busy while another starts or hands in its outcome.
+constexpr int kFeatureTasksOnAGpu = 4;
 
 // By the image alone, and not by the job's seed, so that the result can be cached.
 Features Spoiled(const Features& image) {
@@ -31,57 +35,64 @@ void Sign(std::span<const std::uint8_t> planes, FeatureShape shape, FileFeatures
   file.code = CodeOf(signature);
 }
 
-struct Decoded {
-  Features inputs;
-  std::vector<FileFeatures*> files;  // one for each input
+// One file on its way to features.
+struct FileInWork {
+  FileFeatures made;
+  std::optional<Batcher::Ticket> ticket;  // while it waits for the backbone
 };
 
-void Complete(const Decoded& decoded, const Backbone* backbone) {
-  const Features rows = backbone != nullptr ? backbone->EmbedRepeatably(decoded.inputs) : decoded.inputs;
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    decoded.files[i]->input_hash.assign(rows.hash(i).begin(), rows.hash(i).end());
-    decoded.files[i]->row.assign(rows.row(i).begin(), rows.row(i).end());
+// Returns the encoder's input, or nothing for a file that cannot be used.
+std::optional<Features> DecodeFile(std::string_view content, const EncoderSpec& encoder, Spoiling spoiling,
+                                   FileFeatures& file) {
+  try {
+    Shot shot;
+    const PreparedInput prepared = spoiling == Spoiling::kYes
+                                       ? Prepare(content, encoder)
+                                       : Prepare(content, encoder, &file.thumbnail, &shot);
+    file.shot = PackShot(shot);
+    if (!encoder.InputShape().IsVector()) Sign(prepared.row, encoder.InputShape(), file);
+    Features input(encoder.InputShape());
+    input.Append(prepared.hash, prepared.row);
+    return spoiling == Spoiling::kYes ? Spoiled(input) : input;
+  } catch (const Error& error) {
+    file.failure = error.what();
+    return std::nullopt;
   }
 }
 
-// This thread decodes the next batch while another takes the last one through the backbone.
-TaskOutcome MakeFeatures(DaemonLink& daemon, const TaskBrief& task, const Backbone* backbone,
-                         Spoiling spoiling) {
-  const bool spoils = spoiling == Spoiling::kYes;
-  const FeatureShape shape = task.training.encoder.InputShape();
-  std::deque<FileFeatures> files;  // they stay in place as it grows
-  Decoded next{Features(shape)};
-  std::future<void> completing = std::async(std::launch::deferred, [] {});
-  const auto hand_over = [&] {
-    completing.get();
-    daemon.Report(static_cast<double>(files.size() - next.inputs.size()) /
-                  static_cast<double>(task.file_count));
-    completing = std::async(std::launch::async, Complete, std::exchange(next, {Features(shape)}), backbone);
-  };
-
+// `batcher` is null for an encoder with no backbone.
+std::deque<FileInWork> DecodeFiles(DaemonLink& daemon, const TaskBrief& task, Batcher* batcher,
+                                   Spoiling spoiling) {
+  std::deque<FileInWork> files;  // they stay in place as it grows
+  std::optional<Batcher::Feed> feed;
+  if (batcher != nullptr) feed.emplace(*batcher);
+  Crew crew(task.threads);
   daemon.ForEachFile([&](const SentFile& sent) {
-    FileFeatures& file =
-        files.emplace_back(FileFeatures{.file_id = sent.id, .failure = std::string(sent.failure)});
-    if (!file.failure.empty()) return;
-    try {
-      Shot shot;
-      const PreparedInput prepared =
-          spoils ? Prepare(sent.content, task.training.encoder)
-                 : Prepare(sent.content, task.training.encoder, &file.thumbnail, &shot);
-      file.shot = PackShot(shot);
-      if (!shape.IsVector()) Sign(prepared.row, shape, file);
-      Features input(shape);
-      input.Append(prepared.hash, prepared.row);
-      next.inputs.Append(spoils ? Spoiled(input) : input, 0);
-      next.files.push_back(&file);
-    } catch (const Error& error) {
-      file.failure = error.what();
-    }
-    if (next.inputs.size() == (backbone != nullptr ? backbone->batch_size() : kRowsAtOnce)) hand_over();
+    daemon.Report(static_cast<double>(files.size()) / static_cast<double>(task.file_count));
+    FileInWork& file =
+        files.emplace_back(FileInWork{{.file_id = sent.id, .failure = std::string(sent.failure)}});
+    if (!sent.failure.empty()) return;
+    crew.Run([&, content = std::string(sent.content)] {
+      const std::optional<Features> input = DecodeFile(content, task.training.encoder, spoiling, file.made);
+      if (!input) return;
+      file.made.input_hash.assign(input->hash(0).begin(), input->hash(0).end());
+      if (feed) {
+        file.ticket = feed->Add(input->hash(0), input->row(0));
+      } else {
+        file.made.row.assign(input->row(0).begin(), input->row(0).end());
+      }
+    });
   });
-  hand_over();
-  completing.get();
-  return {.files = {std::move_iterator(files.begin()), std::move_iterator(files.end())}};
+  crew.Finish();
+  return files;
+}
+
+std::unique_ptr<Batcher> LoadBatcher(DaemonLink& daemon, const TaskBrief& task, const Device& device) {
+  const EncoderSpec& encoder = task.training.encoder;
+  const auto backbone =
+      std::make_shared<const Backbone>(encoder, daemon.ReadBackbone(), device, task.stepping.parts);
+  return std::make_unique<Batcher>(encoder.InputShape(), backbone->batch_size(),
+                                   std::bind_front(&Backbone::EmbedRepeatably, backbone));
 }
 
 }  // namespace
@@ -107,19 +118,37 @@ Task FeatureTask(Store& store, std::span<const StoredFile> files, const std::str
 void ExecuteFeatureTasks(JobRun& job, std::vector<Task> tasks) {
   if (tasks.empty()) return;
   const std::shared_ptr<const std::string> backbone = job.BackboneWeights();
-  job.Execute({.tasks = std::move(tasks),
-               .side_by_side = job.capacity().Workers(1, kFeaturesWorkerBytes),
-               .runs_networks = backbone != nullptr,
-               .backbone = backbone});
+  const Capacity& capacity = job.capacity();
+  Workload workload{.side_by_side = capacity.Workers(1, kFeaturesWorkerBytes),
+                    .runs_networks = backbone != nullptr,
+                    .backbone = backbone};
+  // A GPU has one worker, so each of its tasks decodes on several cores. One more thread waits for the card.
+  if (capacity.device().cuda) {
+    workload.side_by_side = std::min({workload.side_by_side, static_cast<int>(tasks.size()),
+                                      kFeatureTasksOnAGpu * static_cast<int>(capacity.devices.size())});
+    workload.threads =
+        1 + (capacity.Threads(kFeaturesWorkerBytes) - 1) / workload.side_by_side + (backbone ? 1 : 0);
+  }
+  workload.tasks = std::move(tasks);
+  job.Execute(std::move(workload));
 }
 
 Work MakeFeatureWork(Spoiling spoiling) {
-  return [spoiling, backbone = std::shared_ptr<const Backbone>()](DaemonLink& daemon, const TaskBrief& task,
-                                                                  const Device& device) mutable {
-    const EncoderSpec& encoder = task.training.encoder;
-    if (IsBackbone(encoder.architecture) && !backbone)
-      backbone = std::make_shared<const Backbone>(encoder, daemon.ReadBackbone(), device);
-    return MakeFeatures(daemon, task, backbone.get(), spoiling);
+  return [spoiling, shared = Shared<Batcher>()](DaemonLink& daemon, const TaskBrief& task,
+                                                const Device& device) {
+    ConfigureCompute(1);  // the task's threads are for decoding
+    Batcher* const batcher = IsBackbone(task.training.encoder.architecture)
+                                 ? &shared.Get([&] { return LoadBatcher(daemon, task, device); })
+                                 : nullptr;
+    TaskOutcome outcome;
+    for (auto& [made, ticket] : DecodeFiles(daemon, task, batcher, spoiling)) {
+      if (batcher != nullptr && ticket) {
+        const std::span<const std::uint8_t> row = batcher->Redeem(*ticket);
+        made.row.assign(row.begin(), row.end());
+      }
+      outcome.files.push_back(std::move(made));
+    }
+    return outcome;
   };
 }
 

@@ -12,8 +12,8 @@ namespace hack {
 // Enough for the libraries, a backbone and a 100-megapixel photograph.
 inline constexpr std::uint64_t kFeaturesWorkerBytes = std::uint64_t{1} << 30;
 
-// A backbone's tasks are short, to keep all workers busy.
-inline constexpr std::int64_t kBackboneTaskFiles = 64;
+// A backbone's tasks are whole batches. On a CPU they are short, to keep all workers busy.
+inline std::int64_t BackboneTaskFiles(const Capacity& capacity) { return capacity.device().cuda ? 512 : 64; }
 
 // A task that caches the features of `files` under `preprocessing`. The caller says how it lists them.
 Task FeatureTask(Store& store, std::span<const StoredFile> files, const std::string& preprocessing);

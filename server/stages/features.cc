@@ -11,7 +11,7 @@
 namespace hack {
 namespace {
 
-// A task ends at whichever it reaches first.
+// With no backbone, a task ends at whichever it reaches first.
 constexpr std::int64_t kTaskFiles = 4096;
 constexpr std::int64_t kTaskFileBytes = 32 << 20;
 constexpr std::int64_t kTaskRowBytes = 8 << 20;
@@ -20,10 +20,12 @@ std::vector<StoredFile> NextFiles(JobRun& job, std::int64_t after) {
   const ModelSettings& settings = job.draft().settings;
   const EncoderSpec& encoder = settings.training.encoder;
   const auto row_bytes = static_cast<std::int64_t>(encoder.RowShape().RowBytes());
+  const bool has_backbone = IsBackbone(encoder.architecture);
   const std::int64_t most =
-      IsBackbone(encoder.architecture) ? kBackboneTaskFiles : std::min(kTaskFiles, kTaskRowBytes / row_bytes);
+      has_backbone ? BackboneTaskFiles(job.capacity()) : std::min(kTaskFiles, kTaskRowBytes / row_bytes);
   std::vector<StoredFile> files =
       job.store().features().Missing(job.draft().dataset_id, settings.preprocessing, {after}, most);
+  if (has_backbone) return files;
   std::size_t count = 0;
   for (std::int64_t bytes = 0; count < files.size() && bytes < kTaskFileBytes;) bytes += files[count++].size;
   files.resize(count);

@@ -2,17 +2,17 @@
 
 #include "core/training/fit.h"
 
-#include <spdlog/spdlog.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>
 
 #include "core/analysis/ranking.h"
-#include "core/check/check.h"
 #include "core/evidence/assessor.h"
 #include "core/scoring/usual_shot.h"
 #include "server/jobs/job_run.h"
 #include "server/stages/draft_reader.h"
+#include "server/stages/shared.h"
 #include "server/stages/stages.h"
 #include "server/worker/daemon_link.h"
 #include "server/worker/sigterm.h"
@@ -90,7 +90,9 @@ void RunFit(JobRun& job) {
   }
   Workload workload{.side_by_side = capacity.Workers(settings.threads, bytes),
                     .threads = settings.threads,
-                    .runs_networks = true};
+                    .runs_networks = true,
+                    .trains = true,
+                    .gpu_bytes = TrainingGpuBytes(settings.training, classes.front().distinct_count)};
   const Shot set_median = MedianShotOf(job);
   for (const DraftClass& untrained : classes) workload.tasks.push_back(FitTask(job, untrained, set_median));
   job.log().Write(Severity::kDetail, fmt::format("fit: {} to train on {}, {} at a time; threads for each: {}",
@@ -98,20 +100,6 @@ void RunFit(JobRun& job) {
                                                  std::min<std::size_t>(workload.side_by_side, classes.size()),
                                                  workload.threads));
   job.Execute(std::move(workload));
-}
-
-// Checked once for the process, on its own card.
-Engine EngineFor(const Device& device) {
-  static const Engine engine = [&] {
-    const std::string fault = device.cuda ? FindDisagreement(device) : "";
-    if (fault.empty()) return Engine::kFused;
-    spdlog::error(
-        "THE CUDA KERNELS FAILED THEIR CHECK on {}: {}. Training goes on, more slowly, with plain LibTorch "
-        "and the host's solver. Please report the output of `hackd check`",
-        device.Name(), fault);
-    return Engine::kPlain;
-  }();
-  return engine;
 }
 
 FittedClass FitWithCheckpoints(
@@ -138,7 +126,7 @@ FittedClass TrainAsGiven(DaemonLink& daemon, const TaskBrief& task, Features mem
                      .class_name = trained.name,
                      .members = std::move(members),
                      .particles = daemon.ReadParticles(trained.distinct_count),
-                     .engine = EngineFor(device),
+                     .stepping = task.stepping,
                      .checkpoint = daemon.ReadCheckpoint()};
   for (const std::size_t rival : trained.rivals)
     problem.rivals.push_back(
@@ -153,26 +141,25 @@ FittedClass TrainScreened(DaemonLink& daemon, const TaskBrief& task, Features me
   const ScreenedProblem problem{
       .options = task.training,
       .members = UnderLeaders(std::move(members), outline.leaders),
-      .around = SurroundingsOf(daemon, task, outline),
+      .around = SurroundingsOf(daemon, task, outline, device),
       .rival_samples = RivalSamplesOf(daemon, task, outline, RivalSampleSize(task.own_class.rivals.size())),
       .pack = [&](std::size_t count) { return daemon.ReadParticles(count); },
-      .engine = EngineFor(device),
+      .stepping = task.stepping,
       .checkpoint = daemon.ReadCheckpoint()};
   return FitWithCheckpoints(daemon, task.checkpoint_seconds,
                             std::bind_front(FitScreened, std::cref(problem), device));
 }
 
 Work MakeFitWork() {
-  return [outline = std::shared_ptr<const DraftOutline>()](DaemonLink& daemon, const TaskBrief& task,
-                                                           const Device& device) mutable {
+  return [shared = Shared<DraftOutline>()](DaemonLink& daemon, const TaskBrief& task, const Device& device) {
     const EncoderSpec& encoder = task.training.encoder;
-    if (encoder.IsScreened() && !outline)
-      outline = std::make_shared<DraftOutline>(daemon, encoder.RowShape());
+    const auto read_outline = [&] { return std::make_unique<DraftOutline>(daemon, encoder.RowShape()); };
     Features members = daemon.ReadFeatures(encoder.RowShape(), {task.own_class.number});
     TaskOutcome outcome;
     for (const InputHash& hash : members.hashes()) outcome.inputs.push_back({hash});
-    FittedClass fitted = outline ? TrainScreened(daemon, task, std::move(members), *outline, device)
-                                 : TrainAsGiven(daemon, task, std::move(members), device);
+    FittedClass fitted = encoder.IsScreened() ? TrainScreened(daemon, task, std::move(members),
+                                                              shared.Get(read_outline), device)
+                                              : TrainAsGiven(daemon, task, std::move(members), device);
     outcome.weights = std::move(fitted.weights);
     for (std::size_t i = 0; i < fitted.results.size(); ++i)
       outcome.inputs[i].results = std::move(fitted.results[i]);

@@ -19,7 +19,8 @@ void RunNegatives(JobRun& job) {
   const std::vector<StoredFile> pool = job.store().drafts().FilesToSpoil(draft);
   std::vector<Task> tasks;
   for (auto begin = pool.begin(); begin != pool.end();) {
-    std::vector files(begin, begin + std::min<std::int64_t>(kBackboneTaskFiles, pool.end() - begin));
+    std::vector files(begin,
+                      begin + std::min<std::int64_t>(BackboneTaskFiles(job.capacity()), pool.end() - begin));
     tasks.emplace_back(FeatureTask(job.store(), files, draft.SpoiledPreprocessing())).files = [files] {
       return files;
     };

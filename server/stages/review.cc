@@ -6,6 +6,7 @@
 
 #include "core/screening/screened_fit.h"
 #include "server/jobs/job_run.h"
+#include "server/stages/shared.h"
 #include "server/stages/stages.h"
 #include "server/worker/daemon_link.h"
 
@@ -26,7 +27,7 @@ void RunReview(JobRun& job) {
                                                         training.encoder.RowShape().RowBytes();
   Workload workload{
       .side_by_side = job.capacity().Workers(1, TrainingBytes(training, largest) + classes * class_bytes),
-      .runs_networks = true};
+      .runs_networks = Scorer::WantsGpu(training.encoder)};
   for (const DraftClass& reviewed : unreviewed) {
     workload.tasks.push_back(
         {.weight = static_cast<double>(reviewed.distinct_count),
@@ -39,18 +40,20 @@ void RunReview(JobRun& job) {
   job.Execute(std::move(workload));
 }
 
-std::shared_ptr<const Scorer> LoadScorer(DaemonLink& daemon, const EncoderSpec& encoder,
-                                         const Device& device) {
-  const auto scorer = std::make_shared<Scorer>(encoder, device);
-  daemon.ForEachClass(
-      [&](std::string name, SavedClass saved) { scorer->Add(std::move(name), std::move(saved)); });
-  scorer->SetOpinion(daemon.ReadOpinion());
-  return scorer;
-}
+struct Reviewer {
+  Reviewer(DaemonLink& daemon, const EncoderSpec& encoder, const Device& device) : scorer(encoder, device) {
+    if (encoder.IsScreened()) leaders = daemon.ReadLeaders();
+    daemon.ForEachClass(
+        [&](std::string name, SavedClass saved) { scorer.Add(std::move(name), std::move(saved)); });
+    scorer.SetOpinion(daemon.ReadOpinion());
+  }
+
+  Scorer scorer;
+  Leaders leaders;
+};
 
 Work MakeReviewWork() {
-  return [scorer = std::shared_ptr<const Scorer>(), leaders = Leaders()](
-             DaemonLink& daemon, const TaskBrief& task, const Device& device) mutable {
+  return [shared = Shared<Reviewer>()](DaemonLink& daemon, const TaskBrief& task, const Device& device) {
     const EncoderSpec& encoder = task.training.encoder;
     const std::size_t number = task.own_class.number;
     const double beyond = encoder.IsScreened() ? std::numeric_limits<double>::max() : Scorer::kSuspectNorm;
@@ -58,12 +61,10 @@ Work MakeReviewWork() {
         daemon.ReadFeatures(encoder.RowShape(), {.class_number = number, .beyond_norm = beyond});
     TaskOutcome outcome;
     if (suspects.empty()) return outcome;
-    if (!scorer) {
-      if (encoder.IsScreened()) leaders = daemon.ReadLeaders();
-      scorer = LoadScorer(daemon, encoder, device);
-    }
+    const auto& [scorer, leaders] =
+        shared.Get([&] { return std::make_unique<Reviewer>(daemon, encoder, device); });
     for (Verdict& verdict :
-         scorer->Judge(UnderLeaders(suspects, leaders), std::vector(suspects.size(), std::optional(number))))
+         scorer.Judge(UnderLeaders(suspects, leaders), std::vector(suspects.size(), std::optional(number))))
       outcome.inputs.push_back({suspects.hash(outcome.inputs.size()), std::move(verdict.results)});
     return outcome;
   };

@@ -5,6 +5,7 @@
 #include "core/scoring/bank.h"
 #include "server/jobs/job_run.h"
 #include "server/stages/draft_reader.h"
+#include "server/stages/shared.h"
 #include "server/stages/stages.h"
 
 namespace hack {
@@ -34,23 +35,24 @@ void RunScreen(JobRun& job) {
 }
 
 Work MakeScreenWork() {
-  return [outline = std::shared_ptr<const DraftOutline>()](DaemonLink& daemon, const TaskBrief& task,
-                                                           const Device& /*device*/) mutable {
+  return [shared = Shared<DraftOutline>()](DaemonLink& daemon, const TaskBrief& task,
+                                           const Device& /*device*/) {
     const EncoderSpec& encoder = task.training.encoder;
     const DraftClass& screened = task.own_class;
-    if (!outline) outline = std::make_shared<DraftOutline>(daemon, encoder.RowShape());
+    const DraftOutline& outline =
+        shared.Get([&] { return std::make_unique<DraftOutline>(daemon, encoder.RowShape()); });
     const Features first =
         UnderLeaders(daemon.ReadFeatures(encoder.RowShape(),
                                          {screened.number, CandidateCount(encoder, screened.distinct_count)}),
-                     outline->leaders);
+                     outline.leaders);
     return TaskOutcome{
         .weights = SaveBank(ScreenClass({.spec = encoder,
                                          .number = screened.number,
                                          .members = screened.distinct_count,
                                          .candidates = first.Pick(DistinctRows(first)),
                                          .rivals = screened.rivals,
-                                         .rival_samples = RivalSamplesOf(daemon, task, *outline, kBankSize),
-                                         .opinion = outline->opinion.get()}))};
+                                         .rival_samples = RivalSamplesOf(daemon, task, outline, kBankSize),
+                                         .opinion = outline.opinion.get()}))};
   };
 }
 

@@ -31,7 +31,7 @@ std::string ToJson(const JobOptions& options) {
                         {"schedule", options.schedule},
                         {"seed", options.seed},
                         {"size", options.size},
-                        {"precision", NameOf(options.precision)},
+                        {"precision", options.precision ? NameOf(*options.precision) : "auto"},
                         {"classes", options.classes},
                         {"strict", options.strict},
                         {"merge_near_copies", options.merge_near_copies},
@@ -45,12 +45,13 @@ std::string ToJson(const JobOptions& options) {
 JobOptions ReadJobOptions(Row& row) {
   const auto json = nlohmann::json::parse(row.Text());
   const std::string encoder = json.at("encoder");
+  const std::string precision = json.at("precision");
   return {.recipe = ParseRecipe(json.at("recipe").get<std::string>()),
           .encoder = encoder == "auto" ? std::nullopt : std::optional(ParseArchitecture(encoder)),
           .schedule = json.at("schedule"),
           .seed = json.at("seed"),
           .size = json.at("size"),
-          .precision = ParsePrecision(json.at("precision").get<std::string>()),
+          .precision = precision == "auto" ? std::nullopt : std::optional(ParsePrecision(precision)),
           .classes = json.at("classes"),
           .strict = json.at("strict"),
           .merge_near_copies = json.at("merge_near_copies"),

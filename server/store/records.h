@@ -58,7 +58,7 @@ struct JobOptions {
   Schedule schedule;
   std::uint64_t seed = 0;
   int size = 0;
-  Precision precision = Precision::kFloat32;
+  std::optional<Precision> precision;  // none for the device's usual one
   std::vector<std::string> classes;
   bool strict = false;
   bool merge_near_copies = false;

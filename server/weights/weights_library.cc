@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <optional>
 
+#include "core/backbones/backbone.h"
 #include "core/errors/error.h"
 #include "proto/wire/digest.h"
 #include "server/store/file.h"
@@ -82,12 +83,14 @@ fs::path WeightsLibrary::Fetch(Architecture backbone, const DownloadProgress& pr
   const PublishedWeights& published = Published(backbone);
   fs::path path = PathOf(backbone);
   if (ReadGenuine(path, published)) return path;
-  const std::optional<std::string> cached = ReadGenuine(WeightsLibrary({}).PathOf(backbone), published);
+  const std::optional<std::string> cached =
+      ReadGenuine(WeightsLibrary(fs::path()).PathOf(backbone), published);
   WriteAtomically(path, cached ? *cached : DownloadGenuine(published, progress));
   return path;
 }
 
 std::string WeightsLibrary::Load(Architecture backbone, const DownloadProgress& progress) const {
+  if (is_random_) return RandomWeights(backbone.backbone());
   try {
     const fs::path path = PathOf(backbone);
     std::optional<std::string> bytes = ReadGenuine(path, Published(backbone));

@@ -13,8 +13,9 @@ namespace hack {
 // is filled on first use. Thread-safe, and safe to share between processes.
 class WeightsLibrary {
  public:
-  // An empty path stands for the cache.
-  explicit WeightsLibrary(std::filesystem::path folder) : folder_(std::move(folder)) {}
+  // An empty path stands for the cache. One that `is_random` makes up what it loads, for timing.
+  explicit WeightsLibrary(std::filesystem::path folder, bool is_random = false)
+      : folder_(std::move(folder)), is_random_(is_random) {}
 
   // The publisher's file, checked against its checksum. If it cannot be had, the Error says what to do.
   std::string Load(Architecture backbone, const DownloadProgress& progress) const;
@@ -26,6 +27,7 @@ class WeightsLibrary {
   std::filesystem::path PathOf(Architecture backbone) const;
 
   std::filesystem::path folder_;
+  bool is_random_;
 };
 
 }  // namespace hack

@@ -13,6 +13,7 @@ inline constexpr const char* kWorkerTlsName = "hackd";
 
 // Exit statuses. A cluster retries a worker only if it fails, so being told to leave is no success.
 inline constexpr int kWorkerLostDaemon = 69;
+inline constexpr int kWorkerHadGpuFault = 70;  // it has told the daemon, so the next one takes more care
 inline constexpr int kWorkerWasToldToLeave = 143;
 
 }  // namespace hack

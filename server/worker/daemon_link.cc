@@ -104,6 +104,19 @@ bool DaemonLink::Fail(const std::string& error) {
   return status.ok();
 }
 
+CardStanding DaemonLink::ReviewCard(const std::string& card, const CardNews& news) {
+  api::ReviewCardRequest request;
+  request.set_card(card);
+  request.set_warning(news.warning);
+  request.set_detail(news.detail);
+  if (news.passed) request.set_use_that_passed(static_cast<std::uint32_t>(*news.passed));
+  if (news.faulted) request.set_use_that_faulted(static_cast<std::uint32_t>(*news.faulted));
+  api::ReviewCardResponse response;
+  Check(
+      Persist([&](grpc::ClientContext& context) { return stub_->ReviewCard(&context, request, &response); }));
+  return {GpuUseIn(response.use()), response.needs_check()};
+}
+
 void DaemonLink::ForEachFile(const std::function<void(const SentFile&)>& visit) {
   Stream(&Stub::ReadFiles, api::ReadFilesRequest(), [&](const api::ReadFilesResponse& chunk) {
     for (const auto& file : chunk.files()) visit({file.id(), file.content(), file.failure()});

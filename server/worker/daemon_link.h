@@ -9,6 +9,7 @@
 
 #include "core/scoring/scorer.h"
 #include "hack/worker/v1/worker_service.grpc.pb.h"
+#include "server/jobs/card_records.h"
 #include "server/jobs/task.h"
 #include "server/store/copy_store.h"
 #include "server/store/screening_store.h"
@@ -34,6 +35,15 @@ struct RowQuery {
   std::optional<double> beyond_norm;  // of a trained class, only those farther out or with a suggested class
 };
 
+// What a worker has found out about its GPU.
+struct CardNews {
+  // Lines for the job's log.
+  std::string warning;
+  std::string detail;
+  std::optional<GpuUse> passed;
+  std::optional<GpuUse> faulted;
+};
+
 // A worker's calls to its daemon. A failed one throws std::runtime_error. While the daemon is lost, reading
 // throws DaemonLost at once. The other calls do so only after `patience`: until then reports and checkpoints
 // are dropped, and the rest are tried again.
@@ -48,6 +58,7 @@ class DaemonLink {
   void Report(double fraction);
   // Returns false if the task is no longer this worker's, so that its failure means nothing.
   bool Fail(const std::string& error);
+  CardStanding ReviewCard(const std::string& card, const CardNews& news = {});
 
   void ForEachFile(const std::function<void(const SentFile&)>& visit);
   void ForEachClass(const std::function<void(std::string name, SavedClass)>& visit);

@@ -99,6 +99,9 @@ api::TakeTaskResponse TaskMessage(const Lease& lease) {
   message.set_job_id(workload.job_id);
   message.set_stage(workload.stage);
   message.set_threads(workload.threads);
+  message.set_runs_networks(workload.runs_networks);
+  message.set_trains(workload.trains);
+  message.set_gpu_bytes(workload.gpu_bytes);
   message.set_checkpoint_seconds(workload.checkpoint_seconds);
   *message.mutable_training() =
       OptionsMessage(workload.draft ? workload.draft->settings.training

@@ -23,4 +23,8 @@ void SendOutcome(const TaskOutcome& outcome,
 // `read` returns false at the end of the stream. Throws Error if that comes before the last message.
 TaskOutcome ReceiveOutcome(const std::function<bool(worker::v1::FinishTaskRequest&)>& read);
 
+inline GpuUse GpuUseIn(std::uint32_t number) {
+  return number < static_cast<std::uint32_t>(GpuUse::kNone) ? static_cast<GpuUse>(number) : GpuUse::kNone;
+}
+
 }  // namespace hack

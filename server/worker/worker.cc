@@ -12,13 +12,15 @@
 #include <atomic>
 #include <csignal>
 #include <future>
+#include <mutex>
 #include <thread>
+#include <tuple>
 #include <utility>
 
 #include "core/errors/error.h"
-#include "core/gpu/gpu.h"
 #include "core/imaging/decode.h"
 #include "server/telemetry/log.h"
+#include "server/worker/card_user.h"
 #include "server/worker/contract.h"
 #include "server/worker/daemon_link.h"
 #include "server/worker/messages.h"
@@ -31,42 +33,80 @@ namespace api = worker::v1;
 
 constexpr std::chrono::milliseconds kIdlePause(25);
 
-// Chosen within a task, so that the job's owner hears of a missing GPU.
-Device DeviceFor(const WorkerOptions& options) {
-  static const Device device = [&] {
-    const Device chosen = ChooseDevice(options.device);
-    if (chosen.cuda && options.gpu_memory > 0) gpu::LimitMemory(chosen.index, options.gpu_memory);
-    return chosen;
-  }();
-  return device;
-}
+// What a worker's threads share: its GPU, and the running stage's Work with all that this has loaded.
+// Thread-safe.
+class Workshop {
+ public:
+  Workshop(const WorkerOptions& options, std::span<const Stage> stages, int threads)
+      : options_(options), stages_(stages), threads_(threads) {}
 
-Work MakeWork(const api::TakeTaskResponse& task, std::span<const Stage> stages) {
-  const auto stage = std::ranges::find(stages, task.stage(), &Stage::name);
-  if (task.version() != HACK_VERSION || stage == stages.end()) {
+  TaskOutcome Do(DaemonLink& daemon, const api::TakeTaskResponse& task) {
+    const Stage& stage = StageOf(task);
+    ConfigureCompute(task.threads());
+    const auto attempt = [&](const Device& device, const Stepping& stepping) {
+      TaskBrief brief = BriefIn(task);
+      brief.stepping = stepping;
+      return (*WorkFor(stage, device, stepping.parts))(daemon, brief, device);
+    };
+    CardUser* const card = Card();
+    return card != nullptr ? card->Do(daemon, task, attempt) : attempt({}, {});
+  }
+
+  // Frees what an earlier stage has loaded, since the next was planned without that.
+  void ComeTo(const std::string& stage) {
+    const std::scoped_lock lock(mutex_);
+    if (!work_ || std::get<0>(purpose_) == stage) return;
+    work_ = nullptr;
+    malloc_trim(0);
+  }
+
+ private:
+  const Stage& StageOf(const api::TakeTaskResponse& task) const {
+    const auto stage = std::ranges::find(stages_, task.stage(), &Stage::name);
+    if (task.version() == HACK_VERSION && stage != stages_.end()) return *stage;
     throw Error(ErrorCode::kConflict,
                 fmt::format("a worker has version {}, and its daemon {}; they must be the same", HACK_VERSION,
                             task.version()));
   }
-  return stage->make_work();
-}
+
+  // Null on a CPU. It is chosen within a task, so that the job's owner hears of a missing GPU.
+  CardUser* Card() {
+    const std::scoped_lock lock(mutex_);
+    if (card_) return &*card_;
+    const Device device = ChooseDevice(options_.device);
+    return device.cuda ? &card_.emplace(device, options_.gpu_memory, threads_) : nullptr;
+  }
+
+  std::shared_ptr<const Work> WorkFor(const Stage& stage, const Device& device, int parts) {
+    const std::scoped_lock lock(mutex_);
+    const Purpose purpose{stage.name, device.cuda, parts};
+    if (std::exchange(purpose_, purpose) != purpose || !work_)
+      work_ = std::make_shared<const Work>(stage.make_work());
+    return work_;
+  }
+
+  using Purpose = std::tuple<std::string_view, bool, int>;
+
+  const WorkerOptions& options_;
+  const std::span<const Stage> stages_;
+  const int threads_;
+  std::mutex mutex_;  // guards all below
+  std::optional<CardUser> card_;
+  Purpose purpose_;  // of work_; all its stages are of one job
+  std::shared_ptr<const Work> work_;
+};
 
 // Once one thread has left, the others do not idle, so the process ends and the daemon gets that thread's
 // task back.
-void TakeTasks(const WorkerOptions& options, std::span<const Stage> stages, const std::string& token,
+void TakeTasks(const WorkerOptions& options, Workshop& workshop, const std::string& token,
                std::atomic<bool>& has_any_left) {
   const absl::Cleanup leave = [&] { has_any_left = true; };
   const char* const certificate = options.index ? std::getenv(kWorkerCertificateVariable) : nullptr;
   DaemonLink daemon(options.daemon_address, certificate != nullptr ? certificate : "", token,
                     std::chrono::duration<double>(options.patience_seconds));
-  std::string stage;  // that `work` is for; all are of one job
-  Work work;
   while (true) {
     const api::TakeTaskResponse task = daemon.TakeTask();
-    if (std::exchange(stage, task.stage()) != task.stage() && work) {
-      work = nullptr;
-      malloc_trim(0);  // the next stage was planned without what this one has freed
-    }
+    if (!task.stage().empty()) workshop.ComeTo(task.stage());
     if (task.key().empty()) {
       if (!task.stay() || has_any_left) return;
       std::this_thread::sleep_for(kIdlePause);
@@ -74,10 +114,7 @@ void TakeTasks(const WorkerOptions& options, std::span<const Stage> stages, cons
     }
     const LogField field("job_id", std::to_string(task.job_id()));
     try {
-      if (!work) work = MakeWork(task, stages);
-      const Device device = DeviceFor(options);
-      ConfigureCompute(task.threads());
-      daemon.Finish(work(daemon, BriefIn(task), device));
+      daemon.Finish(workshop.Do(daemon, task));
     } catch (const ReadyToExit&) {
       return;
     } catch (const DaemonLost&) {
@@ -117,11 +154,13 @@ int RunWorker(const WorkerOptions& options, std::span<const Stage> stages) {
   mallopt(M_TRIM_THRESHOLD, 1 << 30);
   ConfigureImaging();
 
+  const std::vector<std::string> tokens = TokensFor(options);
+  Workshop workshop(options, stages, static_cast<int>(tokens.size()));
   std::atomic<bool> has_any_left = false;
   std::vector<std::future<void>> threads;
-  for (const std::string& token : TokensFor(options))
+  for (const std::string& token : tokens)
     threads.push_back(std::async(threads.empty() ? std::launch::deferred : std::launch::async, TakeTasks,
-                                 options, stages, token, std::ref(has_any_left)));
+                                 options, std::ref(workshop), token, std::ref(has_any_left)));
   try {
     for (std::future<void>& thread : threads) thread.get();
   } catch (const DaemonLost& loss) {

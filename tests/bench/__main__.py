@@ -39,6 +39,7 @@ BENCHMARKS = [
     "backbone",
     "classes",
     "scaling",
+    "feeding",
     "report",
     "subsets",
     "soak",
@@ -56,7 +57,7 @@ PHOTO_NEEDS = {
     "boxes": [photos.CLOTHES],
 }
 SOURCES = {"sources", "formats", "boxes"}
-WITHOUT_CASES = {*PHOTO_NEEDS, "rare", "classes", "packing", "scaling", "sources"}
+WITHOUT_CASES = {*PHOTO_NEEDS, "rare", "classes", "packing", "scaling", "feeding", "sources"}
 DEBIAN_DATA = Path("/usr/share/datasets")
 USUAL_CLASSES = {"mnist": [3, 0, 5, 8], datasets.CIFAR: [0, 1, 2, 3, 4]}
 OTHERS_CLASSES = [0, 4, 7]
@@ -91,7 +92,7 @@ def make_parser() -> argparse.ArgumentParser:
         choices=range(1, 101),
         default=1,
         metavar="N",
-        help="noise, alarm, centre, rare, scaling, sources, formats and boxes use an Nth of their data, for a trial",
+        help="noise, alarm, centre, rare, scaling, feeding, sources, formats and boxes use an Nth of their data",
     )
     parser.add_argument(
         "--keep",
@@ -106,8 +107,8 @@ def make_parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar="DIR",
-        help="holds another build's hackd and hackctl, which scaling, scoring and unlabelled measure too; repeatable. "
-        "sources, formats and boxes measure the last one alone",
+        help="holds another build's hackd and hackctl, which scaling, feeding, scoring and unlabelled measure too; "
+        "repeatable. sources, formats and boxes measure the last one alone",
     )
     return parser
 
@@ -157,7 +158,8 @@ def run_real_faults(daemon: service.Service, options: argparse.Namespace, flags:
 
 def run_sources(options: argparse.Namespace, flags: list[str]) -> None:
     sys.path.append(str(Path(__file__).resolve().parents[1] / "python"))  # the tests write the same formats
-    from bench import boxes, formats, sources
+    from bench import boxes, feeding,
+    formats, sources
 
     chosen, found, binaries = options.benchmarks, photos.Photos(options.data), [service.BINARIES, *options.bin][-1]
     if "sources" in chosen:
@@ -217,6 +219,8 @@ def main() -> None:
             classes.run(daemon)
     if "scaling" in chosen:
         scaling.run(options.device, options.bin, options.shrink)
+    if "feeding" in chosen:
+        feeding.run(options.device, options.bin, options.shrink)
     with service.running(options.device) as daemon:  # these two share its models
         if "report" in chosen:
             report.run(daemon, sets)

@@ -138,5 +138,26 @@ TEST(ImageKinds, TwoHundredMegapixelsAreRead) {
   EXPECT_EQ(PixelsOf(FileOf(cv::Mat(12'500, 16'000, CV_8U, cv::Scalar(90)), ".jpg")), Flat(90));
 }
 
+TEST(Trimming, AJpegLosesWhatPhonesAddAndDecodesAsBefore) {
+  cv::Mat3b picture(24, 40);
+  cv::randu(picture, 0, 255);
+  const auto segment = [](char marker, const std::string& content) {
+    const std::size_t length = content.size() + 2;
+    return std::string{'\xFF', marker, static_cast<char>(length >> 8), static_cast<char>(length)} + content;
+  };
+  const std::string plain = FileOf(picture, ".jpg");
+  const std::string turned = segment(
+      '\xE1', std::string("Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0", 32));
+  const std::string needed = plain.substr(0, 2) + turned + plain.substr(2);
+  const std::string whole = plain.substr(0, 2) + segment('\xE1', "http://ns.adobe.com/xap/1.0/") + turned +
+                            segment('\xE2', "MPF") + plain.substr(2) + plain + "ftypmp42";
+  EXPECT_EQ(Trimmed(whole), needed);
+  EXPECT_EQ(PixelsOf(needed), PixelsOf(whole));
+  EXPECT_NE(PixelsOf(needed), PixelsOf(plain));
+  for (const std::string& other :
+       {FileOf(picture, ".png") + "more", plain.substr(0, 100), plain.substr(0, plain.size() - 2)})
+    EXPECT_EQ(Trimmed(other), other);
+}
+
 }  // namespace
 }  // namespace hack

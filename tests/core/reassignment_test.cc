@@ -1,10 +1,10 @@
 #include <gmock/gmock.h>
 
-#include <barrier>
-#include <thread>
+#include <algorithm>
 
 #include "core/geometry/packing.h"
-#include "core/gpu/team_reassignment.h"
+#include "core/matching/pair_cost.h"
+#include "core/matching/reassignment.h"
 
 namespace hack {
 namespace {
@@ -21,55 +21,9 @@ TEST(PairCost, IsTheDistancePlusLoyalty) {
   }
 }
 
-// CPU threads in the place of a block of the GPU's.
-struct ThreadTeam {
-  static constexpr int kSize = 3;
-
-  int rank() const { return number; }
-  static int size() { return kSize; }
-  void Sync() const { barrier.arrive_and_wait(); }
-
-  std::uint64_t Least(std::uint64_t value) {
-    turn = 1 - turn;
-    offers[turn][number] = value;
-    Sync();
-    return std::ranges::min(offers[turn]);
-  }
-
-  Nearest Scan(const std::int32_t* costs, int count, const SolverState& state, int row, std::int32_t offset) {
-    return ScanTogether(*this, costs, count, state, row, offset);
-  }
-
-  int number;
-  std::barrier<>& barrier;
-  std::array<std::array<std::uint64_t, kSize>, 2>& offers;
-  int turn = 0;
-};
-
-void ReassignAsTheKernelsDo(const Reassignment& reassignment) {
-  std::vector<std::int32_t> integers(
-      reassignment.Batches() * gpu::ReassignmentMemory::IntegersEach(reassignment.batch_size), 12345);
-  std::vector<Spot> held(reassignment.Batches() * reassignment.batch_size);
-  const gpu::ReassignmentMemory memory{integers.data(), held.data()};
-  for (std::int64_t batch = 0; batch < reassignment.Batches(); ++batch) {
-    for (int cell = 0; cell < 64 * 64; ++cell)
-      gpu::FillCost(reassignment, memory, batch, cell / 64, cell % 64);
-  }
-  for (std::int64_t batch = 0; batch < reassignment.Batches(); ++batch) {
-    std::barrier<> barrier(ThreadTeam::kSize);
-    std::array<std::array<std::uint64_t, ThreadTeam::kSize>, 2> offers{};
-    std::array<std::jthread, ThreadTeam::kSize> threads;
-    for (int number = 0; number < ThreadTeam::kSize; ++number) {
-      threads[number] = std::jthread([&, number] {
-        ThreadTeam team{number, barrier, offers};
-        gpu::ReassignTogether(team, reassignment, memory, batch);
-      });
-    }
-  }
-}
-
-TEST(Reassignment, ATeamOfThreadsFindsWhatVectorsDo) {
-  constexpr int kCount = 75;  // two whole batches, and a batch of one
+TEST(Reassignment, EachBatchGetsTheCheapestOfAllOrders) {
+  constexpr int kBatchSize = 7;
+  constexpr int kCount = 2 * kBatchSize + 1;
   Generator generator(3, "");
   const auto spots = [&] {
     std::vector<Spot> drawn(kCount);
@@ -83,13 +37,25 @@ TEST(Reassignment, ATeamOfThreadsFindsWhatVectorsDo) {
   std::ranges::generate(norms, [&] { return static_cast<float>(generator.Uniform()); });
   const std::vector<std::int64_t> rows = generator.Permutation(kCount);
 
-  std::vector<Spot> by_team = first;
-  std::vector<Spot> by_vectors = first;
-  ReassignAsTheKernelsDo({points.data(), norms.data(), by_team.data(), rows.data(), kCount, 37, 2});
-  for (int batch = 0; batch < 3; ++batch)
-    ReassignOnCpu({points.data(), norms.data(), by_vectors.data(), rows.data(), kCount, 37, 2}, batch);
-  EXPECT_TRUE(std::ranges::equal(by_team, by_vectors, {}, &Spot::x, &Spot::x));
-  EXPECT_FALSE(std::ranges::equal(by_team, first, {}, &Spot::x, &Spot::x));
+  std::vector<Spot> particles = first;
+  const Reassignment reassignment{
+      points.data(), norms.data(), particles.data(), rows.data(), kCount, kBatchSize, 2};
+  for (int batch = 0; batch < reassignment.Batches(); ++batch) {
+    ReassignBatch(reassignment, batch);
+    const std::span own(reassignment.RowsOf(batch), reassignment.SizeOf(batch));
+    const auto total = [&](const std::vector<Spot>& held, std::span<const std::int64_t> from) {
+      double sum = 0;
+      for (std::size_t i = 0; i < own.size(); ++i)
+        sum += PairCost(ImageSite(points[own[i]], norms[own[i]]), ParticleSite(held[from[i]]), 2);
+      return sum;
+    };
+    std::vector order(own.begin(), own.end());
+    std::ranges::sort(order);
+    double least = total(first, order);
+    while (std::ranges::next_permutation(order).found) least = std::min(least, total(first, order));
+    EXPECT_NEAR(total(particles, own), least, 1e-6 * least);
+  }
+  EXPECT_TRUE(std::ranges::is_permutation(particles, first, {}, &Spot::x, &Spot::x));
 }
 
 }  // namespace

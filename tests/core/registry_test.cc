@@ -53,7 +53,7 @@ TEST(Registry, AnEntryThatIsMadeAtRunTimeServesAsAnArchitecture) {
   const EncoderSpec spec = Completed({.architecture = architecture, .precision = Precision::kBfloat16});
   EXPECT_EQ(spec.InputShape(), (FeatureShape{.channels = 3, .side = 64}));
   EXPECT_EQ(spec.RowShape(), FeatureShape{.width = 96});
-  EXPECT_EQ(spec.BackboneBytes(), 2000);
+  EXPECT_EQ(spec.BackboneBytes(), 4000);
   const EncoderSpec off_step{.architecture = architecture, .size = 40};
   EXPECT_THAT([&] { Completed(off_step); },
               ThrowsError("someone/theirs takes a size from 32 to 128 pixels in steps of 16, not 40"));

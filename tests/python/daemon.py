@@ -52,14 +52,17 @@ def stub(channel, method):
 
 
 class Daemon:
-    """It listens on a socket in `folder` unless `listen` is given. `launcher` is a command to start it through."""
+    """It listens on a socket in `folder` unless `listen` is given. `launcher` is a command to start it through.
+
+    With `data=False` it is told of no data folder.
+    """
 
     def __init__(self, folder, *flags, listen=None, data=None, env=None, launcher=()):
         folder.mkdir(parents=True, exist_ok=True)
         self.data = data or folder / "data"
         self.address = listen or f"unix:{folder}/s"
         self._log = folder / "log"
-        self._command = [*launcher, "hackd", "--data-dir", self.data, *flags]
+        self._command = [*launcher, "hackd", *([] if data is False else ["--data-dir", self.data]), *flags]
         self._env = os.environ | (env or {})
         self.start()
 

@@ -51,7 +51,8 @@ TEST(Capacity, GivesEachGpuOneProcessAndKeepsMemoryForScoring) {
   const Capacity capacity{.devices = {{true, 0}, {true, 1}},
                           .resources = kMachine,
                           .tasks_per_worker = 4,
-                          .gpu_memory = 8 * kGiB};
+                          .gpu_memory = 8 * kGiB,
+                          .scores_on_gpu = true};
   EXPECT_EQ(capacity.Workers(1, kGiB), 8);
   using testing::FieldsAre;
   EXPECT_THAT(capacity.Seats(7), testing::ElementsAre(FieldsAre(FieldsAre(true, 0), 4, 6 * kGiB),

@@ -4,15 +4,11 @@
 
 #include <cuda_runtime_api.h>
 
-#include "core/gpu/team_reassignment.h"
 #include "core/head/disk_loss.h"
 
 namespace hack::gpu {
 
 cudaError_t LaunchPlace(const LossRows& step, cudaStream_t stream);
 cudaError_t LaunchDifferentiate(const LossRows& step, float* gradients, cudaStream_t stream);
-// For up to 65,535 batches.
-cudaError_t LaunchReassignment(const Reassignment& reassignment, const ReassignmentMemory& memory,
-                               cudaStream_t stream);
 
 }  // namespace hack::gpu

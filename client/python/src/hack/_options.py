@@ -15,7 +15,7 @@ class TrainingOptions(TypedDict, total=False):
     recipe: Literal["anchored", "paper"]
     encoder: str  # "auto", or a name from docs/encoders.md
     size: int
-    precision: Literal["float32", "bfloat16"]
+    precision: Literal["float32", "float16", "bfloat16"]
     epochs: int
     batch_size: int
     learning_rate: float

@@ -1,4 +1,4 @@
-#include "server/executors/child_process.h"
+#include "server/worker/child_process.h"
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
@@ -92,20 +92,27 @@ std::optional<int> ChildProcess::Poll() {
   return status;
 }
 
-std::string OutputOf(const std::vector<std::string>& command, std::vector<std::string> environment) {
+Ending RunToEnd(const std::string& program, const std::vector<std::string>& arguments,
+                std::vector<std::string> environment, std::chrono::seconds patience,
+                const std::stop_token& stop) {
   const MemoryFile input;
   const MemoryFile output;
   const MemoryFile errors;
-  ChildProcess child(command.front(), command, std::move(environment),
+  ChildProcess child(program, arguments, std::move(environment),
                      {input.number(), output.number(), errors.number()});
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1);
+  const auto deadline = std::chrono::steady_clock::now() + patience;
   std::optional<int> status;
-  while (!(status = child.Poll()) && std::chrono::steady_clock::now() < deadline)
+  while (!(status = child.Poll()) && std::chrono::steady_clock::now() < deadline && !stop.stop_requested())
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
-  if (status == 0) return output.Text();
+  return {status, output.Text(), errors.Text()};
+}
+
+std::string OutputOf(const std::vector<std::string>& command, std::vector<std::string> environment) {
+  const Ending ending = RunToEnd(command.front(), command, std::move(environment), std::chrono::minutes(1));
+  if (ending.status == 0) return ending.output;
   throw Error(ErrorCode::kConflict,
-              fmt::format("{} {}: {}", command.front(), status ? "failed" : "did not end",
-                          absl::StrReplaceAll(errors.Text(), {{"\n", "; "}})));
+              fmt::format("{} {}: {}", command.front(), ending.status ? "failed" : "did not end",
+                          absl::StrReplaceAll(ending.errors, {{"\n", "; "}})));
 }
 
 std::string CauseOfDeath(int status) {
@@ -117,6 +124,8 @@ std::string CauseOfDeath(int status) {
       return "told to leave by SIGTERM";
     case kWorkerLostDaemon:
       return "it could not reach the daemon; see hackd --worker-address";
+    case kWorkerHadGpuFault:
+      return "its GPU failed";
     default:
       return fmt::format("exit status {}", WEXITSTATUS(status));
   }

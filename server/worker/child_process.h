@@ -2,11 +2,16 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
 namespace hack {
+
+// This link is the running build even after an upgrade has replaced its file.
+inline constexpr const char* kOwnProgram = "/proc/self/exe";
 
 // This process's environment, as NAME=VALUE.
 std::vector<std::string> OwnEnvironment();
@@ -30,6 +35,18 @@ class ChildProcess {
  private:
   pid_t pid_ = 0;
 };
+
+// How a program ended, and what it printed.
+struct Ending {
+  std::optional<int> status;  // as waitpid() gives it; none if it had to be killed
+  std::string output;
+  std::string errors;
+};
+
+// Kills it after `patience`, or when `stop` is requested.
+Ending RunToEnd(const std::string& program, const std::vector<std::string>& arguments,
+                std::vector<std::string> environment, std::chrono::seconds patience,
+                const std::stop_token& stop = {});
 
 // Returns what the command prints. Throws Error, with its complaint, if it fails or takes over a minute.
 std::string OutputOf(const std::vector<std::string>& command, std::vector<std::string> environment);

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <set>
+#include <string>
+
+namespace hack {
+
+// How far a GPU is relied on, from most to least.
+enum class GpuUse : std::uint8_t {
+  kGraphs,   // HACK's kernels, in steps that are replayed from CUDA graphs
+  kKernels,  // those, with no graphs
+  kPlain,    // only LibTorch's operations
+  kNone,     // the work is done on the CPU
+};
+
+struct CardStanding {
+  GpuUse use = GpuUse::kGraphs;
+  bool needs_check = false;  // before `use` may be relied on for training
+};
+
+// What workers have found out about their GPUs, for those that come after them. A card's check holds for as
+// long as the daemon runs, and a fault for the rest of its job. Thread-safe.
+class CardRecords {
+ public:
+  // What the operator allows.
+  void Limit(GpuUse use);
+
+  void NoteCheck(const std::string& card, GpuUse passed);
+  // A fault with HACK's kernels in use may be theirs, so the job does without them on every card. A fault
+  // without them is the card's, and the job does without that card.
+  void NoteFault(std::int64_t job_id, const std::string& card, GpuUse during);
+
+  CardStanding StandingOf(std::int64_t job_id, const std::string& card) const;
+
+ private:
+  mutable std::mutex mutex_;  // guards all below
+  GpuUse limit_ = GpuUse::kGraphs;
+  std::map<std::string, GpuUse> checked_;
+  std::int64_t faulty_job_ = 0;       // the latest that had a fault
+  std::set<std::string> lost_cards_;  // of that job
+};
+
+}  // namespace hack
