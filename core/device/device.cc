@@ -28,8 +28,10 @@ int GpuIndex(std::string_view request) {
 std::string Device::Name() const { return cuda ? "cuda:" + std::to_string(index) : "cpu"; }
 
 std::string WhyNoGpu() {
-  if (!at::globalContext().getAcceleratorHooksInterface(at::kCUDA).isBuilt())
-    return "this build has no CUDA support (./run build cuda has)";
+  if (!at::globalContext().getAcceleratorHooksInterface(at::kCUDA).isBuilt()) {
+    const char* const cause = std::getenv("HACK_WHY_NO_CUDA");  // from the wheel's launcher
+    return cause != nullptr ? cause : "this build has no CUDA support (./run build cuda has)";
+  }
   if (!at::hasCUDA()) return "no GPU is visible (check the NVIDIA driver and CUDA_VISIBLE_DEVICES)";
   return "";
 }

@@ -76,7 +76,11 @@ struct ArrayTask {
 class Slurm final : public Cluster {
  public:
   explicit Slurm(SlurmOptions options) : options_(std::move(options)) {
-    if (options_.command.empty()) options_.command = Quoted(std::filesystem::read_symlink("/proc/self/exe"));
+    // The wheel's launcher must choose a program again on each node, which may have a GPU where we have none.
+    const char* const launcher = std::getenv("HACK_LAUNCHER");
+    if (options_.command.empty())
+      options_.command =
+          Quoted(launcher != nullptr ? launcher : std::filesystem::read_symlink("/proc/self/exe"));
     OutputOf({"sbatch", "--version"}, Environment());
   }
 
