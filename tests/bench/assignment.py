@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from unittest.mock import patch
 
 import numpy as np
-import recipes
 import torch
-from geometry import distance, hyperbolic_norm
+from hack_daemon.prove.reference import recipes
+from hack_daemon.prove.reference.geometry import distance, hyperbolic_norm
 from torch import Tensor
 
 from bench.service import probe

@@ -2,8 +2,8 @@
 
 import time
 
-import geometry
 import torch
+from hack_daemon.prove.reference import geometry
 
 from bench.service import probe
 from bench.table import Table

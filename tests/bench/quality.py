@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import planted
 import torch
-from recipes import neighbour_distance
+from hack_daemon.prove.reference.recipes import neighbour_distance
 from scipy.stats import spearmanr
 
 from bench.datasets import Dataset, write_images

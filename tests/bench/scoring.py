@@ -10,7 +10,7 @@ from typing import Any
 import grpc
 import numpy as np
 import torch
-from methods import METHODS, Scorer
+from hack_daemon.prove.reference.methods import METHODS, Scorer
 from PIL import Image
 
 from bench import training

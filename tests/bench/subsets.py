@@ -5,7 +5,7 @@ from itertools import product
 from statistics import mean
 
 import torch
-from encoders import lenet5
+from hack_daemon.prove.reference.encoders import lenet5
 from planted import Split
 from torch import nn
 

@@ -3,7 +3,7 @@
 import time
 
 import torch
-from methods import METHODS
+from hack_daemon.prove.reference.methods import METHODS
 from torch import Tensor
 
 from bench import assignment

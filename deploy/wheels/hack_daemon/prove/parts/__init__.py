@@ -1,0 +1,1 @@
+"""The parts of the proof. Each is a module with a function `run`."""

@@ -1,0 +1,1 @@
+"""The method in plain PyTorch, which `hack-prove` and the benchmarks measure HACK against."""
