@@ -9,6 +9,7 @@ from bench import (
     centre,
     classes,
     datasets,
+    feeding,
     packing,
     photos,
     quality,
@@ -158,7 +159,7 @@ def run_real_faults(daemon: service.Service, options: argparse.Namespace, flags:
 
 def run_sources(options: argparse.Namespace, flags: list[str]) -> None:
     sys.path.append(str(Path(__file__).resolve().parents[1] / "python"))  # the tests write the same formats
-    from bench import boxes, feeding, formats, sources
+    from bench import boxes, formats, sources
 
     chosen, found, binaries = options.benchmarks, photos.Photos(options.data), [service.BINARIES, *options.bin][-1]
     if "sources" in chosen:
