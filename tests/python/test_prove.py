@@ -52,7 +52,8 @@ def programs_with(folder, script):
 @pytest.fixture
 def trial(tmp_path):
     programs = Path(shutil.which("hackd")).parent
-    return Trial("test", Setting(programs, tmp_path, "cpu", sizes.SMALL, random_weights=False))
+    with schedule.time_limit(300):
+        yield Trial("test", Setting(programs, tmp_path, "cpu", sizes.SMALL, random_weights=False))
 
 
 def test_a_whole_run_passes_and_reports_its_figures(tmp_path):
@@ -110,6 +111,7 @@ def test_a_part_that_overruns_is_stopped_and_fails_unless_it_is_a_timing(trial, 
     schedule.run_part(schedule.Part("endless", train_for_ever, 1, is_timing), trial, 1)
     assert "stopped at its limit of 1 s" in trial.lines[-1]
     assert bool(trial.failures) != is_timing
+    assert "in train_for_ever" in trial.logs[-1][1].read_text()
 
 
 def test_an_encoder_that_learns_nothing_fails(trial):

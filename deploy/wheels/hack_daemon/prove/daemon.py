@@ -100,7 +100,10 @@ class Daemon:
     def stream(self, method: str, request: Message, response: type[Response]) -> Iterator[Response]:
         with self._translating(method):
             answers = self._channel.unary_stream(f"/hack.v1.{method}")(request.SerializeToString())
-            yield from map(response.FromString, answers)
+            try:
+                yield from map(response.FromString, answers)
+            finally:
+                answers.cancel()
 
     def status(self) -> daemon_service_pb2.GetStatusResponse:
         request = daemon_service_pb2.GetStatusRequest()

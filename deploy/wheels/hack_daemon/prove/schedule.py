@@ -3,6 +3,7 @@
 import math
 import signal
 import time
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -57,6 +58,7 @@ def run_part(part: Part, trial: Trial, seconds: float) -> None:
             part.run(trial)
     except OverrunError:
         trial.was_stopped = True
+        trial.new_log("hack-prove, with where it was waiting").write_text(traceback.format_exc())
         text = f"the part was stopped at its limit of {math.ceil(seconds)} s; --time-factor gives it longer"
         if part.is_timing:
             trial.note(text, "stopped")
