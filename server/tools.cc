@@ -44,7 +44,7 @@ bool Check(const DaemonOptions& options) {
     const std::string name =
         device.cuda ? fmt::format("{} ({})", device.Name(), gpu::Describe(device.index).name) : device.Name();
     const CheckOutcome outcome = CheckCard(device, MostGpuUse(options));
-    if (outcome.had_no_room) {
+    if (outcome.is_inconclusive) {
       std::cout << "the kernels on " << name << " cannot be checked: " << outcome.fault << '\n';
     } else if (!outcome.fault.empty()) {
       std::cout << (outcome.use == GpuUse::kPlain ? "the kernels on " : "CUDA graphs on ") << name

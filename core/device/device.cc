@@ -2,7 +2,9 @@
 
 #include <ATen/Context.h>
 #include <ATen/Parallel.h>
+#include <ATen/core/dispatch/Dispatcher.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cstdlib>
 
@@ -64,20 +66,29 @@ std::string CauseOf(const std::exception& error) {
   return std::string(cause.substr(0, cause.find('\n')));
 }
 
-// Only LibTorch's allocator has a type for running out. The driver, cuBLAS and cuDNN say it in words.
+// Only LibTorch's allocator has a type for running out. On a full card cuDNN finds no engine for a
+// convolution, and neither it nor cuBLAS can make a handle. If such an error hides a fault, the next call
+// shows that.
 GpuTrouble GpuTroubleIn(const std::exception& error) {
   const auto* const from_libtorch = dynamic_cast<const c10::Error*>(&error);
   if (from_libtorch == nullptr) return GpuTrouble::kNone;
-  const auto says = [&](const char* words) { return from_libtorch->msg().find(words) != std::string::npos; };
-  if (says("DefaultCPUAllocator")) return GpuTrouble::kNone;
-  const bool ran_out = dynamic_cast<const c10::OutOfMemoryError*>(&error) != nullptr ||
-                       says("out of memory") || says("ALLOC_FAILED") || says("ALLOCATION_FAILED");
-  return ran_out ? GpuTrouble::kNoRoom : GpuTrouble::kFault;
+  const auto says = [&](std::initializer_list<const char*> any) {
+    return std::ranges::any_of(
+        any, [&](const char* words) { return from_libtorch->msg().find(words) != std::string::npos; });
+  };
+  if (says({"DefaultCPUAllocator"})) return GpuTrouble::kNone;
+  if (dynamic_cast<const c10::OutOfMemoryError*>(&error) != nullptr ||
+      says({"out of memory", "ALLOC_FAILED", "ALLOCATION_FAILED", "unable to find an engine",
+            "STATUS_NOT_INITIALIZED", "CUDNN_STATUS_INTERNAL_ERROR"}))
+    return GpuTrouble::kNoRoom;
+  return says({"CUDA", "cuda", "CUBLAS", "CUDNN", "cuDNN"}) ? GpuTrouble::kFault : GpuTrouble::kUnfit;
 }
 
 bool CpuHasBfloat16() {
 #ifdef __x86_64__
-  return __builtin_cpu_supports("avx512bf16") != 0;
+  // oneDNN does the products, and can be told to leave instructions alone.
+  const auto onednn = c10::Dispatcher::singleton().findSchema({"mkldnn::_is_mkldnn_bf16_supported", ""});
+  return __builtin_cpu_supports("avx512bf16") != 0 && onednn && onednn->typed<bool()>().call();
 #else
   return false;
 #endif
@@ -95,6 +106,8 @@ void ConfigureCompute(int threads) {
   context.setAllowTF32CuDNN(false);
   context.setAllowFP16ReductionCuBLAS(false);
   context.setAllowBF16ReductionCuBLAS(false);
+  context.setSDPUseCuDNN(
+      false);  // it builds a plan for each thread and shape, and flash attention needs none
   context.setDeterministicCuDNN(true);
   context.setBenchmarkCuDNN(false);
 }

@@ -27,9 +27,13 @@ std::string CauseOf(const std::exception& error);
 // Why no GPU can be used, or empty if one can.
 std::string WhyNoGpu();
 
-// What an exception says about the GPU, if it came from work on one. After a fault, CUDA lets the process do
-// nothing more there.
-enum class GpuTrouble : std::uint8_t { kNone, kNoRoom, kFault };
+// What an exception says about the GPU, if it came from work on one.
+enum class GpuTrouble : std::uint8_t {
+  kNone,
+  kNoRoom,
+  kUnfit,  // it cannot do this work, as when half precision overflows, but is sound
+  kFault,  // CUDA lets the process do nothing more there
+};
 GpuTrouble GpuTroubleIn(const std::exception& error);
 
 // Whether the CPU has instructions for bfloat16 products. Without them that is slower than float32.

@@ -24,29 +24,32 @@ struct ShortLists {
 // In double precision, which holds sums of pixels exactly.
 ShortLists ListNearest(const Device& device, const Features& queries, const Features& bank,
                        std::int64_t rows) {
-  ShortLists lists;
+  const auto on_device = [&](const at::Tensor& some) {
+    return some.flatten(1).to(TorchDevice(device)).to(at::kDouble);
+  };
+  at::Tensor searched;
+  at::Tensor lengths;
   Infer(device, [&] {
-    const auto on_device = [&](const at::Tensor& some) {
-      return some.flatten(1).to(TorchDevice(device)).to(at::kDouble);
-    };
-    const at::Tensor searched = on_device(InputsOf(bank).slice(0, 0, rows));
-    const at::Tensor lengths = searched.square().sum(1);
-    std::vector<at::Tensor> squares;
-    std::vector<at::Tensor> places;
-    std::vector<at::Tensor> sizes;
-    for (const at::Tensor& some : InputsOf(queries).split(
-             std::max<std::int64_t>(1, kDoublesAtOnce / std::max(rows, searched.size(1))))) {
+    searched = on_device(InputsOf(bank).slice(0, 0, rows));
+    lengths = searched.square().sum(1);
+  });
+  std::vector<at::Tensor> squares;
+  std::vector<at::Tensor> places;
+  std::vector<at::Tensor> errors;
+  // In short trips, since a class that is about to capture a graph waits for each.
+  for (const at::Tensor& some : InputsOf(queries).split(
+           std::max<std::int64_t>(1, kDoublesAtOnce / std::max(rows, searched.size(1))))) {
+    Infer(device, [&] {
       const at::Tensor sought = on_device(some);
       const at::Tensor own = sought.square().sum(1, /*keepdim=*/true);
       const auto [least, where] =
           sought.mm(searched.t()).mul_(-2).add_(lengths).add_(own).topk(kShortListSize, 1, /*largest=*/false);
-      squares.push_back(least);
-      places.push_back(where);
-      sizes.push_back(own + lengths.max());
-    }
-    lists = {at::cat(squares).cpu(), at::cat(places).cpu(), at::cat(sizes).cpu() * 1e-10};
-  });
-  return lists;
+      squares.push_back(least.cpu());
+      places.push_back(where.cpu());
+      errors.push_back((own + lengths.max()).cpu() * 1e-10);
+    });
+  }
+  return {at::cat(squares), at::cat(places), at::cat(errors)};
 }
 
 }  // namespace

@@ -42,6 +42,7 @@ Shares ShareOut(const std::vector<Task>& tasks, int workers, int side_by_side) {
 
 void ClusterExecutor::Run(Workload workload, const JobLog& log, const std::stop_token& stop) {
   const absl::Cleanup end_tokens = [this] { board_.Close(); };
+  board_.cards().LoseAllCardsTogether();
   board_.Open(workload);
   std::optional<BatchRecord> batch = Adopt(workload, log);
   for (int fruitless = 0;; batch.reset()) {

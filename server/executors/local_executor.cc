@@ -17,6 +17,10 @@ namespace {
 constexpr std::chrono::milliseconds kPollInterval(10);
 constexpr std::chrono::seconds kTimeToExit(18);  // enough for a checkpoint
 
+bool HasCrashed(int status) {
+  return WIFSIGNALED(status) && (WTERMSIG(status) == SIGABRT || WTERMSIG(status) == SIGSEGV);
+}
+
 }  // namespace
 
 void LocalExecutor::Run(Workload workload, const JobLog& log, const std::stop_token& stop) {
@@ -74,10 +78,12 @@ void LocalExecutor::Supervise(std::int64_t job_id, const std::string& stage, con
         Dismiss(worker, /*tasks_may_be_to_blame=*/false);
         continue;
       }
-      // LibTorch aborts if it meets a CUDA fault in a destructor.
-      if (worker.seat.device.cuda && WIFSIGNALED(*status) &&
-          (WTERMSIG(*status) == SIGABRT || WTERMSIG(*status) == SIGSEGV))
-        board_.cards().NoteFault(job_id, "", GpuUse::kGraphs);
+      if (worker.seat.device.cuda && HasCrashed(*status)) {
+        log.Write(Severity::kWarning,
+                  fmt::format("a worker with a GPU crashed, so the job goes on {}",
+                              board_.cards().NoteCrash(job_id) == GpuUse::kNone ? "on the CPU"
+                                                                                : "without HACK's kernels"));
+      }
       const int drops = Dismiss(worker);
       if (drops == 0 && board_.Waiting() == 0) continue;  // it was idle, and nothing needs it
       if (drops == 0 && (*status == 0 || *status == W_EXITCODE(kWorkerWasToldToLeave, 0))) continue;

@@ -10,6 +10,11 @@ void CardRecords::Limit(GpuUse use) {
   limit_ = use;
 }
 
+void CardRecords::LoseAllCardsTogether() {
+  const std::scoped_lock lock(mutex_);
+  loses_all_together_ = true;
+}
+
 void CardRecords::NoteCheck(const std::string& card, GpuUse passed) {
   const std::scoped_lock lock(mutex_);
   checked_[card] = passed;
@@ -17,13 +22,26 @@ void CardRecords::NoteCheck(const std::string& card, GpuUse passed) {
 
 void CardRecords::NoteFault(std::int64_t job_id, const std::string& card, GpuUse during) {
   const std::scoped_lock lock(mutex_);
-  if (std::exchange(faulty_job_, job_id) != job_id) lost_cards_.clear();
-  if (during >= GpuUse::kPlain) lost_cards_.insert(card);
+  if (std::exchange(faulty_job_, job_id) != job_id) {
+    lost_cards_.clear();
+    has_lost_all_ = false;
+  }
+  if (during < GpuUse::kPlain) return;
+  lost_cards_.insert(card);
+  has_lost_all_ |= loses_all_together_;
+}
+
+GpuUse CardRecords::NoteCrash(std::int64_t job_id) {
+  const std::scoped_lock lock(mutex_);
+  has_lost_all_ = std::exchange(faulty_job_, job_id) == job_id;
+  lost_cards_.clear();
+  return has_lost_all_ ? GpuUse::kNone : GpuUse::kPlain;
 }
 
 CardStanding CardRecords::StandingOf(std::int64_t job_id, const std::string& card) const {
   const std::scoped_lock lock(mutex_);
-  if (job_id == faulty_job_) return {lost_cards_.contains(card) ? GpuUse::kNone : GpuUse::kPlain};
+  if (job_id == faulty_job_)
+    return {has_lost_all_ || lost_cards_.contains(card) ? GpuUse::kNone : GpuUse::kPlain};
   const auto found = checked_.find(card);
   if (found == checked_.end()) return {limit_, limit_ < GpuUse::kPlain};
   return {std::max(limit_, found->second)};

@@ -28,10 +28,17 @@ class CardRecords {
   // What the operator allows.
   void Limit(GpuUse use);
 
+  // For a cluster, which tries a worker only three times, and each time perhaps on another card.
+  void LoseAllCardsTogether();
+
   void NoteCheck(const std::string& card, GpuUse passed);
   // A fault with HACK's kernels in use may be theirs, so the job does without them on every card. A fault
   // without them is the card's, and the job does without that card.
   void NoteFault(std::int64_t job_id, const std::string& card, GpuUse during);
+
+  // For a worker that died with no word, as LibTorch makes one that meets a fault in a destructor. Returns
+  // how far the job still relies on any card.
+  GpuUse NoteCrash(std::int64_t job_id);
 
   CardStanding StandingOf(std::int64_t job_id, const std::string& card) const;
 
@@ -39,8 +46,10 @@ class CardRecords {
   mutable std::mutex mutex_;  // guards all below
   GpuUse limit_ = GpuUse::kGraphs;
   std::map<std::string, GpuUse> checked_;
-  std::int64_t faulty_job_ = 0;       // the latest that had a fault
-  std::set<std::string> lost_cards_;  // of that job
+  bool loses_all_together_ = false;
+  std::int64_t faulty_job_ = 0;  // the latest that had a fault; the rest is about that one
+  std::set<std::string> lost_cards_;
+  bool has_lost_all_ = false;
 };
 
 }  // namespace hack

@@ -28,12 +28,12 @@ bool ScoringDevice::GiveWay(std::int64_t model_id, const std::string& model_name
   constexpr std::chrono::minutes kTimeOnCpu(5);
   const GpuTrouble trouble = GpuTroubleIn(error);
   const std::scoped_lock lock(mutex_);
-  if (trouble == GpuTrouble::kNoRoom) {
+  if (trouble == GpuTrouble::kNoRoom || trouble == GpuTrouble::kUnfit) {
     const auto now = std::chrono::steady_clock::now();
     std::erase_if(on_cpu_until_, [&](const auto& entry) { return entry.second <= now; });
     if (on_cpu_until_.emplace(model_id, now + kTimeOnCpu).second) {
-      spdlog::warn("the GPU has no room for {}, which scores on the CPU for {} minutes",
-                   Printable(model_name), kTimeOnCpu.count());
+      spdlog::warn("the GPU cannot score with {} ({}), so that uses the CPU for {} minutes",
+                   Printable(model_name), Printable(CauseOf(error)), kTimeOnCpu.count());
     }
   } else if (trouble == GpuTrouble::kFault && fault_.empty()) {
     fault_ = CauseOf(error);

@@ -11,8 +11,8 @@
 
 namespace hack {
 
-// Where each model scores. One that the GPU has no room for goes to the CPU for some minutes. After a fault
-// all do, for good, since CUDA lets this process use the GPU no more. Thread-safe.
+// Where each model scores. One that the GPU has no room for, or cannot compute, goes to the CPU for some
+// minutes. After a fault all do, for good, since CUDA lets this process use the GPU no more. Thread-safe.
 class ScoringDevice {
  public:
   // `gpu_memory` is for the tensors of all models.

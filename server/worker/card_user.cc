@@ -30,8 +30,10 @@ GpuUse CardUser::UseFor(DaemonLink& daemon, const worker::v1::TakeTaskResponse& 
     const CheckOutcome outcome = check_.get();
     passed_ = outcome.use;
     CardNews news;
-    if (outcome.had_no_room) {
-      news.warning = Title() + " has no room to check HACK's kernels, so this job trains without them";
+    if (outcome.is_inconclusive) {
+      news.warning =
+          fmt::format("HACK's kernels could not be checked on {}: {}. This job trains without them", Title(),
+                      outcome.fault);
     } else {
       news.passed = outcome.use;
       if (!outcome.fault.empty()) {
@@ -67,16 +69,19 @@ TaskOutcome CardUser::DoWithin(Rationing& rationing, DaemonLink& daemon, const s
   while (true) {
     Rationing::Turn turn(rationing);
     if (turn.is_on_cpu()) return attempt({}, {});
+    std::string warning;
     try {
       return attempt(device_, {engine, turn.parts()});
     } catch (const std::exception& error) {
-      if (GpuTroubleIn(error) != GpuTrouble::kNoRoom) throw;
+      const GpuTrouble trouble = GpuTroubleIn(error);
+      if (trouble == GpuTrouble::kNone || trouble == GpuTrouble::kFault) throw;
+      if (trouble == GpuTrouble::kUnfit && turn.GiveUp()) {
+        warning = fmt::format("cannot do the {} stage ({}), which goes on on the CPU", stage, CauseOf(error));
+      } else if (const std::string way = turn.RanOut(); !way.empty()) {
+        warning = fmt::format("ran out of memory in the {} stage, which goes on {}", stage, way);
+      }
     }
-    if (const std::string way = turn.RanOut(); !way.empty()) {
-      daemon.ReviewCard(
-          card_.id, {.warning = fmt::format("{} ran out of memory in the {} stage, which goes on {}", Title(),
-                                            stage, way)});
-    }
+    if (!warning.empty()) daemon.ReviewCard(card_.id, {.warning = Title() + " " + warning});
     gpu::ReclaimMemory(device_.index);
   }
 }

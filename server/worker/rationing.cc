@@ -37,4 +37,10 @@ std::string Rationing::Turn::RanOut() {
   return "on the CPU, more slowly";
 }
 
+bool Rationing::Turn::GiveUp() {
+  const std::scoped_lock lock(rationing_.mutex_);
+  ++rationing_.round_;
+  return !std::exchange(rationing_.is_on_cpu_, true);
+}
+
 }  // namespace hack

@@ -28,6 +28,8 @@ class Rationing {
 
     // Returns how the stage goes on, in words, or nothing if that has changed since this turn began.
     std::string RanOut();
+    // Sends the rest of the stage to the CPU. Returns false if it is there already.
+    bool GiveUp();
 
    private:
     Rationing& rationing_;

@@ -13,7 +13,7 @@ namespace hack {
 namespace {
 
 constexpr int kProbeFoundFault = 1;
-constexpr int kProbeHadNoRoom = 75;
+constexpr int kProbeCouldNotTell = 75;
 constexpr std::chrono::minutes kLongestProbe(5);  // a driver may first compile every kernel for a new card
 
 std::string FaultIn(const Ending& ending) {
@@ -32,7 +32,8 @@ CheckOutcome CheckCard(const Device& device, GpuUse most, const std::stop_token&
     if (use == GpuUse::kGraphs) arguments.emplace_back("--graphs");
     const Ending ending = RunToEnd(kOwnProgram, arguments, OwnEnvironment(), kLongestProbe, stop);
     if (ending.status == 0) return {use, outcome.fault};
-    if (ending.status == W_EXITCODE(kProbeHadNoRoom, 0)) return {GpuUse::kPlain, FaultIn(ending), true};
+    if (ending.status == W_EXITCODE(kProbeCouldNotTell, 0) || ending.status == W_EXITCODE(0, SIGKILL))
+      return {GpuUse::kPlain, FaultIn(ending), true};
     if (outcome.fault.empty()) outcome.fault = FaultIn(ending);
   }
   return outcome;
@@ -48,7 +49,8 @@ int RunProbe(const Device& device, bool uses_graphs) {
     return fault.empty() ? 0 : kProbeFoundFault;
   } catch (const std::exception& error) {
     fmt::print("{}", CauseOf(error));
-    return GpuTroubleIn(error) == GpuTrouble::kNoRoom ? kProbeHadNoRoom : kProbeFoundFault;
+    const bool is_busy = CauseOf(error).find("busy or unavailable") != std::string::npos;
+    return is_busy || GpuTroubleIn(error) == GpuTrouble::kNoRoom ? kProbeCouldNotTell : kProbeFoundFault;
   }
 }
 

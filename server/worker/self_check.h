@@ -14,7 +14,7 @@ namespace hack {
 struct CheckOutcome {
   GpuUse use = GpuUse::kGraphs;  // the most that passed
   std::string fault;             // of the first use that did not
-  bool had_no_room = false;      // so nothing is known about the kernels
+  bool is_inconclusive = false;  // memory ran out or the card was busy, so nothing is known about the kernels
 };
 
 // Tries `most`, and then each lesser use. On a card that takes one process at a time, the caller must not

@@ -3,6 +3,7 @@
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/tensor.h>
 
+#include "core/encoders/inference.h"
 #include "core/encoders/principal_components.h"
 #include "core/training/optimiser.h"
 #include "tests/core/devices.h"
@@ -51,7 +52,9 @@ TEST_P(Networks, TakeEverySizeAndRiseWithBothAnchors) {
       const Features image = NoiseRows(spec.RowShape(), 1, 0);
       const auto length = [&](Anchors anchors) {
         const at::Tensor input = InputsOf(image).to(weights.device());
-        return std::sqrt(network.Tangents(input, {&anchors, 1}).front().SquaredLength());
+        Point tangent;
+        Infer(device(), [&] { tangent = network.Tangents(input, {&anchors, 1}).front(); });
+        return std::sqrt(tangent.SquaredLength());
       };
       EXPECT_GT(length({1, 0}), length({0, 0}));
       EXPECT_GT(length({0, 1}), length({0, 0}));

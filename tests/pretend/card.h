@@ -28,7 +28,8 @@ const Setup& TheSetup();
 void Record(const std::string& kind, int card, const std::string& detail = "");
 
 // The faults are "card N", in anything done on that card; "kernel N", in HACK's kernel for a batch of N
-// members; "gradient", a wrong one from that kernel; and "capture", in capturing a graph.
+// members; "gradient", a wrong one from that kernel; "capture", in capturing a graph; "abort", of any process
+// that trains or checks; and "overflow", of half precision.
 bool IsPlanted(const std::string& fault);
 
 // Throws as LibTorch does. All later use of that card by this process throws too.

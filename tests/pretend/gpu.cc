@@ -6,6 +6,7 @@
 #include <c10/core/DeviceGuard.h>
 #include <c10/util/ScopeExit.h>
 
+#include <cstdlib>
 #include <future>
 #include <utility>
 
@@ -66,6 +67,7 @@ void LimitMemory(int index, std::uint64_t bytes) {
 }
 
 void OnOwnStream(int index, const std::function<void()>& work) {
+  if (pretend::IsPlanted("abort")) std::abort();
   c10::AutogradState::get_tls_state().set_multithreading_enabled(false);
   OnCard(index, work);
 }

@@ -87,6 +87,7 @@ class HostCall {
     const bool is_half = at::isReducedFloatingType(type);
     if (is_half) ConvertAll(stack, at::kFloat);
     operation_.callBoxed(&stack);
+    if (is_half && IsPlanted("overflow")) stack.front().toTensor().fill_(INFINITY);
     if (is_half) ConvertAll(stack, type);
     return stack;
   }

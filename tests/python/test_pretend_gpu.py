@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from daemon import Daemon, run, wait_until
 from PIL import Image
+
 from pretend import MIB, Cards
 
 SERVING, NOT_SERVING = b"\x08\x01", b"\x08\x02"
@@ -126,8 +127,9 @@ def test_a_job_that_does_not_fit_still_finishes(tmp_path, clothes, room, options
         ("kernel 700", "failed its check: CUDA error: an illegal memory access was encountered"),
         ("kernel 16", "failed in the fit stage: CUDA error: an illegal memory access was encountered. A new worker"),
         ("card 1", "uncorrectable ECC error encountered. A new worker goes on on the CPU"),
+        ("abort", "a worker with a GPU crashed, so the job goes on on the CPU"),
     ],
-    ids=["gradient", "capture", "kernel in the check", "kernel in the job", "card"],
+    ids=["gradient", "capture", "kernel in the check", "kernel in the job", "card", "abort"],
 )
 def test_a_planted_fault_ends_in_a_finished_job_and_a_line_in_its_log(tmp_path, clothes, fault, said):
     cards = Cards(tmp_path)
@@ -177,6 +179,19 @@ def test_a_fault_in_scoring_heals_and_shows_in_health(tmp_path, clothes):
         assert gpu.log().count("the GPU failed in scoring") == 1
 
 
+def test_an_overflow_of_half_precision_is_no_fault_of_the_card(tmp_path, clothes):
+    cards = Cards(tmp_path, cards=1)
+    cards.plant("overflow")
+    with cards.daemon("--no-gpu-kernels") as gpu:
+        log = train(gpu, clothes, *QUICK, *BACKBONE)
+        assert "cannot do the features stage (the backbone's features are not finite)" in log
+        assert len({event.pid for event in cards.events("context")}) == 1
+        with gpu.client() as client:
+            assert np.isfinite(client.model("m").score([Image.new("L", (28, 28), 9)])[0].norm)
+        assert "uses the CPU for 5 minutes" in gpu.log()
+        assert health(gpu, b"gpu") == SERVING
+
+
 def jpeg_of(pixels):
     file = io.BytesIO()
     Image.fromarray(pixels).resize((64, 48)).save(file, "JPEG")
@@ -204,7 +219,7 @@ def test_large_photos_fill_their_batches_on_one_backbone_a_card(tmp_path, fashio
         assert [event.detail for event in cards.events("upload") if "28" in event.detail] == ["[64, 3, 28, 28]"]
 
 
-@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 0.001), ("float16", 0.05), ("bfloat16", 0.3)])
+@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 0.001), ("float16", 0.1), ("bfloat16", 0.25)])
 def test_a_model_scores_on_any_other_device(tmp_path, clothes, precision, tolerance):
     with Cards(tmp_path, cards=1).daemon() as gpu:
         train(gpu, clothes, *QUICK, *BACKBONE, "--precision", precision)
@@ -215,8 +230,7 @@ def test_a_model_scores_on_any_other_device(tmp_path, clothes, precision, tolera
     with old_card.daemon() as old, Daemon(tmp_path / "cpu", env={"ONEDNN_MAX_CPU_ISA": "AVX2"}) as cpu:
         for other in (old, cpu):
             assert other.hackctl("model", "import", tmp_path / "m.hack").returncode == 0
-            found = scores(other, clothes)
-            assert np.quantile([abs(found[path] - norm) for path, norm in ranked.items()], 0.99) < tolerance
+            assert scores(other, clothes) == pytest.approx(ranked, abs=tolerance)
         assert health(old, b"gpu") == SERVING
     assert old_card.events("images")
 

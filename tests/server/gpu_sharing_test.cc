@@ -48,6 +48,9 @@ TEST(CardRecords, ACheckLastsAndAFaultEndsWithItsJob) {
   EXPECT_THAT(cards.StandingOf(1, "b"), FieldsAre(GpuUse::kNone, false));
   EXPECT_THAT(cards.StandingOf(2, "a"), FieldsAre(GpuUse::kKernels, false));
   EXPECT_THAT(cards.StandingOf(2, "b"), FieldsAre(GpuUse::kGraphs, true));
+  cards.LoseAllCardsTogether();
+  cards.NoteFault(2, "a", GpuUse::kPlain);
+  EXPECT_EQ(cards.StandingOf(2, "b").use, GpuUse::kNone);
 }
 
 constexpr FeatureShape kTinyImage{.channels = 1, .side = 2};

@@ -100,16 +100,13 @@ class Graph {
     c10::cuda::CUDACachingAllocator::emptyCache();
     graph_ = std::make_unique<at::cuda::CUDAGraph>();
     graph_->capture_begin(memory_->id, cudaStreamCaptureModeThreadLocal);
-    std::exception_ptr first_failure;
-    // The capture must end even if the step fails.
-    for (const auto& part : {step_, std::function<void()>([this] { graph_->capture_end(); })}) {
-      try {
-        part();
-      } catch (const std::exception&) {
-        if (!first_failure) first_failure = std::current_exception();
-      }
+    try {
+      step_();
+    } catch (...) {
+      graph_->capture_end();  // if this fails too, the allocator is left in disorder, which is the worse news
+      throw;
     }
-    if (first_failure) std::rethrow_exception(first_failure);
+    graph_->capture_end();
   }
 
   std::function<void()> step_;

@@ -38,7 +38,7 @@ void TimeReassignment(float loyalty) {
   for (int run = 0; run < 2; ++run) {  // the first takes the costs of a new process
     assigned = particles;
     const auto start = std::chrono::steady_clock::now();
-    ReassignOnCpu({points.data(), norms.data(), assigned.data(), rows.data(), std::ssize(rows),
+    ReassignBatch({points.data(), norms.data(), assigned.data(), rows.data(), std::ssize(rows),
                    static_cast<int>(rows.size()), loyalty},
                   0);
     seconds = SecondsSince(start);
