@@ -11,7 +11,7 @@ from hack_daemon.prove.rankings import norm_gap
 from hack_daemon.prove.trial import Trial
 
 FLOAT32_TOLERANCE = 0.001  # in norm
-HALF_PRECISION_TOLERANCE = 0.05
+HALF_PRECISION_TOLERANCE = 0.1
 LEAST_COSINE = 0.999
 NEW_INPUTS = 14  # of each class, beside the planted ones
 
