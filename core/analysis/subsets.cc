@@ -73,14 +73,21 @@ std::vector<double> Chances(const std::vector<double>& weights, std::size_t coun
   return chances;
 }
 
-// Indices of `places`, sector by sector round the disk, and by rank within each.
-Places Tour(std::span<const Results> ranked, const Places& places, double sectors) {
-  Places tour(places.size());
-  std::iota(tour.begin(), tour.end(), 0);
-  std::ranges::stable_sort(tour, {}, [&](std::size_t i) {
+// Indices of `places`, sector by sector round the disk, and by rank within each. A comb with few teeth for
+// each sector would fall at the same ranks in all of them, so then each starts at a rank of its own.
+Places Tour(std::span<const Results> ranked, const Places& places, std::size_t draws, Generator& generator) {
+  const double sectors = std::ceil(2 * std::sqrt(draws));
+  std::map<double, Places> by_sector;
+  for (std::size_t i = 0; i < places.size(); ++i) {
     const Point point = ranked[places[i]].point();
-    return std::floor(sectors * (std::atan2(point.y, point.x) / (2 * std::numbers::pi) + 0.5));
-  });
+    by_sector[std::floor(sectors * (std::atan2(point.y, point.x) / (2 * std::numbers::pi) + 0.5))].push_back(
+        i);
+  }
+  Places tour;
+  for (const auto& [sector, members] : by_sector) {
+    const auto first = static_cast<double>(draws) <= 3 * sectors ? generator.Below(std::ssize(members)) : 0;
+    std::ranges::rotate_copy(members, members.begin() + first, std::back_inserter(tour));
+  }
   return tour;
 }
 
@@ -95,7 +102,7 @@ Places DrawFromBody(std::span<const Results> ranked, Places places, std::size_t 
   const std::vector<double> chances = Chances(DrawWeights(ranked, places), count);
   double to_next_tooth = std::lerp(1e-6, 1 - 1e-6, generator.Uniform());  // clear of the sum's rounding
   Places chosen;
-  for (const std::size_t i : Tour(ranked, places, std::ceil(2 * std::sqrt(count)))) {
+  for (const std::size_t i : Tour(ranked, places, count, generator)) {
     to_next_tooth -= chances[i];
     if (to_next_tooth >= 0) continue;
     chosen.push_back(places[i]);

@@ -59,7 +59,7 @@ std::string SpeedOf(const FitProblem& problem, const Device& device, int side_by
 void PrintSpeeds(const Device& device, Engine engine, int side_by_side, std::ostream& out) {
   constexpr std::string_view kLine = "{:10}{:8}{:>9}{:>12}{:>12}\n";
   out << "\nimages trained a second\n"
-      << std::format(kLine, "recipe", "encoder", "at once", "kernels", "plain loss");
+      << std::format(kLine, "recipe", "encoder", "at once", "kernels", "LibTorch");
   for (const Architecture architecture : {Architecture::kLeNet, Architecture::kResNet20}) {
     for (const Recipe recipe : {Recipe::kAnchored, Recipe::kPaper}) {
       const int on_cpu = architecture == Architecture::kLeNet ? 1024 : 64;

@@ -121,6 +121,17 @@ TEST(BalancedSubsets, FavourTheSoundImagesAtTheBorderOfTheirClass) {
   }
 }
 
+TEST(BalancedSubsets, AFewImagesAreNotAllOfOneRank) {
+  std::vector<Results> ranked = Class(51);
+  ranked.back().suggested_class = "other";
+  double span = 0;
+  for (int seed = 0; seed < 50; ++seed) {
+    const Places chosen = Select(ranked, 0.1, Strategy::kBalanced, seed);
+    span += static_cast<double>(chosen.back() - chosen.front()) / 50;
+  }
+  EXPECT_GT(span, 28);  // five independent draws from 50 span 34 on average
+}
+
 TEST(BalancedSubsets, CoverEveryAngleEvenly) {
   const std::vector<Results> ranked = Class(4000);
   for (int seed = 0; seed < 5; ++seed) {

@@ -41,7 +41,10 @@ def parse_arguments() -> argparse.Namespace:
     add("--time-factor", type=time_factor, default=1.0, metavar="X", help="multiply the time limits; inf lifts them")
     add("--random-weights", action="store_true", help="give the backbone random weights even if it has real ones")
     add("--programs", type=Path, metavar="DIR", help="the folder of hackd and hackctl [beside Python, or on PATH]")
-    return parser.parse_args()
+    arguments = parser.parse_args()
+    if not arguments.out.parent.is_dir():
+        parser.error(f"--out: there is no folder {arguments.out.parent}")
+    return arguments
 
 
 def prove(arguments: argparse.Namespace) -> bool:

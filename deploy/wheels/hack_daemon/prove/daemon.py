@@ -76,7 +76,8 @@ class Daemon:
             self._process = resources.enter_context(started(command, self._log, self._environment))
             while "listening on" not in self._logged()[earlier:]:
                 if (status := self._process.poll()) is not None:
-                    said = " ".join(self._logged()[earlier:].strip().splitlines()[-2:])
+                    lines = [line for line in self._logged()[earlier:].strip().splitlines() if " info: " not in line]
+                    said = " ".join(lines[-2:])
                     raise FailureError(f"hackd did not start, and ended with {ending(status)}: {said}")
                 time.sleep(POLL_SECONDS)
             self._connections = resources.enter_context(ExitStack())
