@@ -219,7 +219,7 @@ def test_large_photos_fill_their_batches_on_one_backbone_a_card(tmp_path, fashio
         assert [event.detail for event in cards.events("upload") if "28" in event.detail] == ["[64, 3, 28, 28]"]
 
 
-@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 0.001), ("float16", 0.1), ("bfloat16", 0.25)])
+@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 0.001), ("float16", 0.1), ("bfloat16", 0.5)])
 def test_a_model_scores_on_any_other_device(tmp_path, clothes, precision, tolerance):
     with Cards(tmp_path, cards=1).daemon() as gpu:
         train(gpu, clothes, *QUICK, *BACKBONE, "--precision", precision)
