@@ -158,6 +158,7 @@ int RunWorker(const WorkerOptions& options, std::span<const Stage> stages) {
   Workshop workshop(options, stages, static_cast<int>(tokens.size()));
   std::atomic<bool> has_any_left = false;
   std::vector<std::future<void>> threads;
+  threads.reserve(tokens.size());
   for (const std::string& token : tokens)
     threads.push_back(std::async(threads.empty() ? std::launch::deferred : std::launch::async, TakeTasks,
                                  options, std::ref(workshop), token, std::ref(has_any_left)));

@@ -2,7 +2,6 @@
 
 import platform
 import re
-import shlex
 import shutil
 import sys
 from importlib import metadata
@@ -28,7 +27,7 @@ def version_of(package: str) -> str:
 def note_host(trial: Trial) -> None:
     processor = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
     trial.note(f"{platform.platform()}; {processor[1] if processor else platform.machine()}")
-    trial.note(f"run as: {shlex.join(['hack-prove', *sys.argv[1:]])}")
+    trial.note(" ".join(["run as: hack-prove", *("PATH" if "/" in word else word for word in sys.argv[1:])]))
     versions = ", ".join(f"{package} {version_of(package)}" for package in PACKAGES)
     trial.note(f"Python {platform.python_version()}, {versions}")
     trial.note(f"the temporary folder's disk has {shutil.disk_usage(trial.setting.folder).free >> 20} MiB free")
