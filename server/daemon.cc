@@ -1,5 +1,6 @@
 #include "server/daemon.h"
 
+#include <malloc.h>
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
@@ -130,6 +131,15 @@ std::vector<Reading> Readings(const Backend& backend, const std::filesystem::pat
   return readings;
 }
 
+// Files pass through in messages of some megabytes. Giving each one's memory back to the system, only to
+// fault it in again, is a fifth of what a photo costs the daemon.
+void KeepMessageBuffers() {
+  constexpr int kBytes = 16 << 20;
+  mallopt(M_MMAP_THRESHOLD, kBytes);
+  mallopt(M_TOP_PAD, kBytes);
+  mallopt(M_TRIM_THRESHOLD, 2 * kBytes);
+}
+
 }  // namespace
 
 void RunDaemon(const DaemonOptions& options) {
@@ -139,6 +149,7 @@ void RunDaemon(const DaemonOptions& options) {
   sigaddset(&signals, SIGTERM);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 
+  KeepMessageBuffers();
   RequireSafeAddresses(options);
   const AccessOptions& access = options.access;
   std::optional<TlsIdentity> tls;
