@@ -74,8 +74,9 @@ std::vector<double> Chances(const std::vector<double>& weights, std::size_t coun
 }
 
 // Indices of `places`, sector by sector round the disk, and by rank within each. A comb with few teeth for
-// each sector would fall at the same ranks in all of them, so then each starts at a rank of its own.
-Places Tour(std::span<const Results> ranked, const Places& places, std::size_t draws, Generator& generator) {
+// each sector would fall at the same ranks in all of them, so then each starts at a rank that `turning`
+// draws.
+Places Tour(std::span<const Results> ranked, const Places& places, std::size_t draws, Generator* turning) {
   const double sectors = std::ceil(2 * std::sqrt(draws));
   std::map<double, Places> by_sector;
   for (std::size_t i = 0; i < places.size(); ++i) {
@@ -85,13 +86,16 @@ Places Tour(std::span<const Results> ranked, const Places& places, std::size_t d
   }
   Places tour;
   for (const auto& [sector, members] : by_sector) {
-    const auto first = static_cast<double>(draws) <= 3 * sectors ? generator.Below(std::ssize(members)) : 0;
+    const auto first = turning != nullptr && static_cast<double>(draws) <= 3 * sectors
+                           ? turning->Below(std::ssize(members))
+                           : 0;
     std::ranges::rotate_copy(members, members.begin() + first, std::back_inserter(tour));
   }
   return tour;
 }
 
-Places DrawFromBody(std::span<const Results> ranked, Places places, std::size_t count, Generator& generator) {
+Places DrawFromBody(std::span<const Results> ranked, Places places, std::size_t count, Strategy strategy,
+                    Generator& generator) {
   if (count == 0) return {};
   const std::size_t sound = SoundFirst(ranked, places);
   places.resize(std::max(sound, count));
@@ -102,7 +106,8 @@ Places DrawFromBody(std::span<const Results> ranked, Places places, std::size_t 
   const std::vector<double> chances = Chances(DrawWeights(ranked, places), count);
   double to_next_tooth = std::lerp(1e-6, 1 - 1e-6, generator.Uniform());  // clear of the sum's rounding
   Places chosen;
-  for (const std::size_t i : Tour(ranked, places, count, generator)) {
+  for (const std::size_t i :
+       Tour(ranked, places, count, strategy == Strategy::kBalanced ? &generator : nullptr)) {
     to_next_tooth -= chances[i];
     if (to_next_tooth >= 0) continue;
     chosen.push_back(places[i]);
@@ -112,7 +117,7 @@ Places DrawFromBody(std::span<const Results> ranked, Places places, std::size_t 
 }
 
 // Each rare group gets its share first, and at least one image while the count lasts.
-Places Balanced(std::span<const Results> ranked, std::size_t count, Generator& generator) {
+Places Balanced(std::span<const Results> ranked, std::size_t count, Strategy strategy, Generator& generator) {
   Places body;
   std::map<std::int64_t, Places> groups;
   for (std::size_t at = 0; at < ranked.size(); ++at) {
@@ -125,7 +130,7 @@ Places Balanced(std::span<const Results> ranked, std::size_t count, Generator& g
     const std::size_t taken = std::min(share, count - chosen.size());
     for (std::size_t i = 0; i < taken; ++i) chosen.push_back(group[(2 * i + 1) * group.size() / (2 * taken)]);
   }
-  std::ranges::copy(DrawFromBody(ranked, std::move(body), count - chosen.size(), generator),
+  std::ranges::copy(DrawFromBody(ranked, std::move(body), count - chosen.size(), strategy, generator),
                     std::back_inserter(chosen));
   return chosen;
 }
@@ -148,7 +153,8 @@ Places SelectSubset(std::span<const Results> ranked, double fraction, Strategy s
   Places chosen(count);
   switch (strategy) {
     case Strategy::kBalanced:
-      chosen = Balanced(ranked, count, generator);
+    case Strategy::kFirstBalanced:
+      chosen = Balanced(ranked, count, strategy, generator);
       break;
     case Strategy::kTypical:
       std::iota(chosen.begin(), chosen.end(), 0);

@@ -10,7 +10,14 @@
 
 namespace hack {
 
-enum class Strategy : std::uint8_t { kBalanced, kTypical, kAtypical, kRandom };
+enum class Strategy : std::uint8_t {
+  kBalanced,
+  kTypical,
+  kAtypical,
+  kRandom,
+  kFirstBalanced,  // what `balanced` means for a model of the first edition, which keeps giving the subsets
+                   // that it gave
+};
 
 // Throws Error, which lists the choices.
 Strategy ParseStrategy(std::string_view name);

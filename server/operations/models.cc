@@ -181,9 +181,10 @@ Reply SelectImages(const Backend& backend, const Origin& origin, const v1::Selec
   return backend.gate.Serve(origin, request, Role::kUser, [&](Call& call) {
     RequireOfRequest(request.fraction() > 0 && request.fraction() <= 1,
                      "the fraction is above 0, and at most 1");
-    const Strategy strategy =
-        request.strategy().empty() ? Strategy::kBalanced : ParseStrategy(request.strategy());
+    Strategy strategy = request.strategy().empty() ? Strategy::kBalanced : ParseStrategy(request.strategy());
     const ModelRecord model = ModelNamed(backend, request.model());
+    if (strategy == Strategy::kBalanced && model.settings.training.encoder.edition == 1)
+      strategy = Strategy::kFirstBalanced;
     for (const ModelClassRecord& listed : backend.store.models().ClassOrAll(model, request.class_name())) {
       call.Check();
       const std::vector<ImageRecord> images = backend.store.models().WholeClass(model, listed.name);

@@ -74,7 +74,10 @@ class Kubelet:
 
     def _has_room(self, pod):
         is_worker = component(pod) == "worker"
-        return (self.runs_workers or not is_worker) and len(self.running(component(pod))) < (SLOTS if is_worker else 1)
+        wants_gpu = "nvidia.com/gpu" in pod["spec"]["containers"][0].get("resources", {}).get("limits", {})
+        if is_worker and (not self.runs_workers or wants_gpu):
+            return False
+        return len(self.running(component(pod))) < (SLOTS if is_worker else 1)
 
     def _end(self, container):
         code = container.process.returncode

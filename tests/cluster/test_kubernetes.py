@@ -142,8 +142,7 @@ def test_the_reason_for_waiting_shows_and_cancel_reaches_kubernetes(release):
     with release.kubelet as kubelet:
         release.install("workers.gpu=true")
         release.train()
-        wait_until(lambda: kubelet.running("worker"))  # for the features, which need no GPU
-        kubelet.runs_workers = False
+        # The stages before this one need no GPU, so the node runs them.
         pod = wait_until(lambda: [pod for pod in release.pods("worker") if "-fit-" in pod["metadata"]["name"]])[0]
         assert pod["spec"]["containers"][0]["resources"]["limits"]["nvidia.com/gpu"] == "1"
         cause = {"reason": "Unschedulable", "message": "Insufficient nvidia.com/gpu"}
