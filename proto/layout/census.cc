@@ -13,6 +13,7 @@ namespace {
 
 constexpr int kDeepestFolder = 32;  // what lies deeper counts as lying there
 constexpr std::size_t kPicturesNamed = 4;
+constexpr std::size_t kStemsSampled = 16;
 constexpr std::size_t kJsonFilesNamed = 16;
 constexpr std::size_t kTablesNamed = 64;
 
@@ -27,6 +28,13 @@ bool MayBeTable(std::string_view name, const std::string& extension, std::size_t
   if (extension == "txt") return lower.ends_with("_annotations.txt");
   return extension == "csv" || extension == "tsv" || extension == "jsonl" || extension == "yaml" ||
          extension == "yml" || extension == "names" || lower == "metadata.parquet";
+}
+
+void Sample(std::string_view stem, std::vector<std::size_t>& least) {
+  const std::size_t hash = std::hash<std::string_view>()(stem);
+  const auto place = std::ranges::lower_bound(least, hash);
+  if (place == least.end() || *place != hash) least.insert(place, hash);
+  if (least.size() > kStemsSampled) least.pop_back();
 }
 
 }  // namespace
@@ -51,7 +59,9 @@ void Census::Add(std::string_view path) {
   }
   count(folder->own);
   if (is_picture && folder->some_pictures.size() < kPicturesNamed) folder->some_pictures.emplace_back(name);
-  if (is_picture) return;
+  if (const std::string_view stem = MaskedStem(name); !stem.empty())
+    return Sample(stem, folder->masked_stems);
+  if (is_picture) return Sample(WithoutExtension(name), folder->stems);
   const std::string extension = ExtensionOf(name);
   folder->xml_files += extension == "xml" ? 1 : 0;
   folder->text_files += extension == "txt" ? 1 : 0;
@@ -60,6 +70,12 @@ void Census::Add(std::string_view path) {
   } else if (extension == "parquet" || IsShardName(name)) {
     folder->shards.emplace_back(name);
   }
+}
+
+bool Census::HasMasks() const {
+  const auto paired = std::ranges::count_if(
+      masked_stems, [&](std::size_t hash) { return std::ranges::binary_search(stems, hash); });
+  return 2 * paired > std::ssize(masked_stems);
 }
 
 const Census* Census::Find(std::string_view folder) const {

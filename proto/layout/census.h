@@ -22,6 +22,9 @@ struct Census {
   // Of a folder's path, which is empty or ends in a slash. Null if there is none.
   const Census* Find(std::string_view folder) const;
 
+  // Whether the pictures directly in it come with masks that are named after them.
+  bool HasMasks() const;
+
   std::map<std::string, Census, std::less<>> folders;
   Counts own;  // directly in it
   Counts all;
@@ -30,6 +33,10 @@ struct Census {
   std::vector<std::string> some_pictures;  // the first few names directly in it
   std::vector<std::string> tables;         // likewise of the files that may hold labels for many pictures
   std::vector<std::string> shards;         // all Parquet and tar files directly in it
+  // The few least hashes of its pictures' stems, and of the stems that its masks name. These samples do not
+  // depend on the order of the files, and they share most of their members if the names do.
+  std::vector<std::size_t> stems;
+  std::vector<std::size_t> masked_stems;
 };
 
 }  // namespace hack

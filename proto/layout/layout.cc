@@ -25,6 +25,7 @@ Layout::Layout(const Census& census, LayoutOptions options) : census_(census), o
   const Census& start = *census_.Find(trail_.back());
   if (!options_.is_plain) {
     for (const auto& [name, folder] : start.folders) FindSplitsUnder(trail_.back() + name + "/", folder);
+    FindMasksUnder(trail_.back(), start);
   }
   if (split_ || options_.split.empty()) return;
   // Name the splits that there are, or else the folders.
@@ -169,6 +170,11 @@ void Layout::FindSplitsUnder(const std::string& path, const Census& folder) {
   for (const auto& [name, inner] : folder.folders) FindSplitsUnder(path + name + "/", inner);
 }
 
+void Layout::FindMasksUnder(const std::string& path, const Census& folder) {
+  if (folder.HasMasks() && Holds(path)) masked_.insert(path);
+  for (const auto& [name, inner] : folder.folders) FindMasksUnder(path + name + "/", inner);
+}
+
 std::vector<std::string> Layout::ClassFolders() const {
   std::vector<std::string> names;
   for (const std::string& name : PictureFolders(*census_.Find(trail_.back()))) {
@@ -187,7 +193,7 @@ bool Layout::Holds(std::string_view path) const {
     end = path.find('/', end) + 1;
     if (end == 0) break;
   }
-  return !IsLitter(path);
+  return !IsLitter(path) && (!masked_.contains(FolderOf(path)) || MaskedStem(path).empty());
 }
 
 std::string_view Layout::ClassOf(std::string_view path) const {
@@ -204,6 +210,7 @@ std::string Layout::SplitsInWords(std::string_view source) const {
   if (!asides_.empty())
     words += fmt::format("; also left out, as masks, illustrations or a second copy: {}",
                          SomeOf({asides_.begin(), asides_.end()}));
+  if (!masked_.empty()) words += "; masks that are named after the images beside them are left out";
   return words;
 }
 
@@ -218,7 +225,7 @@ std::string Layout::ClassesInWords() const {
   }
   if (options_.is_plain) return words;
   const Layout plain(census_, {.is_plain = true, .is_archive = options_.is_archive});
-  const bool differs = splits_are_in_classes_ || !asides_.empty() ||
+  const bool differs = splits_are_in_classes_ || !asides_.empty() || !masked_.empty() ||
                        (options_.split.empty() && plain.trail_ != trail_ && !names.empty());
   return differs ? words + " (--layout plain takes the first level of folders)" : words;
 }

@@ -57,6 +57,7 @@ class Layout {
   void DescendPlainly();
   void Descend();
   void FindSplitsUnder(const std::string& path, const Census& folder);
+  void FindMasksUnder(const std::string& path, const Census& folder);
 
   const Census& census_;
   LayoutOptions options_;
@@ -67,6 +68,7 @@ class Layout {
   std::map<std::string, std::string, std::less<>>
       kept_in_;                                // by the folder that holds splits, the one to use
   std::set<std::string, std::less<>> asides_;  // folders that are left out and are no splits, such as masks
+  std::set<std::string, std::less<>> masked_;  // folders whose pictures have masks beside them
 };
 
 }  // namespace hack

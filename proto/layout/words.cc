@@ -128,6 +128,15 @@ bool IsMasksName(std::string_view name) {
          });
 }
 
+std::string_view MaskedStem(std::string_view path) {
+  const std::string_view stem = WithoutExtension(path);
+  const std::size_t last = stem.find_last_not_of("0123456789_-");
+  const std::size_t mark = stem.find_last_of("_-./", last);
+  if (mark == std::string_view::npos || mark < FolderOf(path).size() || !IsPictureName(path)) return "";
+  const std::string word = absl::AsciiStrToLower(stem.substr(mark + 1, last - mark));
+  return IsAmong(word, " mask segmentation seg gt ") ? stem.substr(0, mark) : "";
+}
+
 bool IsIllustrationsName(std::string_view name) {
   return name.starts_with('.') ||
          IsAmong(absl::AsciiStrToLower(name),

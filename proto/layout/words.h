@@ -44,6 +44,8 @@ bool IsGenericName(std::string_view name);
 bool IsAnnotationsName(std::string_view name);
 // It says no more than that, as "ground_truth" does and "no_mask" does not.
 bool IsMasksName(std::string_view name);
+// "a/1" for "a/1_mask.png" and for "a/1-mask_2.png". Empty if it is not named as another picture's mask.
+std::string_view MaskedStem(std::string_view path);
 // Such as "assets" or "docs", which a download has beside its data.
 bool IsIllustrationsName(std::string_view name);
 

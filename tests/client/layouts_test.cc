@@ -52,6 +52,25 @@ TEST_F(Tree, MasksWithinEachClassAreLeftOut) {
   EXPECT_EQ(Classes("", {.layout = "plain"}), (Tally{{"ill", 4}, {"well", 4}}));
 }
 
+TEST_F(Tree, MasksNamedAfterTheirPicturesAreLeftOut) {
+  Fill("ill", 200);
+  Fill("well", 2);
+  for (int i = 10; i < 200; ++i) WriteFile(root / ("ill/" + std::to_string(i) + "_mask.jpg"), "x");
+  for (const char* name : {"ill/10_mask_1.jpg", "well/0-GT.jpg", "well/1_segmentation.jpg"})
+    WriteFile(root / name, "x");
+  EXPECT_EQ(Classes(), (Tally{{"ill", 200}, {"well", 2}}));
+  EXPECT_EQ(Classes("", {.layout = "plain"}), (Tally{{"ill", 391}, {"well", 4}}));
+}
+
+TEST_F(Tree, PicturesOfMasksStay) {
+  Fill("bare", 2);
+  Fill("mixed", 2);
+  for (const char* name : {"worn/0_mask.jpg", "worn/1_mask.jpg", "mixed/7_mask.jpg", "mixed/0_with_mask.jpg",
+                           "mixed/mask.jpg", "mixed/_1.jpg"})
+    WriteFile(root / name, "x");
+  EXPECT_EQ(Classes(), (Tally{{"bare", 2}, {"mixed", 6}, {"worn", 2}}));
+}
+
 TEST_F(Tree, ClassesMayBeAboutMasks) {
   for (const char* folder : {"images", "mask", "no_mask"}) Fill(folder, 2);
   EXPECT_EQ(Classes(), (Tally{{"images", 2}, {"mask", 2}, {"no_mask", 2}}));
