@@ -106,8 +106,8 @@ void ConfigureCompute(int threads) {
   context.setAllowTF32CuDNN(false);
   context.setAllowFP16ReductionCuBLAS(false);
   context.setAllowBF16ReductionCuBLAS(false);
-  context.setSDPUseCuDNN(
-      false);  // it builds a plan for each thread and shape, and flash attention needs none
+  // cuDNN builds a plan for each thread and shape, and flash attention needs none.
+  context.setSDPUseCuDNN(false);
   context.setDeterministicCuDNN(true);
   context.setBenchmarkCuDNN(false);
 }

@@ -75,10 +75,11 @@ TaskOutcome CardUser::DoWithin(Rationing& rationing, DaemonLink& daemon, const s
     } catch (const std::exception& error) {
       const GpuTrouble trouble = GpuTroubleIn(error);
       if (trouble == GpuTrouble::kNone || trouble == GpuTrouble::kFault) throw;
-      if (trouble == GpuTrouble::kUnfit && turn.GiveUp()) {
+      if (trouble == GpuTrouble::kNoRoom) {
+        if (const std::string way = turn.RanOut(); !way.empty())
+          warning = fmt::format("ran out of memory in the {} stage, which goes on {}", stage, way);
+      } else if (turn.GiveUp()) {
         warning = fmt::format("cannot do the {} stage ({}), which goes on on the CPU", stage, CauseOf(error));
-      } else if (const std::string way = turn.RanOut(); !way.empty()) {
-        warning = fmt::format("ran out of memory in the {} stage, which goes on {}", stage, way);
       }
     }
     if (!warning.empty()) daemon.ReviewCard(card_.id, {.warning = Title() + " " + warning});
