@@ -63,7 +63,7 @@ prepare_python_client() {
 }
 
 # in_python PYTHON ARGUMENT...: with the benchmarks' modules in reach.
-in_python() { PYTHONPATH=$ROOT/tests:$ROOT/tests/bench/reference:$ROOT/client/python/src "$@"; }
+in_python() { PYTHONPATH=$ROOT/tests:$ROOT/tests/bench/reference:$ROOT/deploy/wheels:$ROOT/client/python/src "$@"; }
 
 # with_lab cpu|cuda PYTHON_ARGUMENT...: with the program that does the experiments' work.
 with_lab() {

@@ -17,7 +17,8 @@ test_python() {
   build "$1" hackd hackctl hack_decode
   # The released models need these weights, and their tests download nothing.
   "$folder/bin/hackd" fetch dinov2-small >/dev/null || say "the tests that need the weights of dinov2-small cannot run"
-  HACK_TEST_BUILD=$folder PYTHONPATH=$ROOT/client/python/src "$CLIENT_PYTHON" -m pytest -ra "$ROOT/tests/python" "${@:2}"
+  HACK_TEST_BUILD=$folder PYTHONPATH=$ROOT/client/python/src:$ROOT/deploy/wheels \
+    "$CLIENT_PYTHON" -m pytest -ra "$ROOT/tests/python" "${@:2}"
 }
 
 # Valgrind sees reads of memory that was never written, which AddressSanitizer does not, and sees into the libraries.

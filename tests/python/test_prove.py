@@ -10,21 +10,16 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-
-WHEELS = Path(__file__).resolve().parents[2] / "deploy" / "wheels"
-sys.path.append(str(WHEELS))
-
-from hack_daemon.prove import cases, jobs, parts, schedule, sizes  # noqa: E402
-from hack_daemon.prove.daemon import Daemon  # noqa: E402
-from hack_daemon.prove.trial import Setting, Trial  # noqa: E402
+from hack_daemon.prove import cases, jobs, parts, schedule, sizes
+from hack_daemon.prove.daemon import Daemon
+from hack_daemon.prove.trial import Setting, Trial
 
 
 def prove(folder, *flags, env=None):
     """Returns the process and the report, having checked that it left no process and no file behind."""
     temporary, report = folder / "temporary", folder / "report.txt"
     temporary.mkdir()
-    paths = os.pathsep.join([str(WHEELS), os.environ.get("PYTHONPATH", "")])
-    variables = {"PYTHONPATH": paths, "TMPDIR": str(temporary), **(env or {})}
+    variables = {"TMPDIR": str(temporary), **(env or {})}
     command = [sys.executable, "-m", "hack_daemon.prove", "--small", "--out", report, *flags]
     done = subprocess.run(
         command, capture_output=True, text=True, check=False, env=os.environ | variables, timeout=1800
