@@ -28,6 +28,13 @@ def server(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
+def strict_daemon(tmp_path_factory):
+    flags = "--max-file-size", "4KiB", "--max-images", "100"
+    with Daemon(tmp_path_factory.mktemp("strict"), *flags, listen="127.0.0.1:0") as daemon:
+        yield daemon.address
+
+
+@pytest.fixture(scope="module")
 def project():
     return uuid.uuid4().hex
 

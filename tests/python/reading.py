@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 from publishing import encoded, write_folder, write_tar, write_zip
 
 from hack.v1.dataset_service_pb2 import SourcePart
@@ -170,3 +171,10 @@ def wardrobe(fashion, count=40):
 def results(ranked):
     """By the name of each file."""
     return {path.rpartition("/")[2]: (row["class"], row["rank"], row["norm"]) for path, row in ranked.rows.items()}
+
+
+def pixels_of(each):
+    if each.file:
+        return np.asarray(Image.open(io.BytesIO(each.file)))
+    shape = each.pixels.height, each.pixels.width, each.pixels.channels
+    return np.frombuffer(each.pixels.data, np.uint8).reshape(shape).squeeze()
