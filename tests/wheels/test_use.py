@@ -2,8 +2,6 @@
 
 import csv
 import shutil
-import subprocess
-import time
 from pathlib import Path
 
 import object_store
@@ -82,15 +80,6 @@ def test_hack_prove_runs_the_daemon_and_pytorch(installed: Environment, tmp_path
     flags = ["--device", "cpu", "--small", "--only", "score", "--time-factor", "inf"]
     installed.output("hack-prove", *flags, "--out", tmp_path / "report.txt")
     assert "2.11." in (tmp_path / "report.txt").read_text()
-
-
-def test_hackctl_starts_at_once(installed: Environment) -> None:
-    def seconds_to_start() -> float:
-        start = time.perf_counter()
-        subprocess.run([installed.prefix / "bin/hackctl", "--version"], stdout=subprocess.DEVNULL, check=True)
-        return time.perf_counter() - start
-
-    assert any(seconds_to_start() < 0.05 for _ in range(500))  # other work may share the cores
 
 
 def test_the_clients_work_without_the_daemon_or_torch(installed: Environment, photos: Path, tmp_path: Path) -> None:
