@@ -57,7 +57,7 @@ hack_library(commands
   PUBLIC hack_connection hack_output
   PRIVATE hack_sources hack_wire absl::strings fmt::fmt)
 
-add_executable(hackctl command_line.cc main.cc)
+add_executable(hackctl command_line.cc main.cc shared_flags.cc)
 target_link_libraries(hackctl PRIVATE hack_commands hack_wire absl::log_globals absl::log_initialize absl::strings
   CLI11::CLI11 OpenSSL::Crypto)
 include(../cmake/Backbones.cmake)
