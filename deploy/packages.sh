@@ -14,6 +14,8 @@ declare -A NEEDS=(
   [python]=python.txt
   [client]=client.txt
   [cleanlab]="client.txt cleanlab.txt"
+  [schemathesis]="client.txt schemathesis.txt"
+  [fiftyone]="fiftyone.txt"
 )
 
 MICROMAMBA_URL=https://github.com/mamba-org/micromamba-releases/releases/download/2.9.0-0/micromamba-linux-64
@@ -54,7 +56,7 @@ needs_of() {
     END { for (name in lines) print lines[name] }' "${lists[@]}")
 }
 
-is_from_pypi() { [[ $1 == client || $1 == cleanlab ]]; }
+is_from_pypi() { [[ $1 =~ ^(client|cleanlab|schemathesis|fiftyone)$ ]]; }
 
 # create_from_conda PREFIX PINS
 create_from_conda() {
@@ -107,7 +109,7 @@ install_packages() {
 # pin_packages [SET...]: installs each set's needs afresh, and writes its full list from what came with them.
 pin_packages() {
   local set needs found trial=$TOOLS/pinning
-  (($#)) || set -- cpu cuda wheel hackctl lint cluster store python client cleanlab
+  (($#)) || set -- cpu cuda wheel hackctl lint cluster store python client cleanlab schemathesis fiftyone
   for set; do
     needs=$(needs_of "$set")
     if is_from_pypi "$set"; then

@@ -69,6 +69,7 @@ hack_protos(api
   hack/v1/images.proto
   hack/v1/job_service.proto
   hack/v1/model_service.proto
+  hack/v1/review_service.proto
   hack/v1/scoring_service.proto
   hack/v1/training_options.proto)
 hack_protos(worker_api hack/worker/v1/worker_service.proto)

@@ -9,6 +9,9 @@ find_package(prometheus-cpp CONFIG REQUIRED GLOBAL)
 hack_library(results SOURCES results/json.cc PUBLIC hack_analysis nlohmann_json::nlohmann_json)
 add_subdirectory(store)
 add_subdirectory(similar)
+add_subdirectory(review)
+add_subdirectory(viewing)
+add_subdirectory(app)
 add_subdirectory(report)
 
 hack_library(weights
@@ -64,18 +67,28 @@ hack_library(stages
   PUBLIC hack_jobs
   PRIVATE hack_backbones hack_copies hack_inputs hack_screening hack_worker spdlog::spdlog)
 hack_library(operations
-  SOURCES operations/activity.cc operations/boxes.cc operations/daemon.cc operations/datasets.cc operations/gate.cc
+  SOURCES operations/activity.cc operations/aliases.cc operations/app.cc operations/boxes.cc
+          operations/daemon.cc operations/datasets.cc operations/gate.cc
           operations/jobs.cc operations/layouts.cc operations/models.cc operations/reply.cc operations/requests.cc
           operations/responses.cc operations/scoring.cc operations/similar.cc operations/uploads.cc
   PUBLIC hack_access hack_api hack_jobs hack_serving absl::status
   PRIVATE hack_layout hack_report hack_similar hack_transfer spdlog::spdlog)
+hack_library(review_operations
+  SOURCES operations/browse.cc operations/decisions.cc operations/review_messages.cc
+  PUBLIC hack_operations
+  PRIVATE hack_review spdlog::spdlog)
+hack_library(viewing_operations
+  SOURCES operations/diff.cc operations/selection.cc operations/viewing.cc
+  PUBLIC hack_operations
+  PRIVATE hack_review_operations hack_similar hack_viewing spdlog::spdlog)
+add_subdirectory(http)
 hack_library(rpc
   SOURCES rpc/api_services.cc rpc/calls.cc rpc/health_service.cc rpc/listeners.cc rpc/worker_service.cc
   PUBLIC hack_operations
-  PRIVATE hack_worker gRPC::grpc++_reflection spdlog::spdlog)
+  PRIVATE hack_review_operations hack_viewing_operations hack_worker gRPC::grpc++_reflection spdlog::spdlog)
 
-add_executable(hackd daemon.cc flags.cc main.cc tools.cc workforce.cc)
-target_link_libraries(hackd PRIVATE hack_check hack_executors hack_gpu hack_rpc hack_stages hack_transfer hack_worker
+add_executable(hackd daemon.cc flags.cc main.cc served_files.cc tools.cc workforce.cc)
+target_link_libraries(hackd PRIVATE hack_check hack_executors hack_gpu hack_http hack_rpc hack_stages hack_transfer hack_worker
   absl::strings CLI11::CLI11 gRPC::grpc++ spdlog::spdlog)
 
 hack_optimise_lightly(hack_executors hack_jobs hack_weights hackd)

@@ -11,8 +11,8 @@
 #include "core/imaging/decode.h"
 #include "proto/wire/address.h"
 #include "proto/wire/text.h"
+#include "server/served_files.h"
 #include "server/stages/stages.h"
-#include "server/transfer/model_file.h"
 #include "server/workforce.h"
 
 namespace hack {
@@ -66,12 +66,6 @@ Capacity CapacityFor(const DaemonOptions& options) {
                fell_to_cpu ? ", since " + WhyNoGpu() : "");
   spdlog::info("cores: {}; memory: {} MiB", capacity.resources.cores, capacity.resources.memory >> 20);
   return capacity;
-}
-
-// Loading each shows now, and not at the first call, whether it fits and its backbone can be had.
-void LoadServedModels(const Backend& backend, const DaemonOptions& options) {
-  for (const std::filesystem::path& file : options.served_files)
-    backend.serving.Open(LoadModel(backend.store, options.limits, ToWire(options.served_project), file).name);
 }
 
 void WaitForTheEnd(const sigset_t& signals, const Backend& backend, double idle_exit_seconds) {
@@ -183,7 +177,7 @@ void RunDaemon(const DaemonOptions& options) {
       store,    queue, workforce.executor().board(), serving, activity, gate, options.limits, options.quotas,
       capacity, roots, options.random_weights};
 
-  LoadServedModels(backend, options);
+  const ServedFiles served_files(backend, options);
 
   std::optional<Metrics::Endpoint> endpoint;
   if (!options.metrics_listen.empty()) {

@@ -48,6 +48,7 @@ struct DaemonOptions {
   std::string health_listen;
   std::vector<std::filesystem::path> served_files;  // with any, it has no data folder and only scores
   std::string served_project = "default";
+  std::vector<std::string> served_aliases;  // that name each served model
   std::string log_format = "text";
   std::string log_level = "info";
   std::string device = "auto";

@@ -150,6 +150,12 @@ void AddReplicaOptions(CLI::App& app, DaemonOptions& options) {
       ->capture_default_str()
       ->needs(files)
       ->check([](const std::string& name) { return std::string(IsValidName(name) ? "" : kNameRule); });
+  app.add_option("--serve-alias", options.served_aliases,
+                 "Answer to MODEL@NAME too, with whatever its file holds; repeatable")
+      ->type_name("NAME")
+      ->allow_extra_args(false)
+      ->needs(files)
+      ->check([](const std::string& name) { return std::string(IsValidAlias(name) ? "" : kAliasRule); });
 }
 
 }  // namespace

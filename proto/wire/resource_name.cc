@@ -24,6 +24,12 @@ bool IsValidName(std::string_view name) {
   });
 }
 
+bool IsValidAlias(std::string_view alias) {
+  constexpr std::string_view kLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+  return alias.size() <= 63 && alias.find_first_of(kLetters) == 0 &&
+         alias.find_first_not_of(std::string(kLetters) + "0123456789-_.") == std::string_view::npos;
+}
+
 std::string ProjectName(std::string_view project) { return fmt::format("{}{}", kProjects, project); }
 
 std::optional<std::string> ParseProjectName(std::string_view name) {

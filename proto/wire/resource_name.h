@@ -17,6 +17,7 @@ struct ResourceName {
   std::string project;
   std::string id;
   std::optional<std::int64_t> version;
+  std::string alias;  // of a model, in place of the version
 
   std::string In(std::string_view collection) const;
   std::string Short() const;  // ID[@VERSION]
@@ -25,6 +26,10 @@ struct ResourceName {
 // Whether a project, data set or model may have this name. kNameRule says so to users.
 bool IsValidName(std::string_view name);
 inline constexpr std::string_view kNameRule = "a name is not empty, and has no '/', '@' or control character";
+
+bool IsValidAlias(std::string_view alias);
+inline constexpr std::string_view kAliasRule =
+    "an alias is a letter, and then up to 62 letters, digits, '-', '_' or '.'";
 
 std::string ProjectName(std::string_view project);
 

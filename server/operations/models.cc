@@ -45,7 +45,8 @@ v1::Model ModelMessage(const ModelRecord& model) {
                  .unlabelled = encoder.unlabelled,
                  .false_alarm = settings.training.false_alarm,
                  .range = encoder.rendering.numbers ? encoder.rendering.numbers : encoder.rendering.words,
-                 .bands = encoder.rendering.bands});
+                 .bands = encoder.rendering.bands,
+                 .use_decisions = settings.used_decisions});
   message.set_preprocessing(settings.preprocessing);
   message.set_device(settings.device);
   message.set_threads_per_class(settings.threads);

@@ -4,6 +4,7 @@
 #include "hack/v1/dataset_service.pb.h"
 #include "hack/v1/job_service.pb.h"
 #include "hack/v1/model_service.pb.h"
+#include "hack/v1/review_service.pb.h"
 #include "hack/v1/scoring_service.pb.h"
 #include "server/operations/backend.h"
 
@@ -18,6 +19,10 @@ Reply GetStatus(const Backend& backend, const Origin& origin, const v1::GetStatu
                 v1::GetStatusResponse& response);
 Reply Backup(const Backend& backend, const Origin& origin, const v1::BackupRequest& request,
              const ResponseStream<v1::BackupResponse>& responses);
+Reply ListProjects(const Backend& backend, const Origin& origin, const v1::ListProjectsRequest& request,
+                   v1::ListProjectsResponse& response);
+Reply OpenApp(const Backend& backend, const Origin& origin, const v1::OpenAppRequest& request,
+              v1::OpenAppResponse& response);
 
 // DatasetService
 Reply CreateUpload(const Backend& backend, const Origin& origin, const v1::CreateUploadRequest& request,
@@ -87,6 +92,37 @@ Reply ExportModel(const Backend& backend, const Origin& origin, const v1::Export
                   const ResponseStream<v1::ExportModelResponse>& responses);
 Reply ImportModel(const Backend& backend, const Origin& origin,
                   const RequestStream<v1::ImportModelRequest>& requests, v1::ImportModelResponse& response);
+Reply DiffModels(const Backend& backend, const Origin& origin, const v1::DiffModelsRequest& request,
+                 const ResponseStream<v1::DiffModelsResponse>& responses);
+Reply SetAlias(const Backend& backend, const Origin& origin, const v1::SetAliasRequest& request,
+               v1::SetAliasResponse& response);
+Reply RollBackAlias(const Backend& backend, const Origin& origin, const v1::RollBackAliasRequest& request,
+                    v1::RollBackAliasResponse& response);
+Reply DeleteAlias(const Backend& backend, const Origin& origin, const v1::DeleteAliasRequest& request,
+                  v1::DeleteAliasResponse& response);
+Reply ListAliasChanges(const Backend& backend, const Origin& origin,
+                       const v1::ListAliasChangesRequest& request, v1::ListAliasChangesResponse& response);
+Reply SelectNewImages(const Backend& backend, const Origin& origin,
+                      const RequestStream<v1::SelectNewImagesRequest>& requests,
+                      v1::SelectNewImagesResponse& response);
+
+// ReviewService
+Reply Decide(const Backend& backend, const Origin& origin, const v1::DecideRequest& request,
+             v1::DecideResponse& response);
+Reply ListDecisions(const Backend& backend, const Origin& origin, const v1::ListDecisionsRequest& request,
+                    v1::ListDecisionsResponse& response);
+Reply GetReviewProgress(const Backend& backend, const Origin& origin,
+                        const v1::GetReviewProgressRequest& request, v1::GetReviewProgressResponse& response);
+Reply ApplyDecisions(const Backend& backend, const Origin& origin, const v1::ApplyDecisionsRequest& request,
+                     const ResponseStream<v1::ApplyDecisionsResponse>& responses);
+Reply BrowseImages(const Backend& backend, const Origin& origin, const v1::BrowseImagesRequest& request,
+                   v1::BrowseImagesResponse& response);
+Reply SampleDisk(const Backend& backend, const Origin& origin, const v1::SampleDiskRequest& request,
+                 v1::SampleDiskResponse& response);
+Reply InspectImage(const Backend& backend, const Origin& origin, const v1::InspectImageRequest& request,
+                   v1::InspectImageResponse& response);
+Reply GetPictures(const Backend& backend, const Origin& origin, const v1::GetPicturesRequest& request,
+                  v1::GetPicturesResponse& response);
 
 // ScoringService
 Reply Score(const Backend& backend, const Origin& origin, const v1::ScoreRequest& request,

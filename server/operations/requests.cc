@@ -56,6 +56,12 @@ std::string RequestId(const std::string& id) {
   throw Error(ErrorCode::kInvalid, fmt::format("a request id has at most {} bytes", kLongestRequestId));
 }
 
+std::string AuthorOf(const Caller& caller, const std::string& given, const Limits& limits) {
+  if (!caller.name.empty()) return caller.name;
+  limits.CheckName(given);
+  return given;
+}
+
 void RequireNoBoxes(const v1::Input& input) {
   if (input.boxes_size() > 0)
     throw Error(ErrorCode::kInvalid, "this call is about one image, so its input cannot have boxes");

@@ -5,6 +5,7 @@
 
 #include "hack/v1/images.pb.h"
 #include "hack/v1/training_options.pb.h"
+#include "server/access/caller.h"
 #include "server/inputs/import_roots.h"
 #include "server/store/records.h"
 
@@ -25,6 +26,9 @@ Numbered NumberedIn(std::string_view collection, const std::string& name);
 // Returns a name for a new data set or model.
 std::string NewName(const std::string& name, const Limits& limits);
 std::string RequestId(const std::string& id);
+
+// Who makes a change: the name of the token, or if the daemon asks for none, the name that the caller gave.
+std::string AuthorOf(const Caller& caller, const std::string& given, const Limits& limits);
 
 // Each box counts as an input.
 void CheckInputCount(const google::protobuf::RepeatedPtrField<v1::Input>& inputs);

@@ -4,6 +4,7 @@
 #include "hack/v1/dataset_service.grpc.pb.h"
 #include "hack/v1/job_service.grpc.pb.h"
 #include "hack/v1/model_service.grpc.pb.h"
+#include "hack/v1/review_service.grpc.pb.h"
 #include "hack/v1/scoring_service.grpc.pb.h"
 #include "server/operations/operations.h"
 #include "server/rpc/calls.h"
@@ -39,6 +40,14 @@ class DaemonService final : public Forwarding<v1::DaemonService> {
   grpc::Status Backup(Context* context, const v1::BackupRequest* request,
                       grpc::ServerWriter<v1::BackupResponse>* writer) override {
     return Serve(context, operations::Backup, *request, ResponsesOf<v1::BackupResponse>(writer));
+  }
+  grpc::Status ListProjects(Context* context, const v1::ListProjectsRequest* request,
+                            v1::ListProjectsResponse* response) override {
+    return Serve(context, operations::ListProjects, *request, *response);
+  }
+  grpc::Status OpenApp(Context* context, const v1::OpenAppRequest* request,
+                       v1::OpenAppResponse* response) override {
+    return Serve(context, operations::OpenApp, *request, *response);
   }
 };
 
@@ -180,6 +189,70 @@ class ModelService final : public Forwarding<v1::ModelService> {
                            v1::ImportModelResponse* response) override {
     return Serve(context, operations::ImportModel, RequestsOf<v1::ImportModelRequest>(reader), *response);
   }
+  grpc::Status DiffModels(Context* context, const v1::DiffModelsRequest* request,
+                          grpc::ServerWriter<v1::DiffModelsResponse>* writer) override {
+    return Serve(context, operations::DiffModels, *request, ResponsesOf<v1::DiffModelsResponse>(writer));
+  }
+  grpc::Status SetAlias(Context* context, const v1::SetAliasRequest* request,
+                        v1::SetAliasResponse* response) override {
+    return Serve(context, operations::SetAlias, *request, *response);
+  }
+  grpc::Status RollBackAlias(Context* context, const v1::RollBackAliasRequest* request,
+                             v1::RollBackAliasResponse* response) override {
+    return Serve(context, operations::RollBackAlias, *request, *response);
+  }
+  grpc::Status DeleteAlias(Context* context, const v1::DeleteAliasRequest* request,
+                           v1::DeleteAliasResponse* response) override {
+    return Serve(context, operations::DeleteAlias, *request, *response);
+  }
+  grpc::Status ListAliasChanges(Context* context, const v1::ListAliasChangesRequest* request,
+                                v1::ListAliasChangesResponse* response) override {
+    return Serve(context, operations::ListAliasChanges, *request, *response);
+  }
+  grpc::Status SelectNewImages(Context* context, grpc::ServerReader<v1::SelectNewImagesRequest>* reader,
+                               v1::SelectNewImagesResponse* response) override {
+    return Serve(context, operations::SelectNewImages, RequestsOf<v1::SelectNewImagesRequest>(reader),
+                 *response);
+  }
+};
+
+class ReviewService final : public Forwarding<v1::ReviewService> {
+ public:
+  using Forwarding::Forwarding;
+
+  grpc::Status Decide(Context* context, const v1::DecideRequest* request,
+                      v1::DecideResponse* response) override {
+    return Serve(context, operations::Decide, *request, *response);
+  }
+  grpc::Status ListDecisions(Context* context, const v1::ListDecisionsRequest* request,
+                             v1::ListDecisionsResponse* response) override {
+    return Serve(context, operations::ListDecisions, *request, *response);
+  }
+  grpc::Status GetReviewProgress(Context* context, const v1::GetReviewProgressRequest* request,
+                                 v1::GetReviewProgressResponse* response) override {
+    return Serve(context, operations::GetReviewProgress, *request, *response);
+  }
+  grpc::Status ApplyDecisions(Context* context, const v1::ApplyDecisionsRequest* request,
+                              grpc::ServerWriter<v1::ApplyDecisionsResponse>* writer) override {
+    return Serve(context, operations::ApplyDecisions, *request,
+                 ResponsesOf<v1::ApplyDecisionsResponse>(writer));
+  }
+  grpc::Status BrowseImages(Context* context, const v1::BrowseImagesRequest* request,
+                            v1::BrowseImagesResponse* response) override {
+    return Serve(context, operations::BrowseImages, *request, *response);
+  }
+  grpc::Status SampleDisk(Context* context, const v1::SampleDiskRequest* request,
+                          v1::SampleDiskResponse* response) override {
+    return Serve(context, operations::SampleDisk, *request, *response);
+  }
+  grpc::Status InspectImage(Context* context, const v1::InspectImageRequest* request,
+                            v1::InspectImageResponse* response) override {
+    return Serve(context, operations::InspectImage, *request, *response);
+  }
+  grpc::Status GetPictures(Context* context, const v1::GetPicturesRequest* request,
+                           v1::GetPicturesResponse* response) override {
+    return Serve(context, operations::GetPictures, *request, *response);
+  }
 };
 
 class ScoringService final : public Forwarding<v1::ScoringService> {
@@ -210,6 +283,7 @@ std::vector<std::unique_ptr<grpc::Service>> MakeApiServices(const Backend& backe
   services.push_back(std::make_unique<DatasetService>(backend));
   services.push_back(std::make_unique<JobService>(backend));
   services.push_back(std::make_unique<ModelService>(backend));
+  services.push_back(std::make_unique<ReviewService>(backend));
   services.push_back(std::make_unique<ScoringService>(backend));
   return services;
 }

@@ -27,7 +27,13 @@ constexpr std::array<const char*, Database::kFormat> kMigrations{
 };
 
 constexpr std::array kStatementFiles{
+#include "sql/aliases.sql.inc"
+    ,
 #include "sql/copies.sql.inc"
+    ,
+#include "sql/decisions.sql.inc"
+    ,
+#include "sql/pictures.sql.inc"
     ,
 #include "sql/datasets.sql.inc"
     ,

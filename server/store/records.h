@@ -66,6 +66,7 @@ struct JobOptions {
   std::optional<double> false_alarm;
   std::optional<ValueRange> range;
   std::vector<int> bands;
+  bool use_decisions = false;
 };
 
 enum class JobState : std::uint8_t { kQueued, kRunning, kSucceeded, kFailed, kCancelled };
@@ -105,6 +106,7 @@ struct ModelSettings {
   std::string preprocessing;
   std::string device;
   int threads = 1;  // for each class
+  bool used_decisions = false;
 };
 
 // For each word of Results::findings that occurs, the images that have it.
@@ -127,6 +129,7 @@ struct ModelRecord {
   std::int64_t kind_count = 0;
   std::int64_t features_size = 0;  // 0 if it was trained before models kept every image's features
   FindingCounts findings;
+  std::vector<std::string> aliases;
 };
 
 struct ModelClassRecord {

@@ -57,7 +57,11 @@ Store::Store(std::unique_ptr<File> lock, const std::filesystem::path& file,
       reviews_(*database_),
       screening_(*database_),
       models_(*database_, upkeep_),
-      imports_(*database_, upkeep_) {}
+      imports_(*database_, upkeep_),
+      aliases_(*database_),
+      decisions_(*database_),
+      pictures_(*database_),
+      projects_(*database_) {}
 
 Store::Store(const std::filesystem::path& folder)
     : Store(LockDataFolder(folder), folder / "hack.db", folder / "packs") {

@@ -3,14 +3,18 @@
 #include <filesystem>
 #include <memory>
 
+#include "server/store/alias_store.h"
 #include "server/store/copy_store.h"
 #include "server/store/dataset_store.h"
+#include "server/store/decision_store.h"
 #include "server/store/draft_store.h"
 #include "server/store/feature_store.h"
 #include "server/store/file.h"
 #include "server/store/import_store.h"
 #include "server/store/job_store.h"
 #include "server/store/model_store.h"
+#include "server/store/picture_store.h"
+#include "server/store/project_store.h"
 #include "server/store/review_store.h"
 #include "server/store/screening_store.h"
 #include "server/store/upkeep.h"
@@ -42,6 +46,10 @@ class Store {
   ScreeningStore& screening() { return screening_; }
   ModelStore& models() { return models_; }
   ImportStore& imports() { return imports_; }
+  AliasStore& aliases() { return aliases_; }
+  DecisionStore& decisions() { return decisions_; }
+  PictureStore& pictures() { return pictures_; }
+  ProjectStore& projects() { return projects_; }
 
  private:
   Store(std::unique_ptr<File> lock, const std::filesystem::path& file, const std::filesystem::path& packs);
@@ -58,6 +66,10 @@ class Store {
   ScreeningStore screening_;
   ModelStore models_;
   ImportStore imports_;
+  AliasStore aliases_;
+  DecisionStore decisions_;
+  PictureStore pictures_;
+  ProjectStore projects_;
 };
 
 }  // namespace hack

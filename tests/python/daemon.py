@@ -11,11 +11,25 @@ import grpc
 from google.protobuf import message_factory
 
 import hack
-from hack.v1 import daemon_service_pb2, dataset_service_pb2, job_service_pb2, model_service_pb2, scoring_service_pb2
+from hack.v1 import (
+    daemon_service_pb2,
+    dataset_service_pb2,
+    job_service_pb2,
+    model_service_pb2,
+    review_service_pb2,
+    scoring_service_pb2,
+)
 
 METHODS = {
     method.name: method
-    for module in (daemon_service_pb2, dataset_service_pb2, job_service_pb2, model_service_pb2, scoring_service_pb2)
+    for module in (
+        daemon_service_pb2,
+        dataset_service_pb2,
+        job_service_pb2,
+        model_service_pb2,
+        review_service_pb2,
+        scoring_service_pb2,
+    )
     for service in module.DESCRIPTOR.services_by_name.values()
     for method in service.methods
 }

@@ -81,3 +81,7 @@ SELECT (SELECT coalesce(sum(size), 0) FROM packs WHERE project = ?1)
 
 -- name: unfinished_uploads
 SELECT DISTINCT name FROM datasets WHERE project = ?1 AND version IS NULL AND NOT deleted AND id != ?2 LIMIT 3;
+
+-- name: list_projects
+SELECT project FROM datasets WHERE NOT deleted UNION SELECT project FROM jobs
+UNION SELECT project FROM models WHERE version IS NOT NULL ORDER BY 1;

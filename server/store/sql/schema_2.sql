@@ -66,3 +66,25 @@ ALTER TABLE files ADD COLUMN needs_choices INTEGER; -- see core/codecs/header.h;
 -- JSON: the number of images with each finding that occurs.
 ALTER TABLE models ADD COLUMN findings TEXT NOT NULL DEFAULT '{}';
 ALTER TABLE model_classes ADD COLUMN findings TEXT NOT NULL DEFAULT '{}';
+
+CREATE TABLE aliases (
+  project TEXT NOT NULL,
+  model_name TEXT NOT NULL,
+  name TEXT NOT NULL,
+  version INTEGER NOT NULL,
+  PRIMARY KEY (project, model_name, name)
+) WITHOUT ROWID;
+
+-- Each time that an alias was made, moved or deleted. It outlives the alias and the versions.
+CREATE TABLE alias_changes (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  project TEXT NOT NULL,
+  model_name TEXT NOT NULL,
+  alias TEXT NOT NULL,
+  action TEXT NOT NULL, -- 'set', 'roll-back' or 'delete'
+  old_version INTEGER, -- null if the alias was new
+  new_version INTEGER, -- null if it was deleted
+  author TEXT NOT NULL,
+  time INTEGER NOT NULL
+);
+CREATE INDEX alias_changes_by_model ON alias_changes (project, model_name);

@@ -1,0 +1,1 @@
+add_library(hack_review INTERFACE)

@@ -1,0 +1,1 @@
+#include "server/store/alias_store.h"

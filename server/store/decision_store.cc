@@ -1,0 +1,1 @@
+#include "server/store/decision_store.h"

@@ -1,0 +1,1 @@
+#include "server/store/picture_store.h"

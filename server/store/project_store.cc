@@ -1,0 +1,9 @@
+#include "server/store/project_store.h"
+
+#include "server/store/database.h"
+
+namespace hack {
+
+std::vector<std::string> ProjectStore::List() { return Session(database_).All(&Row::Text, "list_projects"); }
+
+}  // namespace hack
