@@ -90,6 +90,15 @@ test_wheel() {
     phase "test the wheels" "$CLIENT_PYTHON" -m pytest -ra --durations=5 "$ROOT/tests/wheels" "$@"
 }
 
+# test_with SET FOLDER [PYTEST_ARGUMENT...]: the tests in tests/FOLDER, which need a set of packages of their own.
+test_with() {
+  prepare_python_client
+  install_packages "$1"
+  build cpu hackd hackctl
+  HACK_TEST_BUILD=$ROOT/build PYTHONPATH=$ROOT/client/python/src:$ROOT/tests/python \
+    "$TOOLS/python/$1/bin/python" -m pytest -ra "$ROOT/tests/$2" "${@:3}"
+}
+
 # test_fuzz [SECONDS [PARSER...]]: corpora, logs and any input that fails stay in build/fuzz/.
 test_fuzz() {
   local fuzz=$ROOT/build/tests/bin/hack_fuzz parsers=("${@:2}") parser
@@ -120,6 +129,8 @@ run_tests() {
     cuda: | *:core | *:server | *:client | *:e2e) test_cpp "$variant" "${1:-}" ;;
     cpu:parity | cpu:paper | cpu:fuzz | cpu:cluster | cpu:valgrind | cpu:wheel) "test_$1" "${@:2}" ;;
     cpu:python | sanitize:python) test_python "$variant" "${@:2}" ;;
+    cpu:openapi) test_with schemathesis openapi "${@:2}" ;;
+    cpu:fiftyone) test_with fiftyone with_fiftyone "${@:2}" ;;
     cpu:faults) HACK_TEST_KILLS=200 test_python cpu --capture=no -k test_faults ;;
     *) fail "there are no tests named '$1'; see ./run help" ;;
   esac
