@@ -1,6 +1,5 @@
 #include <spdlog/spdlog.h>
 
-#include "core/analysis/subsets.h"
 #include "proto/wire/text.h"
 #include "server/operations/operations.h"
 #include "server/operations/paging.h"
@@ -102,17 +101,6 @@ RankingQuery RankingQueryOf(const v1::ListRankingRequest& request, const ModelRe
   return query;
 }
 
-void SendSubset(std::span<const ImageRecord> images, std::span<const std::size_t> chosen,
-                const ResponseStream<v1::SelectImagesResponse>& responses) {
-  constexpr int kRowsAtOnce = 256;
-  v1::SelectImagesResponse part;
-  for (const std::size_t place : chosen) {
-    if (part.images_size() == kRowsAtOnce) Send(responses, std::exchange(part, {}));
-    *part.add_images() = ToMessage(images[place], std::nullopt);
-  }
-  Send(responses, part);
-}
-
 ModelRecord ModelNamed(const Backend& backend, const std::string& name) {
   return backend.store.models().Get(NameIn(kModels, name));
 }
@@ -173,26 +161,6 @@ Reply DeleteModel(const Backend& backend, const Origin& origin, const v1::Delete
       backend.serving.Forget(model);
       spdlog::info("deleted {}", Printable(model.name.In(kModels)));
       response.add_versions(model.name.version.value_or(0));
-    }
-  });
-}
-
-Reply SelectImages(const Backend& backend, const Origin& origin, const v1::SelectImagesRequest& request,
-                   const ResponseStream<v1::SelectImagesResponse>& responses) {
-  return backend.gate.Serve(origin, request, Role::kUser, [&](Call& call) {
-    RequireOfRequest(request.fraction() > 0 && request.fraction() <= 1,
-                     "the fraction is above 0, and at most 1");
-    Strategy strategy = request.strategy().empty() ? Strategy::kBalanced : ParseStrategy(request.strategy());
-    const ModelRecord model = ModelNamed(backend, request.model());
-    if (strategy == Strategy::kBalanced && model.settings.training.encoder.edition == 1)
-      strategy = Strategy::kFirstBalanced;
-    for (const ModelClassRecord& listed : backend.store.models().ClassOrAll(model, request.class_name())) {
-      call.Check();
-      const std::vector<ImageRecord> images = backend.store.models().WholeClass(model, listed.name);
-      std::vector<Results> candidates(images.size());
-      std::ranges::transform(images, candidates.begin(), &ImageRecord::results);
-      Generator generator(request.seed(), listed.name);
-      SendSubset(images, SelectSubset(candidates, request.fraction(), strategy, generator), responses);
     }
   });
 }
