@@ -44,6 +44,9 @@ struct DaemonOptions {
   bool random_weights = false;           // and then a data folder that does not last
   std::vector<std::filesystem::path> import_roots;
   std::string listen = "127.0.0.1:50051";
+  std::string http_listen;
+  std::vector<std::string> http_hosts;  // that HTTP answers to, beside the daemon's own names
+  bool app_on_demand = false;           // with no `http_listen`, the first OpenApp starts HTTP on loopback
   std::string metrics_listen;
   std::string health_listen;
   std::vector<std::filesystem::path> served_files;  // with any, it has no data folder and only scores

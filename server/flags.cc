@@ -87,6 +87,23 @@ void AddAccessOptions(CLI::App& app, AccessOptions& access) {
   app.add_flag("--public-metrics", access.public_metrics, "Serve metrics beyond loopback")->group("Access");
 }
 
+void AddHttpOptions(CLI::App& app, DaemonOptions& options) {
+  app.add_option("--http-listen", options.http_listen,
+                 "Serve the API over HTTP too, and the review app; port 0 takes a free one")
+      ->group("HTTP")
+      ->type_name("HOST:PORT")
+      ->check(Matching("(?!unix:).+:[0-9]{1,5}", "HOST:PORT"));
+  app.add_option("--http-host", options.http_hosts,
+                 "Another name that HTTP callers use, such as a proxy's or a Service's; repeatable")
+      ->group("HTTP")
+      ->type_name("HOST")
+      ->allow_extra_args(false)
+      ->check(Matching(R"((\*\.)?[\w.-]+|\[[0-9a-fA-F:.]+\])", "a host name or an address, with no port"));
+  app.add_flag("--app-on-demand", options.app_on_demand,
+               "Serve the review app on loopback once `hackctl ui` asks, to its browser alone")
+      ->group("HTTP");
+}
+
 void AddOperatingOptions(CLI::App& app, DaemonOptions& options) {
   const auto add = [&](const char* flag, auto& value, const char* type, const char* help) {
     return app.add_option(flag, value, help)->group("Operating")->type_name(type)->capture_default_str();
@@ -211,6 +228,7 @@ void AddDaemonFlags(CLI::App& app, DaemonOptions& options) {
                "For timing only: make up the backbones' weights, and keep nothing")
       ->excludes("--data-dir", "--serve");
   AddAccessOptions(app, options.access);
+  AddHttpOptions(app, options);
   AddClusterOptions(app, options.executor);
   AddOperatingOptions(app, options);
   AddQuotaOptions(app, options);
