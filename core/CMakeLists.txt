@@ -109,7 +109,7 @@ if(NOT HACK_CORE_ALONE)
   set_source_files_properties(codecs/dicom.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   hack_library(imaging
     SOURCES imaging/contact_sheet.cc imaging/crop.cc imaging/decode.cc imaging/measure.cc imaging/mosaic.cc
-            imaging/render.cc imaging/sensor.cc imaging/thumbnail.cc
+            imaging/preview.cc imaging/render.cc imaging/sensor.cc imaging/thumbnail.cc
             imaging/alignment.cc imaging/difference.cc imaging/likeness.cc imaging/overlap_search.cc
             imaging/picture.cc imaging/seniority.cc
     PUBLIC hack_codecs hack_features

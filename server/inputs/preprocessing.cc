@@ -4,6 +4,7 @@
 
 #include "core/errors/error.h"
 #include "core/imaging/decode.h"
+#include "core/imaging/preview.h"
 #include "proto/wire/digest.h"
 #include "server/inputs/embedding.h"
 
@@ -39,6 +40,12 @@ std::string NameOf(const Rendering& rendering) {
   return name;
 }
 
+Rendering RenderingOf(const EncoderSpec& encoder) {
+  Rendering rendering = encoder.rendering;
+  if (encoder.edition == 1) rendering.words = kWholeWord;  // as its training images were read
+  return rendering;
+}
+
 }  // namespace
 
 std::string PreprocessingName(const EncoderSpec& encoder) {
@@ -50,15 +57,17 @@ std::string PreprocessingName(const EncoderSpec& encoder) {
 }
 
 PreparedInput Prepare(std::string_view file, const EncoderSpec& encoder, std::string* thumbnail, Shot* shot) {
-  Rendering rendering = encoder.rendering;
-  if (encoder.edition == 1) rendering.words = kWholeWord;  // as its training images were read
   bool is_clipped = false;
   std::vector<std::uint8_t> row =
-      RowOf(file, encoder.InputShape(), rendering, {thumbnail, shot, &is_clipped});
+      RowOf(file, encoder.InputShape(), RenderingOf(encoder), {thumbnail, shot, &is_clipped});
   const std::string_view bytes(reinterpret_cast<const char*>(row.data()), row.size());
   // Two frames that are both far too hot look the same, but are no copies.
   const InputHash hash = is_clipped ? Sha256(std::string(bytes).append(file)) : Sha256(bytes);
   return {hash, std::move(row)};
+}
+
+std::string PreviewOf(std::string_view file, const EncoderSpec& encoder, int side) {
+  return EncodePreview(file, ReadImageHeader(file, UINT64_MAX), RenderingOf(encoder), side);
 }
 
 std::string PixelsAsFile(std::int64_t width, std::int64_t height, int channels, std::string_view data) {

@@ -26,6 +26,10 @@ struct PreparedInput {
 PreparedInput Prepare(std::string_view file, const EncoderSpec& encoder, std::string* thumbnail = nullptr,
                       Shot* shot = nullptr);
 
+// An image that is within the limits, as Prepare sees it before resizing: a new JPEG or PNG file of at most
+// `side` pixels a side. Throws Error with a reason for users.
+std::string PreviewOf(std::string_view file, const EncoderSpec& encoder, int side);
+
 // Raw pixels as a PGM or PPM file, so that they go the way of any other. Throws Error if the sizes disagree.
 std::string PixelsAsFile(std::int64_t width, std::int64_t height, int channels, std::string_view data);
 

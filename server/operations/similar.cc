@@ -137,7 +137,7 @@ Reply ExplainImage(const Backend& backend, const Origin& origin, const v1::Expla
     ImageRecord image =
         subject.ranked ? *subject.ranked : JudgedAsNew(backend, call, model, request.input(), subject.file);
     const Explanation explanation =
-        Explain(models, model, std::move(image), NeighboursOf(backend, call, model, subject, 0));
+        Explain(backend.store, model, std::move(image), NeighboursOf(backend, call, model, subject, 0));
 
     response.set_model(model.name.In(kModels));
     *response.mutable_image() = ToMessage(explanation.image, std::nullopt);

@@ -109,16 +109,13 @@ std::string CaptionOf(const ImageRecord& image) {
 
 }  // namespace
 
-Explanation Explain(ModelStore& models, const ModelRecord& model, ImageRecord image,
+Explanation Explain(Store& store, const ModelRecord& model, ImageRecord image,
                     std::vector<NearImage> neighbours) {
   Explanation explanation{.image = std::move(image), .neighbours = std::move(neighbours)};
-  const Results& results = explanation.image.results;
-  if (!results.duplicate_of.empty()) {
-    for (ImageRecord& named : models.ImagesAt(model.id, {results.duplicate_of})) {
-      if (named.id != explanation.image.id) explanation.original = std::move(named);
-    }
-  }
-  if (results.group) explanation.group_size = models.GroupSize(model.id, *results.group);
+  if (const std::optional<std::int64_t> id = store.pictures().OriginalOf(model.id, explanation.image))
+    explanation.original = store.models().Images(model.id, {&*id, 1}).front();
+  if (const std::optional<std::int64_t> group = explanation.image.results.group)
+    explanation.group_size = store.pictures().GroupSize(model.id, explanation.image.class_name, *group);
   return explanation;
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "server/similar/nearest_images.h"
+#include "server/store/store.h"
 
 namespace hack {
 
@@ -17,7 +18,7 @@ struct Explanation {
 };
 
 // Looks up the image's original and its group.
-Explanation Explain(ModelStore& models, const ModelRecord& model, ImageRecord image,
+Explanation Explain(Store& store, const ModelRecord& model, ImageRecord image,
                     std::vector<NearImage> neighbours);
 
 // Sentences for a person, about the norm, each finding, the label and the neighbours.
