@@ -169,4 +169,25 @@ Places SelectSubset(std::span<const Results> ranked, double fraction, Strategy s
   return chosen;
 }
 
+std::vector<std::int64_t> ShareOut(std::span<const std::int64_t> sizes, std::int64_t count) {
+  std::int64_t total = std::reduce(sizes.begin(), sizes.end());
+  if (count >= total) return {sizes.begin(), sizes.end()};
+  Places open(sizes.size());
+  std::iota(open.begin(), open.end(), 0);
+  std::ranges::stable_sort(open, std::greater(), [&](std::size_t at) { return sizes[at]; });
+  for (; std::ssize(open) > count; open.pop_back()) total -= sizes[open.back()];
+
+  std::vector<std::int64_t> shares(sizes.size());
+  for (; !open.empty() && sizes[open.back()] * count < total; open.pop_back()) {
+    shares[open.back()] = 1;
+    total -= sizes[open.back()];
+    --count;
+  }
+  std::int64_t left = count;
+  for (const std::size_t at : open) left -= shares[at] = sizes[at] * count / total;
+  std::ranges::stable_sort(open, std::greater(), [&](std::size_t at) { return sizes[at] * count % total; });
+  for (std::int64_t i = 0; i < left; ++i) ++shares[open[i]];
+  return shares;
+}
+
 }  // namespace hack

@@ -27,4 +27,8 @@ Strategy ParseStrategy(std::string_view name);
 std::vector<std::size_t> SelectSubset(std::span<const Results> ranked, double fraction, Strategy strategy,
                                       Generator& generator);
 
+// Shares `count` among classes of these sizes, in proportion and by largest remainders. Each gets at least
+// one, and if there are too few for that, the largest get one each. None gets more than it has.
+std::vector<std::int64_t> ShareOut(std::span<const std::int64_t> sizes, std::int64_t count);
+
 }  // namespace hack
