@@ -5,8 +5,12 @@ with hack.Client() as client:
     print(model.ranking(worst=10).to_pandas())
 """
 
+from hack._aliases import AliasChange
+from hack._changes import Change, Changes
+from hack._cleaned import CleanedImage, CleanedImages
 from hack._client import Client, RankOptions
 from hack._dataset import Dataset
+from hack._decisions import Decision, Decisions, ReviewProgress
 from hack._errors import Denied, Exhausted, HackError, HackWarning, InvalidInput, JobFailed, NotFound, Unavailable
 from hack._job import Job
 from hack._model import Model
@@ -15,8 +19,15 @@ from hack._rows import Explanation, Neighbour, Neighbours, Row, Rows, SkippedFil
 from hack._source import SourceOptions
 
 __all__ = [
+    "AliasChange",
+    "Change",
+    "Changes",
+    "CleanedImage",
+    "CleanedImages",
     "Client",
     "Dataset",
+    "Decision",
+    "Decisions",
     "Denied",
     "Exhausted",
     "Explanation",
@@ -30,6 +41,7 @@ __all__ = [
     "Neighbours",
     "NotFound",
     "RankOptions",
+    "ReviewProgress",
     "Row",
     "Rows",
     "SkippedFile",

@@ -1,5 +1,6 @@
-"""TLS and the token, from arguments or else from the variables that hackctl reads."""
+"""Who calls, and how: TLS and the token, from arguments or else from the variables that hackctl reads."""
 
+import getpass
 import ipaddress
 import os
 from dataclasses import dataclass, field
@@ -8,6 +9,7 @@ from pathlib import Path
 import grpc
 
 from hack._errors import InvalidInput
+from hack._text import to_wire
 
 FilePath = str | os.PathLike[str]
 
@@ -18,6 +20,14 @@ def is_local(address: str) -> bool:
         return address.startswith("unix:") or host == "localhost" or ipaddress.ip_address(host.strip("[]")).is_loopback
     except ValueError:
         return False
+
+
+def login_name() -> str:
+    """As wire text. A daemon that asks for no tokens records it as the author of a decision or of an alias's move."""
+    try:
+        return to_wire(getpass.getuser())
+    except (KeyError, OSError):  # a container's user may have no name
+        return ""
 
 
 def is_set(variable: str) -> bool:

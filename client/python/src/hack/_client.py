@@ -7,7 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self, Unpack, cast
 
-from hack._access import Access, FilePath
+from hack._access import Access, FilePath, login_name
+from hack._aliases import AliasChange, alias_change_of, with_alias
+from hack._app import app_url
 from hack._connection import Connection
 from hack._dataset import Dataset, dataset_of
 from hack._errors import InvalidInput
@@ -17,9 +19,9 @@ from hack._model_files import import_model
 from hack._open import Images, Labels, open_source
 from hack._options import TrainingOptions, options_message
 from hack._source import Reading, SourceOptions, reading_of
-from hack._text import to_wire
+from hack._text import short_name, to_wire
 from hack._upload import upload
-from hack.v1 import dataset_service_pb2, job_service_pb2, model_service_pb2
+from hack.v1 import daemon_service_pb2, dataset_service_pb2, job_service_pb2, model_service_pb2
 
 
 class RankOptions(TrainingOptions, SourceOptions):
@@ -129,7 +131,7 @@ class Client:
         return Job(self._daemon, self._daemon.call(request, job_service_pb2.GetJobResponse).job)
 
     def model(self, name: str) -> Model:
-        """NAME is the newest version, and NAME@2 a fixed one."""
+        """NAME is the version that is newest now, and NAME@2 that version. NAME@ALIAS follows the alias as it moves."""
         return get_model(self._daemon, self._daemon.name_in("models", name))
 
     def jobs(self) -> list[Job]:
@@ -149,6 +151,43 @@ class Client:
         request = dataset_service_pb2.ListDatasetsRequest(parent=self._daemon.project)
         pages = self._daemon.pages(request, dataset_service_pb2.ListDatasetsResponse)
         return [dataset_of(dataset) for page in pages for dataset in page.datasets]
+
+    def projects(self) -> list[str]:
+        """Those on the daemon that hold something, and that this caller may use."""
+        answer = self._daemon.call(daemon_service_pb2.ListProjectsRequest(), daemon_service_pb2.ListProjectsResponse)
+        return [short_name(project) for project in answer.projects]
+
+    def app_url(self) -> str:
+        """The review app's address, which lets one browser in as this caller, within ten minutes."""
+        return app_url(self._daemon, None)
+
+    def set_alias(self, model: Model | str, alias: str) -> AliasChange:
+        """From now on, NAME@ALIAS is that version."""
+        request = model_service_pb2.SetAliasRequest(
+            model=self._daemon.name_in("models", name_of(model)), alias=to_wire(alias), author=login_name()
+        )
+        return alias_change_of(self._daemon.call(request, model_service_pb2.SetAliasResponse, once=True).change)
+
+    def roll_back_alias(self, name: str) -> AliasChange:
+        """Takes back the last move of NAME@ALIAS. Calling it again takes back the one before."""
+        request = model_service_pb2.RollBackAliasRequest(
+            name=self._daemon.name_in("models", with_alias(name)), author=login_name()
+        )
+        return alias_change_of(self._daemon.call(request, model_service_pb2.RollBackAliasResponse, once=True).change)
+
+    def delete_alias(self, name: str) -> AliasChange:
+        """Of NAME@ALIAS. The version stays."""
+        request = model_service_pb2.DeleteAliasRequest(
+            name=self._daemon.name_in("models", with_alias(name)), author=login_name()
+        )
+        return alias_change_of(self._daemon.call(request, model_service_pb2.DeleteAliasResponse, once=True).change)
+
+    def alias_history(self, model: Model | str) -> list[AliasChange]:
+        """The changes to all of a model's aliases, or for NAME@ALIAS to one, oldest first."""
+        name = model if isinstance(model, str) else without_version(model)
+        request = model_service_pb2.ListAliasChangesRequest(parent=self._daemon.name_in("models", name))
+        pages = self._daemon.pages(request, model_service_pb2.ListAliasChangesResponse)
+        return [alias_change_of(change) for page in pages for change in page.changes]
 
     def import_model(self, file: FilePath, *, name: str | None = None) -> Model:
         """Makes a file from `Model.export` the next version of the model `name`, by default the one in the file."""

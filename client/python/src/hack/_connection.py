@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from itertools import chain, islice
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 import grpc
@@ -20,11 +21,19 @@ from hack._access import Access
 from hack._errors import Denied, Exhausted, HackError, InvalidInput, NotFound, Unavailable, Unsupported
 from hack._program import find_hackctl
 from hack._text import from_wire, to_wire
-from hack.v1 import daemon_service_pb2, dataset_service_pb2, job_service_pb2, model_service_pb2, scoring_service_pb2
+from hack.v1 import (
+    daemon_service_pb2,
+    dataset_service_pb2,
+    job_service_pb2,
+    model_service_pb2,
+    review_service_pb2,
+    scoring_service_pb2,
+)
 
 Response = TypeVar("Response", bound=Message)
 
 CONNECT_SECONDS = 15
+GLANCE_SECONDS = 10
 PAUSE_SECONDS = 0.2
 STEADY_SECONDS = 10  # a call that lasts this long had its daemon back
 # As hackctl's, in client/connection/channel.cc.
@@ -39,7 +48,14 @@ CHANNEL_OPTIONS = [
 # Each RPC has a request type of its own.
 PATHS = {
     method.input_type.name: f"/{service.full_name}/{method.name}"
-    for module in (daemon_service_pb2, dataset_service_pb2, job_service_pb2, model_service_pb2, scoring_service_pb2)
+    for module in (
+        daemon_service_pb2,
+        dataset_service_pb2,
+        job_service_pb2,
+        model_service_pb2,
+        review_service_pb2,
+        scoring_service_pb2,
+    )
     for service in module.DESCRIPTOR.services_by_name.values()
     for method in service.methods
 }
@@ -144,6 +160,10 @@ class Connection:
                 if once or not self._ride_out(error, failures):
                     raise self._translated(error) from None
 
+    def glance(self, request: Message, response: type[Response]) -> Response:
+        """For showing an object, which should not wait for a daemon to come back."""
+        return self.call(request, response, GLANCE_SECONDS, once=True)
+
     def stream(self, request: Message, response: type[Response], *, repeats: bool = True) -> Iterator[Response]:
         """After a loss it skips what it has yielded if the stream `repeats`; otherwise the caller updates `request`."""
         self._check_open()
@@ -167,14 +187,32 @@ class Connection:
                 answers.cancel()
 
     def send(self, first: Message, rest: Iterator[Message], response: type[Response]) -> Response:
-        """A stream of requests, which is sent only once."""
+        """A stream of requests, which is sent only once. If `rest` raises, the call is cancelled."""
         self._check_open()
-        method = self._channel.stream_unary(PATHS[first.DESCRIPTOR.name])
-        requests = (request.SerializeToString() for request in chain([first], rest))
+        # gRPC reads the requests in a thread of its own, and would only log what is raised there.
+        waiting: SimpleQueue[bytes | None] = SimpleQueue()
+        room = threading.Semaphore(2)
+
+        def requests() -> Iterator[bytes]:
+            while (request := waiting.get()) is not None:
+                yield request
+                room.release()
+
+        call = self._channel.stream_unary(PATHS[first.DESCRIPTOR.name]).future(requests(), metadata=self._metadata)
+        call.add_done_callback(lambda _: room.release())
         try:
-            return response.FromString(method(requests, metadata=self._metadata))
+            for request in chain([first], rest):
+                room.acquire()
+                if call.done():
+                    break
+                waiting.put(request.SerializeToString())
+            waiting.put(None)
+            return response.FromString(call.result())
         except grpc.RpcError as error:
             raise self._translated(error) from None
+        finally:
+            call.cancel()
+            waiting.put(None)
 
     def pages(self, request: Any, response: type[Response]) -> Iterator[Response]:
         while True:

@@ -1,11 +1,10 @@
 """Sends a model file to the daemon."""
 
-from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from typing import BinaryIO
 
 from hack._connection import Connection
-from hack._errors import InvalidInput, NotFound
+from hack._errors import HackError, InvalidInput, NotFound
 from hack._text import to_wire
 from hack.v1 import model_service_pb2 as rpc
 
@@ -13,23 +12,15 @@ PART_BYTES = 1 << 20
 
 
 def import_model(daemon: Connection, path: Path, name: str | None) -> rpc.Model:
-    faults: list[OSError] = []
-
-    def parts(file: BinaryIO) -> Iterator[rpc.ImportModelRequest]:
-        try:
-            while part := file.read(PART_BYTES):
-                yield rpc.ImportModelRequest(part=part)
-        except OSError as error:  # gRPC would only log it. The daemon refuses a file that ends early
-            faults.append(error)
-
     first = rpc.ImportModelRequest(parent=daemon.project, model_id=to_wire(name or ""))
     try:
-        file = path.open("rb")
+        with path.open("rb") as file:
+            parts = (rpc.ImportModelRequest(part=part) for part in iter(partial(file.read, PART_BYTES), b""))
+            return daemon.send(first, parts, rpc.ImportModelResponse).model
+    except InvalidInput as error:
+        raise InvalidInput(f"cannot import '{path}': {error}") from None
+    except HackError:  # some are OSErrors too
+        raise
     except OSError as error:
         kind = NotFound if isinstance(error, FileNotFoundError) else InvalidInput
         raise kind(f"cannot import '{path}': {error.strerror}") from None
-    with file:
-        try:
-            return daemon.send(first, parts(file), rpc.ImportModelResponse).model
-        except InvalidInput as error:
-            raise InvalidInput(f"cannot import '{path}': {faults[0].strerror if faults else error}") from None

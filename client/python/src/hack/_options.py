@@ -27,6 +27,7 @@ class TrainingOptions(TypedDict, total=False):
     false_alarm: float
     range: tuple[float, float]  # the values that become black and white, in images of more than 8 bits
     bands: int | Sequence[int]  # one for grey, or three for red, green and blue, counted from 1
+    use_decisions: bool  # leave out what was dropped, move what was relabelled, and do not raise again what was kept
 
 
 def options_message(options: Mapping[str, Any]) -> training_options_pb2.TrainingOptions:

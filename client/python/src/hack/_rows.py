@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 from google.protobuf.descriptor import FieldDescriptor
 
 from hack._text import from_wire, printable
+from hack._version import Version
 from hack.v1 import images_pb2, model_service_pb2
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ DTYPES = {
     FieldDescriptor.TYPE_STRING: TEXT,
     FieldDescriptor.TYPE_ENUM: TEXT,
 }
+ROWS_AS_TEXT = 60
 ATTRIBUTES = {field.name: "path" if field.name == "id" else field.name for field in FIELDS}
 
 
@@ -55,7 +57,33 @@ class Neighbour(Row):
     distance: float
 
 
-class Rows(list[Row]):
+AnyRow = TypeVar("AnyRow", bound=Row)
+
+
+class Drawn(list[AnyRow]):
+    """A list of rows that draws itself in a notebook."""
+
+    _version: Version | None = None  # which has their pictures, if they are training images
+
+    def __getstate__(self) -> None:
+        """A copy or a pickle has the rows alone, since it cannot have the connection."""
+
+    def _of(self, version: Version) -> Self:
+        self._version = version
+        return self
+
+    def _repr_html_(self) -> str | None:
+        from hack._notebook.ranking import draw_rows  # it needs this module
+
+        return draw_rows(self, self._version)
+
+    def _repr_pretty_(self, printer: Any, is_cycle: bool) -> None:
+        """A notebook stores this text beside the drawing."""
+        rest = [f"... and {len(self) - ROWS_AS_TEXT:,} more"] if len(self) > ROWS_AS_TEXT else []
+        printer.text("[" + ",\n ".join([*map(repr, self[:ROWS_AS_TEXT]), *rest]) + "]")
+
+
+class Rows(Drawn[Row]):
     """A list of rows, which can also be a table."""
 
     def to_pandas(self) -> "pandas.DataFrame":
@@ -63,7 +91,7 @@ class Rows(list[Row]):
         return frame_of(self)
 
 
-class Neighbours(list[Neighbour]):
+class Neighbours(Drawn[Neighbour]):
     """A list of neighbours, nearest first, which can also be a table."""
 
     def to_pandas(self) -> "pandas.DataFrame":
