@@ -16,7 +16,10 @@ std::string ResourceName::In(std::string_view collection) const {
   return fmt::format("{}/{}/{}", ProjectName(project), collection, Short());
 }
 
-std::string ResourceName::Short() const { return version ? fmt::format("{}@{}", id, *version) : id; }
+std::string ResourceName::Short() const {
+  if (version) return fmt::format("{}@{}", id, *version);
+  return alias.empty() ? id : fmt::format("{}@{}", id, alias);
+}
 
 bool IsValidName(std::string_view name) {
   return !name.empty() && std::ranges::none_of(name, [](unsigned char letter) {
@@ -46,8 +49,12 @@ std::optional<ResourceName> ParseResourceName(std::string_view name, std::string
   const std::string_view last = name.substr(split + infix.size());
   const std::size_t at = last.find('@');
   ResourceName parsed{*project, std::string(last.substr(0, at))};
-  if (at != std::string_view::npos) parsed.version = ParsePositive(last.substr(at + 1));
-  if (!IsValidName(parsed.id) || (at != std::string_view::npos && !parsed.version)) return std::nullopt;
+  if (!IsValidName(parsed.id)) return std::nullopt;
+  if (at == std::string_view::npos) return parsed;
+  const std::string_view suffix = last.substr(at + 1);
+  parsed.version = ParsePositive(suffix);
+  if (collection == kModels && IsValidAlias(suffix)) parsed.alias = suffix;
+  if (!parsed.version && parsed.alias.empty()) return std::nullopt;
   return parsed;
 }
 

@@ -1,6 +1,7 @@
 #include <spdlog/spdlog.h>
 
 #include "proto/wire/text.h"
+#include "server/operations/listed_model.h"
 #include "server/operations/operations.h"
 #include "server/operations/paging.h"
 #include "server/operations/requests.h"
@@ -58,6 +59,7 @@ v1::Model ModelMessage(const ModelRecord& model) {
   message.set_skipped_count(model.skipped_count);
   message.set_size_bytes(model.size);
   AddFindingCounts(model.findings, message);
+  message.mutable_aliases()->Assign(model.aliases.begin(), model.aliases.end());
   return message;
 }
 
@@ -101,8 +103,8 @@ RankingQuery RankingQueryOf(const v1::ListRankingRequest& request, const ModelRe
   return query;
 }
 
-ModelRecord ModelNamed(const Backend& backend, const std::string& name) {
-  return backend.store.models().Get(NameIn(kModels, name));
+HeldModel ModelNamed(const Backend& backend, const std::string& name) {
+  return backend.store.models().Hold(NameIn(kModels, name));
 }
 
 }  // namespace
@@ -110,7 +112,7 @@ ModelRecord ModelNamed(const Backend& backend, const std::string& name) {
 Reply GetModel(const Backend& backend, const Origin& origin, const v1::GetModelRequest& request,
                v1::GetModelResponse& response) {
   return backend.gate.Serve(origin, request, Role::kScore, [&](Call&) {
-    *response.mutable_model() = ModelMessage(ModelNamed(backend, request.name()));
+    *response.mutable_model() = ModelMessage(ModelNamed(backend, request.name()).record);
   });
 }
 
@@ -126,7 +128,7 @@ Reply ListModels(const Backend& backend, const Origin& origin, const v1::ListMod
 Reply ListModelClasses(const Backend& backend, const Origin& origin,
                        const v1::ListModelClassesRequest& request, v1::ListModelClassesResponse& response) {
   return backend.gate.Serve(origin, request, Role::kScore, [&](Call&) {
-    const std::int64_t id = ModelNamed(backend, request.parent()).id;
+    const std::int64_t id = ListedModel(backend, request).id;
     const auto fetch = [&](Page page) { return backend.store.models().Classes(id, page); };
     response.set_next_page_token(FillPage(request, id, response.mutable_classes(), fetch, ModelClassMessage));
   });
@@ -135,7 +137,7 @@ Reply ListModelClasses(const Backend& backend, const Origin& origin,
 Reply ListRanking(const Backend& backend, const Origin& origin, const v1::ListRankingRequest& request,
                   v1::ListRankingResponse& response) {
   return backend.gate.Serve(origin, request, Role::kUser, [&](Call&) {
-    const ModelRecord model = ModelNamed(backend, request.parent());
+    const ModelRecord model = ListedModel(backend, request);
     const RankingQuery query = RankingQueryOf(request, model);
     const std::optional<double> threshold = ThresholdOf(request);
     const auto fetch = [&](Page page) { return backend.store.models().Ranking(model, query, page); };
@@ -147,7 +149,7 @@ Reply ListRanking(const Backend& backend, const Origin& origin, const v1::ListRa
 Reply ListModelSkips(const Backend& backend, const Origin& origin, const v1::ListModelSkipsRequest& request,
                      v1::ListModelSkipsResponse& response) {
   return backend.gate.Serve(origin, request, Role::kUser, [&](Call&) {
-    const std::int64_t id = ModelNamed(backend, request.parent()).id;
+    const std::int64_t id = ListedModel(backend, request).id;
     const auto fetch = [&](Page page) { return backend.store.models().Skips(id, page); };
     response.set_next_page_token(FillPage(request, id, response.mutable_skipped_files(), fetch, SkipMessage));
   });
@@ -173,7 +175,7 @@ Reply RenderReport(const Backend& backend, const Origin& origin, const v1::Rende
     RequireOfRequest(side >= 256 && side <= 8192, "a picture has 256 to 8,192 pixels a side");
     RequireOfRequest(request.max_bytes() >= 0 && request.max_bytes() <= 400'000'000,
                      "a browser opens a report of up to 400 MB");
-    const ModelRecord model = ModelNamed(backend, request.model());
+    const auto [model, hold] = ModelNamed(backend, request.model());
     if (request.format() == v1::REPORT_FORMAT_PNG)
       return InParts(responses)(DrawDisk(backend.store.models(), model, request.class_name(), side));
     HtmlOptions options{.class_name = request.class_name(), .check = [&] { call.Check(); }};
@@ -186,7 +188,8 @@ Reply ExportModel(const Backend& backend, const Origin& origin, const v1::Export
                   const ResponseStream<v1::ExportModelResponse>& responses) {
   return backend.gate.Serve(origin, request, Role::kUser, [&](Call&) {
     backend.RequireTrueWeights();
-    hack::ExportModel(backend.store, ModelNamed(backend, request.name()), InParts(responses));
+    const auto [model, hold] = ModelNamed(backend, request.name());
+    hack::ExportModel(backend.store, model, InParts(responses));
   });
 }
 

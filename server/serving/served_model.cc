@@ -40,6 +40,7 @@ ServedModel::ServedModel(Store& store, ModelRecord record, std::shared_ptr<const
     ++number;
   });
   scorer_.SetOpinion(store.screening().OpinionOf(record_.id));
+  store.models().RequireNotDeleted(record_.id);
 }
 
 std::optional<std::size_t> ServedModel::FindClass(const std::string& name) const {

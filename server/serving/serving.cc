@@ -78,17 +78,47 @@ std::shared_ptr<const Backbone> Serving::BackboneFor(const EncoderSpec& encoder,
 }
 
 std::shared_ptr<const ServedModel> Serving::Open(const ResourceName& name) {
-  const ModelRecord record = store_.models().Get(name);
+  struct Opened {
+    std::shared_ptr<const void> hold;
+    std::shared_ptr<const ServedModel> model;
+  };
+  while (true) {
+    const HeldModel held = store_.models().Hold(name);
+    try {
+      const auto opened =
+          std::make_shared<Opened>(held.hold, LoadWhereItWorks(held.record, /*may_pass_budget=*/false));
+      return {opened, opened->model.get()};
+    } catch (const Error&) {
+      // If the name has come to mean another version meanwhile, that one answers.
+      if (store_.models().Get(name).id == held.record.id) throw;
+    }
+  }
+}
+
+void Serving::WarmUp(const ModelRecord& model, const std::optional<ModelRecord>& replaced) {
+  std::shared_ptr<const void> hold;
+  for (const Device& device : {Device(), options_.device}) {
+    if (replaced && !hold) hold = cache_.Hold(KeyOf(*replaced, device));
+  }
+  LoadWhereItWorks(model, /*may_pass_budget=*/hold != nullptr);
+}
+
+bool Serving::IsInUse(const ModelRecord& model) const {
+  return cache_.IsHeld(KeyOf(model, Device())) || cache_.IsHeld(KeyOf(model, options_.device));
+}
+
+std::shared_ptr<const ServedModel> Serving::LoadWhereItWorks(const ModelRecord& record,
+                                                             bool may_pass_budget) {
   const EncoderSpec& encoder = record.settings.training.encoder;
   const Device device =
       IsBackbone(encoder.architecture) || Scorer::WantsGpu(encoder) ? device_.For(record.id) : Device();
   try {
-    return Load(record, device, /*may_pass_budget=*/false);
+    return Load(record, device, may_pass_budget);
   } catch (const std::exception& error) {
-    if (!device.cuda || !device_.GiveWay(record.id, name.In(kModels), error)) throw;
+    if (!device.cuda || !device_.GiveWay(record.id, record.name.In(kModels), error)) throw;
   }
   cache_.Forget(KeyOf(record, device));
-  return Load(record, {}, /*may_pass_budget=*/false);
+  return Load(record, {}, may_pass_budget);
 }
 
 std::shared_ptr<const ServedModel> Serving::Load(const ModelRecord& record, const Device& device,

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <variant>
@@ -43,6 +44,11 @@ class Serving {
   // Throws Error for an unknown model or one that is larger than the memory for models, and Busy if models
   // that are in use leave it no room.
   std::shared_ptr<const ServedModel> Open(const ResourceName& name);
+  // Loads a model that is about to take the place of another, and throws as Open() does. The other stays
+  // loaded, past the budget if need be, since calls still come for it.
+  void WarmUp(const ModelRecord& model, const std::optional<ModelRecord>& replaced);
+  // Whether anybody still has what Open() gave.
+  bool IsInUse(const ModelRecord& model) const;
   void Forget(const ModelRecord& model);
   std::uint64_t LoadedBytes() const { return cache_.Bytes(); }
   std::string GpuFault() const { return device_.fault(); }  // empty for none
@@ -61,6 +67,7 @@ class Serving {
   struct Share;
 
   std::shared_ptr<const Backbone> BackboneFor(const EncoderSpec& encoder, const Device& device);
+  std::shared_ptr<const ServedModel> LoadWhereItWorks(const ModelRecord& record, bool may_pass_budget);
   std::shared_ptr<const ServedModel> Load(const ModelRecord& record, const Device& device,
                                           bool may_pass_budget);
   // Calls `work` with the model, or with its twin on the CPU.

@@ -33,6 +33,18 @@ class SharedCache {
     return slot ? Fill(slot, make) : nullptr;
   }
 
+  // Keeps the key's value from being dropped for as long as the result lives. Null if there is none.
+  std::shared_ptr<const void> Hold(std::int64_t key) const {
+    const std::scoped_lock lock(mutex_);
+    const auto entry = entries_.find(key);
+    return entry == entries_.end() ? nullptr : entry->second.slot;
+  }
+  bool IsHeld(std::int64_t key) const {
+    const std::scoped_lock lock(mutex_);
+    const auto entry = entries_.find(key);
+    return entry != entries_.end() && entry->second.IsHeld();
+  }
+
   // Drops it now, or if it is held, as soon as room is needed.
   void Forget(std::int64_t key) {
     const std::scoped_lock lock(mutex_);

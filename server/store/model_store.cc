@@ -1,9 +1,10 @@
 #include "server/store/model_store.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <thread>
 
 #include "server/results/json.h"
 #include "server/store/columns.h"
@@ -13,6 +14,12 @@ namespace hack {
 namespace {
 
 FindingCounts ReadFindingCounts(Row& row) { return nlohmann::json::parse(row.Text()); }
+
+std::vector<std::string> ReadAliases(Row& row) {
+  std::vector<std::string> aliases = nlohmann::json::parse(row.Text());
+  std::ranges::sort(aliases);
+  return aliases;
+}
 
 ModelRecord ReadModel(Row& row) {
   const std::int64_t id = row.Integer();
@@ -32,7 +39,8 @@ ModelRecord ReadModel(Row& row) {
           .size = row.Integer(),
           .kind_count = row.Integer(),
           .features_size = row.Integer(),
-          .findings = ReadFindingCounts(row)};
+          .findings = ReadFindingCounts(row),
+          .aliases = ReadAliases(row)};
 }
 
 ImageRecord ReadImage(Row& row) {
@@ -54,6 +62,26 @@ std::vector<ModelRecord> NewestVersions(Session& session, const ResourceName& na
   std::vector<ModelRecord> versions =
       session.All(ReadModel, "models_named", name.project, name.id, name.version, count);
   if (versions.empty()) throw Unknown("model", "model", name);
+  return versions;
+}
+
+std::vector<ModelRecord> VersionsToDelete(Session& session, const ResourceName& name, bool all_versions) {
+  if (!name.alias.empty()) {
+    throw Error(ErrorCode::kInvalid,
+                fmt::format("'{0}@{1}' is an alias, so nothing was deleted; name a version by its number, or "
+                            "delete the alias with `hackctl model alias --delete {0}@{1}`",
+                            name.id, name.alias));
+  }
+  std::vector<ModelRecord> versions = NewestVersions(session, name, INT64_MAX);
+  if (!all_versions) RequireOneVersion(versions.size(), name);
+  for (const ModelRecord& model : versions) {
+    if (model.aliases.empty()) continue;
+    throw Error(
+        ErrorCode::kConflict,
+        fmt::format("{0} is in use as '{1}', so nothing was deleted; move the alias first, or delete it "
+                    "with `hackctl model alias --delete {2}@{3}`",
+                    model.name.Short(), fmt::join(model.aliases, "' and '"), name.id, model.aliases.front()));
+  }
   return versions;
 }
 
@@ -83,15 +111,40 @@ void RequireKeptFeatures(const ModelRecord& model) {
                           model.name.Short()));
 }
 
+Error UnknownAlias(const ResourceName& name) {
+  return {
+      ErrorCode::kNotFound,
+      fmt::format("project '{}' has no model '{}' with an alias '{}'; `hackctl model list` shows what it has",
+                  name.project, name.id, name.alias)};
+}
+
 Error UnknownClass(const ResourceName& model, std::string_view class_name) {
   return {ErrorCode::kNotFound,
           fmt::format("model '{0}' has no class '{1}'; `hackctl model show {0}` lists its classes",
                       model.Short(), class_name)};
 }
 
-ModelRecord ModelStore::Get(const ResourceName& name) {
+HeldModel ModelStore::Hold(const ResourceName& name) {
   Session session(database_);
-  return NewestVersions(session, name, 1).front();
+  if (name.alias.empty()) return {NewestVersions(session, name, 1).front()};
+  const auto version = session.Find(&Row::Integer, "aliased_version", name.project, name.id, name.alias);
+  if (!version) throw UnknownAlias(name);
+  ModelRecord model = NewestVersions(session, {name.project, name.id, version}, 1).front();
+  AliasedCalls& calls = aliased_calls_[model.id];
+  calls.latest = std::chrono::steady_clock::now();
+  return {std::move(model), calls.hold};
+}
+
+std::optional<ModelRecord> ModelStore::VersionWithId(const ResourceName& name, std::int64_t id) {
+  Session session(database_);
+  const auto version = session.Find(&Row::Integer, "version_of_model", name.project, name.id, id);
+  if (!version) return std::nullopt;
+  return NewestVersions(session, {name.project, name.id, version}, 1).front();
+}
+
+void ModelStore::RequireNotDeleted(std::int64_t model_id) {
+  Session session(database_);
+  RequireStanding(session, model_id);
 }
 
 std::vector<ModelRecord> ModelStore::List(const std::string& project, Page page) {
@@ -240,16 +293,60 @@ void ModelStore::ForEachClass(std::int64_t model_id, const std::function<void(St
   }
 }
 
+// A stream may hold a version for ever, so the wait has an end.
+void ModelStore::WaitForAliasedCalls(const ResourceName& name, bool all_versions) {
+  using std::chrono::steady_clock;
+  constexpr std::chrono::seconds kTimeForACall(1);
+  constexpr std::chrono::seconds kTimeForAHold(10);
+  const auto is_in_use = [&](const ModelRecord& model) {
+    const auto calls = aliased_calls_.find(model.id);
+    if (calls == aliased_calls_.end()) return false;
+    const bool is_held = calls->second.hold.use_count() > 1;
+    return steady_clock::now() - calls->second.latest < (is_held ? kTimeForAHold : kTimeForACall);
+  };
+  for (;; std::this_thread::sleep_for(std::chrono::milliseconds(20))) {
+    Session session(database_);
+    if (std::ranges::none_of(VersionsToDelete(session, name, all_versions), is_in_use)) return;
+  }
+}
+
 std::vector<ModelRecord> ModelStore::Delete(const ResourceName& name, bool all_versions) {
+  WaitForAliasedCalls(name, all_versions);
   std::vector<ModelRecord> versions;
   database_.CommitUsingReserve([&](Session& session) {
-    versions = NewestVersions(session, name, INT64_MAX);
-    if (!all_versions) RequireOneVersion(versions.size(), name);
-    for (const ModelRecord& model : versions) session.Run("hide_model", model.id);
+    versions = VersionsToDelete(session, name, all_versions);
+    for (const ModelRecord& model : versions) {
+      session.Run("hide_model", model.id);
+      aliased_calls_.erase(model.id);
+    }
   });
   upkeep_.Sweep();
   std::ranges::reverse(versions);
   return versions;
+}
+
+void ModelStore::Replace(const ModelRecord& leaving, const ModelRecord& arriving) {
+  Session session(database_);
+  session.Run("withdraw_model", leaving.id);
+  session.Run("move_model", arriving.id, leaving.name.project);
+  session.Run("move_aliases_to_newest", leaving.name.project, leaving.name.id);
+  session.Commit();
+  aliased_calls_.erase(leaving.id);
+}
+
+void ModelStore::PurgeFromMemory() {
+  const std::vector<std::int64_t> abandoned = Session(database_).All(&Row::Integer, "doomed_models");
+  for (const std::int64_t id : abandoned) {
+    database_.InBatches([&](Session& session, std::int64_t rows) {
+      session.Run("purge_imported_thumbnails", id, rows);
+      for (const char* statement : {"purge_imported_rankings", "purge_kept_features", "purge_classes"}) {
+        if (session.Run(statement, id, rows) > 0) return true;
+      }
+      session.Run("purge_model", id);
+      return false;
+    });
+  }
+  database_.ReleaseSpace();
 }
 
 }  // namespace hack

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
+#include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <span>
@@ -49,6 +52,13 @@ struct RankingQuery {
   std::optional<std::int64_t> kind;
 };
 
+// A version that was reached through an alias, and is not deleted for some seconds while `hold` lives.
+struct HeldModel {
+  ModelRecord record;
+  std::shared_ptr<const void> hold;  // null for any other name
+};
+
+Error UnknownAlias(const ResourceName& name);
 Error UnknownClass(const ResourceName& model, std::string_view class_name);
 
 // Throws Error, which says to train again, for a model that keeps no features of its images.
@@ -63,7 +73,14 @@ class ModelStore {
  public:
   ModelStore(Database& database, Upkeep& upkeep) : database_(database), upkeep_(upkeep) {}
 
-  ModelRecord Get(const ResourceName& name);
+  // The record's name has the version that `name` stands for.
+  ModelRecord Get(const ResourceName& name) { return Hold(name).record; }
+  // For a call that may take longer than a second.
+  HeldModel Hold(const ResourceName& name);
+  // Nothing unless that is the id of one of the name's versions.
+  std::optional<ModelRecord> VersionWithId(const ResourceName& name, std::int64_t id);
+  // Throws Error if it has been deleted, so that what was read of it before this call is known to be whole.
+  void RequireNotDeleted(std::int64_t model_id);
   std::vector<ModelRecord> List(const std::string& project, Page page);
   std::vector<ModelClassRecord> Classes(std::int64_t model_id, Page page);
   std::vector<ImageRecord> Ranking(const ModelRecord& model, const RankingQuery& query, Page page);
@@ -98,12 +115,31 @@ class ModelStore {
   // up. Throws Error if it is damaged, or deleted meanwhile.
   void ForEachClass(std::int64_t model_id, const std::function<void(StoredClass)>& visit);
 
-  // Returns what was deleted, oldest first.
+  // Returns what was deleted, oldest first. Throws Error, having deleted nothing, if an alias names any of
+  // it. Calls that came through an alias before it moved get some time to end.
   std::vector<ModelRecord> Delete(const ResourceName& name, bool all_versions);
 
+  // The next two are for a store in memory, whose models are all imported, and which Upkeep does not sweep.
+
+  // In one step, `arriving` enters the project of `leaving`, and the name's aliases move to its newest
+  // version. No name then leads to `leaving`, but its rows stay for the calls that have it, until it is
+  // abandoned.
+  void Replace(const ModelRecord& leaving, const ModelRecord& arriving);
+  // Frees what abandoned imports hold.
+  void PurgeFromMemory();
+
  private:
+  // Of the calls that reached one version through an alias.
+  struct AliasedCalls {
+    std::shared_ptr<const void> hold = std::make_shared<char>();
+    std::chrono::steady_clock::time_point latest;
+  };
+
+  void WaitForAliasedCalls(const ResourceName& name, bool all_versions);
+
   Database& database_;
   Upkeep& upkeep_;
+  std::map<std::int64_t, AliasedCalls> aliased_calls_;  // by model; guarded by the database's lock
 };
 
 }  // namespace hack

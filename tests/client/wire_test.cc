@@ -40,6 +40,16 @@ TEST(ResourceName, ParsesWhatItWritesAndNothingElse) {
   }
 }
 
+TEST(ResourceName, OnlyAModelHasAnAlias) {
+  const ResourceName name = ParseResourceName("projects/p/models/m@v1.2", kModels).value_or(ResourceName{});
+  EXPECT_EQ(name.alias, "v1.2");
+  EXPECT_EQ(name.version, std::nullopt);
+  EXPECT_EQ(name.Short(), "m@v1.2");
+  EXPECT_FALSE(ParseResourceName("projects/p/datasets/d@prod", kDatasets));
+  for (const char* suffix : {"a@b", "a b", "-a", "1a", "pr\u00f6d"})
+    EXPECT_FALSE(ParseResourceName(std::string("projects/p/models/m@") + suffix, kModels)) << suffix;
+}
+
 TEST(Digest, MatchesTheStandardsExample) {
   const Digest digest = Sha256("abc");
   EXPECT_EQ(digest.front(), 0xBA);

@@ -1,12 +1,19 @@
 -- name: models_named
 SELECT id, project, name, version, job_id, dataset_name, dataset_version, settings, time, class_count, image_count,
-  outlier_count, duplicate_count, suggestion_count, skipped_count, size, kind_count, features_size, findings
+  outlier_count, duplicate_count, suggestion_count, skipped_count, size, kind_count, features_size, findings,
+  (SELECT json_group_array(aliases.name) FROM aliases
+    WHERE aliases.project = models.project AND model_name = models.name AND aliases.version = models.version)
 FROM models WHERE project = ?1 AND name = ?2 AND version = coalesce(?3, version) ORDER BY version DESC LIMIT ?4;
 
 -- name: list_models
 SELECT id, project, name, version, job_id, dataset_name, dataset_version, settings, time, class_count, image_count,
-  outlier_count, duplicate_count, suggestion_count, skipped_count, size, kind_count, features_size, findings
+  outlier_count, duplicate_count, suggestion_count, skipped_count, size, kind_count, features_size, findings,
+  (SELECT json_group_array(aliases.name) FROM aliases
+    WHERE aliases.project = models.project AND model_name = models.name AND aliases.version = models.version)
 FROM models WHERE project = ?1 AND id > ?2 AND version IS NOT NULL ORDER BY id LIMIT ?3;
+
+-- name: version_of_model
+SELECT version FROM models WHERE project = ?1 AND name = ?2 AND id = ?3 AND version IS NOT NULL;
 
 -- name: list_model_classes
 SELECT number + 1, name, image_count, outlier_count, duplicate_count, suggestion_count, threshold, findings
@@ -93,6 +100,20 @@ SELECT 1 FROM models WHERE id = ?1 AND NOT deleted;
 
 -- name: hide_model
 UPDATE models SET deleted = 1, version = NULL WHERE id = ?1;
+
+-- name: withdraw_model
+UPDATE models SET version = NULL WHERE id = ?1;
+
+-- name: move_model
+UPDATE models SET project = ?2 WHERE id = ?1;
+
+-- name: purge_imported_thumbnails
+-- An import gives each row a thumbnail of its own.
+DELETE FROM thumbnails WHERE id IN (SELECT thumbnail_id FROM rankings WHERE model_id = ?1 ORDER BY ordinal LIMIT ?2);
+
+-- name: purge_imported_rankings
+DELETE FROM rankings
+WHERE model_id = ?1 AND ordinal IN (SELECT ordinal FROM rankings WHERE model_id = ?1 ORDER BY ordinal LIMIT ?2);
 
 -- name: originals
 SELECT DISTINCT results ->> 'duplicate_of' AS original FROM rankings WHERE model_id = ?1 AND original IS NOT NULL;
