@@ -15,7 +15,7 @@ reformat() {
   cpp_files | xargs -0 clang-format -i
   buf format --write proto
   ruff format --quiet
-  biome format --write server/report/page
+  biome format --write server/app/page server/report/page
 }
 
 lint_text() {
@@ -24,7 +24,7 @@ lint_text() {
   shellcheck --external-sources run .ci/run dev/*.sh deploy/*.sh deploy/completion.bash deploy/conda/build.sh deploy/rank.sbatch
   ruff format --check --quiet
   ruff check --quiet
-  biome ci --error-on-warnings server/report/page
+  biome ci --error-on-warnings server/app/page server/report/page
   PYTHONPATH=dev "$CLIENT_PYTHON" -m pytest --quiet tests/lint
 }
 
@@ -33,6 +33,11 @@ lint_protos() {
   buf lint proto
   buf format --diff --exit-code proto
   for release in tests/releases/*/api.binpb; do buf breaking proto --against "$release"; done
+}
+
+lint_types() {
+  "$CLIENT_PYTHON" -m mypy
+  CONDA_PREFIX=$TOOLS/lint tsc
 }
 
 lint_cpp() {
@@ -55,7 +60,7 @@ lint() {
   esac
   phase "lint text" lint_text
   phase "lint protos" lint_protos
-  phase "lint types" "$CLIENT_PYTHON" -m mypy
+  phase "lint types" lint_types
   phase "lint C++" lint_cpp
   say "lint passed"
 }

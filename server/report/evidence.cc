@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t kMostCases = 2000;
 constexpr std::size_t kNeighboursShown = 4;
-constexpr std::size_t kShownOfAGroup = 8;  // as many as page/review.js shows
+constexpr std::size_t kShownOfAGroup = 8;  // so that no group takes all the room
 // The searches compare about this many values in all, but the top of each list is searched for at any cost.
 constexpr double kSearchedValues = 5e10;
 constexpr std::size_t kFewestSearches = 48;
@@ -19,7 +19,7 @@ struct CaseList {
   bool needs_neighbours = true;
 };
 
-// In the order of page/review.js.
+// In the order of the lists of server/app/page/report_source.js.
 void KeepWorst(Finding finding, std::vector<ImageRecord>& images) {
   std::ranges::stable_sort(images, {}, [&](const ImageRecord& image) {
     return finding == Finding::kMislabelled ? image.results.label_quality.value_or(1) : -image.results.norm;

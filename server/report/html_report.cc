@@ -11,20 +11,17 @@
 #include "server/report/page.h"
 #include "server/report/report.h"
 #include "server/report/sample.h"
-#include "server/report/sectors.h"
 
-// Writes the data that page/data.js reads.
+// Writes the data that server/app/page/report_source.js reads.
 
 namespace hack {
 namespace {
 
 using Json = nlohmann::json;
 
-constexpr double kBinWidth = 0.1;
-constexpr int kBinCount = 60;  // the last takes all beyond
 constexpr std::int64_t kMostSkips = 1000;
 constexpr std::int64_t kUsualRowBytes = 120;
-constexpr std::int64_t kClassBytes = 600;  // its name, counts and histogram
+constexpr std::int64_t kClassBytes = 200;  // its name and counts
 constexpr std::size_t kThumbnailsAtOnce = 256;
 
 // With no '<' in it, no text can end the script element that holds it.
@@ -79,41 +76,22 @@ Json ResultNames() {
   return names;
 }
 
-std::string Heading(ModelStore& models, const ModelRecord& model, const std::string& class_name) {
+std::string Heading(ModelStore& models, const ModelRecord& model) {
   Json skipped = Json::array();
   for (const SkipRecord& skip : models.Skips(model.id, {.size = kMostSkips}))
     skipped.push_back(Json::array({skip.path, skip.reason}));
   const EncoderSpec& encoder = model.settings.training.encoder;
-  return Opened({{"model", model.name.Short() + (class_name.empty() ? "" : ", class " + class_name)},
+  return Opened({{"model", model.name.Short()},
+                 {"dataset", model.dataset.Short()},
+                 {"identity", fmt::format("{} {}", model.name.In(kModels), model.time)},
+                 {"kindCount", model.kind_count},
                  {"options", OptionsOf(model)},
                  {"embeddings", encoder.InputShape().IsVector()},
-                 {"flagsOutliers", encoder.recipe == Recipe::kAnchored},
                  {"namesFindings", encoder.edition > 1},
-                 {"oneClass", !class_name.empty() && model.class_count > 1},
                  {"results", ResultNames()},
-                 {"binWidth", kBinWidth},
-                 {"binCount", kBinCount},
                  {"skipped", skipped},
                  {"skippedCount", model.skipped_count}},
                 "classes");
-}
-
-std::vector<int> Histogram(std::span<const ImageRecord> images) {
-  std::vector<int> counts;
-  for (const ImageRecord& image : images) {
-    const auto bin = static_cast<std::size_t>(std::min(image.results.norm / kBinWidth, kBinCount - 1.0));
-    counts.resize(std::max(counts.size(), bin + 1));
-    ++counts[bin];
-  }
-  return counts;
-}
-
-Json SectorsIn(std::span<const ImageRecord> images) {
-  Json sectors = Json::array();
-  for (const auto& [kind, begin, end, count, outliers] : SectorsOf(images))
-    sectors.push_back(
-        {{"kind", kind}, {"begin", begin}, {"end", end}, {"count", count}, {"outliers", outliers}});
-  return sectors;
 }
 
 // The path, the picture, whether it is an outlier, and the results up to the last that has a value.
@@ -201,20 +179,18 @@ std::string RowsWithin(ModelStore& models, std::span<const ImageRecord> images, 
 
 // All of a class but its rows.
 Json SummaryOf(const ModelClassRecord& listed, std::span<const ImageRecord> images) {
-  std::map<std::int64_t, std::int64_t> group_sizes;
-  for (const ImageRecord& image : images) {
-    if (image.results.group) ++group_sizes[*image.results.group];
-  }
+  const auto is_flagged = [](const ImageRecord& image) {
+    const Results& results = image.results;
+    return !results.findings.empty() || !results.suggested_class.empty() || !results.duplicate_of.empty();
+  };
   return {{"name", listed.name},
           {"count", listed.image_count},
           {"outliers", listed.outlier_count},
           {"suggestions", listed.suggestion_count},
           {"duplicates", listed.duplicate_count},
           {"findings", listed.findings},
-          {"groupSizes", group_sizes},
-          {"threshold", listed.threshold ? Json(*listed.threshold) : Json()},
-          {"sectors", SectorsIn(images)},
-          {"histogram", Histogram(images)}};
+          {"flagged", std::ranges::count_if(images, is_flagged)},
+          {"threshold", listed.threshold ? Json(*listed.threshold) : Json()}};
 }
 
 }  // namespace
@@ -224,7 +200,7 @@ void WriteHtmlReport(ModelStore& models, const ModelRecord& model, const HtmlOpt
   const std::vector<ModelClassRecord> classes = models.ClassOrAll(model, options.class_name);
   const std::set<std::string> originals = models.Originals(model.id);
   const PageFrame frame = MakePageFrame();
-  const std::string heading = frame.before + Heading(models, model, options.class_name);
+  const std::string heading = frame.before + Heading(models, model);
   std::int64_t room =
       options.max_bytes - std::ssize(heading) - std::ssize(frame.after) - std::ssize(classes) * kClassBytes;
   Exhibits exhibits = ExhibitsWithin(models, GatherCases(models, model, classes, options), room / 2);
@@ -245,8 +221,7 @@ void WriteHtmlReport(ModelStore& models, const ModelRecord& model, const HtmlOpt
     const std::vector<ImageRecord> images = models.WholeClass(model, listed.name);
     promised -= std::min(needs[index], share);
     const Json summary = SummaryOf(listed, images);
-    for (const char* const list : {"findings", "groupSizes", "sectors"})
-      room -= std::ssize(summary[list].dump());
+    room -= std::ssize(summary["findings"].dump());
     const std::string rows =
         RowsWithin(models, images, Prioritise(images, originals), exhibits, room - promised);
     room -= std::ssize(rows) - exhibits.class_bytes[listed.name];

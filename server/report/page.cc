@@ -3,68 +3,52 @@
 #include <absl/strings/escaping.h>
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
+#include <zlib.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
+
+#include "server/app/files.h"
 
 namespace hack {
 namespace {
 
 constexpr std::string_view kHtml =
-#include "page/index.html.inc"
+#include "page/report.html.inc"
     ;
-constexpr std::string_view kStyle =
-#include "page/style.css.inc"
+constexpr std::string_view kUnpacker =
+#include "page/unpack.js.inc"
     ;
 
-// Modules in one file can import each other only by addresses that hold their text.
-std::string ImportMap() {
-  nlohmann::json imports;
-  const auto add = [&](const char* name, std::string_view source) {
-    imports[name] = "data:text/javascript;charset=utf-8;base64," + absl::Base64Escape(source);
-  };
-  add("data",
-#include "page/data.js.inc"
-  );
-  add("disk",
-#include "page/disk.js.inc"
-  );
-  add("elements",
-#include "page/elements.js.inc"
-  );
-  add("gestures",
-#include "page/gestures.js.inc"
-  );
-  add("lists",
-#include "page/lists.js.inc"
-  );
-  add("main",
-#include "page/main.js.inc"
-  );
-  add("mosaic",
-#include "page/mosaic.js.inc"
-  );
-  add("overview",
-#include "page/overview.js.inc"
-  );
-  add("review",
-#include "page/review.js.inc"
-  );
-  add("ticks",
-#include "page/ticks.js.inc"
-  );
-  return nlohmann::json{{"imports", imports}}.dump();
+// What page/unpack.js reads. The style sheets keep the order in which the app's own page names them.
+std::string PackedApp() {
+  const std::string_view page = std::ranges::find(AppFiles(), "index.html", &AppFile::name)->text;
+  std::vector<AppFile> files(AppFiles().begin(), AppFiles().end());
+  std::ranges::stable_sort(files, {}, [&](const AppFile& file) { return page.find(file.name); });
+  std::string style;
+  nlohmann::json modules;
+  for (const auto& [name, text] : files) {
+    if (name.ends_with(".css")) style += text;
+    if (name.ends_with(".js") && !name.starts_with("daemon_")) modules[name] = text;
+  }
+  const std::string text = nlohmann::json{{"style", style}, {"modules", modules}}.dump();
+  uLongf size = compressBound(text.size());
+  std::string packed(size, '\0');
+  if (compress2(reinterpret_cast<Bytef*>(packed.data()), &size, reinterpret_cast<const Bytef*>(text.data()),
+                text.size(), Z_BEST_COMPRESSION) != Z_OK)
+    throw std::bad_alloc();
+  return absl::Base64Escape(packed.substr(0, size));
 }
 
 }  // namespace
 
 PageFrame MakePageFrame() {
   constexpr std::string_view kDataMark = "<!-- data -->";
-  const std::string head =
-      fmt::format(R"(<style>{}</style><script type="importmap">{}</script>)", kStyle, ImportMap());
+  const std::string app = fmt::format(R"(<script id="app" type="text/plain">{}</script><script>{}</script>)",
+                                      PackedApp(), kUnpacker);
   const std::size_t data = kHtml.find(kDataMark);
-  return {absl::StrReplaceAll(kHtml.substr(0, data), {{"<!-- style and modules -->", head}}) +
-              R"(<script id="data" type="application/json">)",
-          "</script>" + std::string(kHtml.substr(data + kDataMark.size()))};
+  return {std::string(kHtml.substr(0, data)) + R"(<script id="data" type="application/json">)",
+          "</script>" + absl::StrReplaceAll(kHtml.substr(data + kDataMark.size()), {{"<!-- app -->", app}})};
 }
 
 }  // namespace hack

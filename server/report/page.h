@@ -4,7 +4,7 @@
 
 namespace hack {
 
-// The files of page/ as one document, which has the report's data as JSON between the two parts.
+// The review app as one document, which has the report's data as JSON between the two parts.
 struct PageFrame {
   std::string before;
   std::string after;
