@@ -25,9 +25,9 @@ hack_library(telemetry
   PRIVATE absl::log_globals absl::log_initialize absl::log_sink_registry nlohmann_json::nlohmann_json
           prometheus-cpp::pull spdlog::spdlog)
 hack_library(access
-  SOURCES access/certificate.cc access/secret_file.cc access/token_file.cc
+  SOURCES access/certificate.cc access/secret_file.cc access/sessions.cc access/token_file.cc
   PUBLIC hack_wire
-  PRIVATE hack_store absl::strings nlohmann_json::nlohmann_json OpenSSL::Crypto spdlog::spdlog)
+  PRIVATE hack_store absl::strings nlohmann_json::nlohmann_json OpenSSL::SSL spdlog::spdlog)
 hack_library(inputs
   SOURCES inputs/embedding.cc inputs/import_roots.cc inputs/limits.cc inputs/preprocessing.cc
   PUBLIC hack_encoders hack_imaging

@@ -11,6 +11,7 @@
 #include "core/imaging/decode.h"
 #include "proto/wire/address.h"
 #include "proto/wire/text.h"
+#include "server/http/service.h"
 #include "server/served_files.h"
 #include "server/stages/stages.h"
 #include "server/workforce.h"
@@ -22,18 +23,22 @@ namespace {
 constexpr std::chrono::seconds kTimeForCalls(20);
 constexpr std::chrono::seconds kTimeToLeave(24);
 
+void RequireSafeAddress(const std::string& address, const AccessOptions& access) {
+  if (IsLocal(address) || (!access.certificate.empty() && !access.tokens.empty())) return;
+  if (!access.insecure) {
+    throw Error(ErrorCode::kInvalid,
+                fmt::format("other machines can reach {}, so it needs TLS and tokens; `hackd init DIR` "
+                            "sets both up. On a network that you trust, --insecure does without",
+                            address));
+  }
+  spdlog::warn("--insecure: on {}, {}", address,
+               access.tokens.empty() ? "callers need no token" : "tokens and images travel unencrypted");
+}
+
 void RequireSafeAddresses(const DaemonOptions& options) {
   const AccessOptions& access = options.access;
-  if (!IsLocal(options.listen) && (access.certificate.empty() || access.tokens.empty())) {
-    if (!access.insecure) {
-      throw Error(ErrorCode::kInvalid,
-                  fmt::format("other machines can reach {}, so it needs TLS and tokens; `hackd init DIR` "
-                              "sets both up. On a network that you trust, --insecure does without",
-                              options.listen));
-    }
-    spdlog::warn("--insecure: {}",
-                 access.tokens.empty() ? "callers need no token" : "tokens and images travel unencrypted");
-  }
+  RequireSafeAddress(options.listen, access);
+  if (!options.http_listen.empty()) RequireSafeAddress(options.http_listen, access);
   if (!options.metrics_listen.empty() && !IsLocal(options.metrics_listen) && !access.public_metrics &&
       !access.insecure) {
     throw Error(ErrorCode::kInvalid,
@@ -66,6 +71,15 @@ Capacity CapacityFor(const DaemonOptions& options) {
                fell_to_cpu ? ", since " + WhyNoGpu() : "");
   spdlog::info("cores: {}; memory: {} MiB", capacity.resources.cores, capacity.resources.memory >> 20);
   return capacity;
+}
+
+sigset_t BlockEndingSignals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  return signals;
 }
 
 void WaitForTheEnd(const sigset_t& signals, const Backend& backend, double idle_exit_seconds) {
@@ -125,6 +139,17 @@ std::vector<Reading> Readings(const Backend& backend, const std::filesystem::pat
   return readings;
 }
 
+// Null if the options ask for no HTTP.
+std::unique_ptr<http::Service> ServeHttp(const DaemonOptions& options, const std::optional<TlsIdentity>& tls,
+                                         Backend& backend) {
+  if (options.http_listen.empty() && !options.app_on_demand) return nullptr;
+  http::ServiceOptions wanted{options.http_listen, tls, options.http_hosts, options.app_on_demand};
+  if (!wanted.address.empty() && !IsLocal(wanted.address)) wanted.hosts.push_back(HostName());
+  auto service = std::make_unique<http::Service>(backend, std::move(wanted));
+  backend.invite = std::bind_front(&http::Service::Invite, service.get());
+  return service;
+}
+
 // Files pass through in messages of some megabytes. Giving each one's memory back to the system, only to
 // fault it in again, is a fifth of what a photo costs the daemon.
 void KeepMessageBuffers() {
@@ -137,12 +162,7 @@ void KeepMessageBuffers() {
 }  // namespace
 
 void RunDaemon(const DaemonOptions& options) {
-  sigset_t signals;
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGINT);
-  sigaddset(&signals, SIGTERM);
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-
+  const sigset_t signals = BlockEndingSignals();
   KeepMessageBuffers();
   RequireSafeAddresses(options);
   const AccessOptions& access = options.access;
@@ -173,7 +193,7 @@ void RunDaemon(const DaemonOptions& options) {
   // A pack starts with some project's image.
   const ImportRoots roots(options.import_roots, options.data_folder / "packs");
   Gate gate(tokens, roots, options.quotas, activity, metrics, only_scores);
-  const Backend backend{
+  Backend backend{
       store,    queue, workforce.executor().board(), serving, activity, gate, options.limits, options.quotas,
       capacity, roots, options.random_weights};
 
@@ -184,6 +204,7 @@ void RunDaemon(const DaemonOptions& options) {
     endpoint.emplace(metrics, options.metrics_listen, [&] { return Readings(backend, folder); });
     spdlog::info("metrics on port {}, at /metrics", endpoint->port());
   }
+  const std::unique_ptr<http::Service> http_service = ServeHttp(options, tls, backend);
   const Listeners listeners(backend, {{options.listen, tls}, workforce.door(), {options.health_listen}});
   const Doors& doors = listeners.doors();
   if (!doors.probes.address.empty()) spdlog::info("health on {}", doors.probes.address);

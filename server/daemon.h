@@ -46,7 +46,7 @@ struct DaemonOptions {
   std::string listen = "127.0.0.1:50051";
   std::string http_listen;
   std::vector<std::string> http_hosts;  // that HTTP answers to, beside the daemon's own names
-  bool app_on_demand = false;           // with no `http_listen`, the first OpenApp starts HTTP on loopback
+  bool app_on_demand = false;           // HTTP takes only sessions; the first OpenApp starts it if need be
   std::string metrics_listen;
   std::string health_listen;
   std::vector<std::filesystem::path> served_files;  // with any, it has no data folder and only scores

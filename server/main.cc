@@ -31,6 +31,7 @@ constexpr const char* kExamples = R"(Examples:
   hackd --data-dir /data/hack --device cuda:1
   hackd init /etc/hack --host gpu-node            make a certificate and a first token
   hackd --config /etc/hack/hackd.toml --listen 0.0.0.0:50051
+  hackd --http-listen 127.0.0.1:8080              serve HTTP too, and the review app
   hackd --executor slurm --slurm-partition gpu --worker-gpu
   hackd --serve photos.hack                       only score, with an exported model
 
@@ -183,7 +184,7 @@ class Commands {
 };
 
 int Main(std::vector<std::string> arguments) {
-  CLI::App app("The HACK daemon: it stores data sets, trains models and scores images, over gRPC.", "hackd");
+  CLI::App app("The HACK daemon: it stores data sets, trains models and scores images.", "hackd");
   app.footer(kExamples);
   app.get_formatter()->enable_footer_formatting(false);
   app.fallthrough()->require_subcommand(0, 1);

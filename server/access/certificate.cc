@@ -1,12 +1,17 @@
 #include "server/access/certificate.h"
 
+#include <arpa/inet.h>
 #include <fmt/ranges.h>
+#include <openssl/err.h>
 #include <openssl/pem.h>
+#include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 
 #include <algorithm>
+#include <array>
 #include <memory>
 #include <regex>
+#include <utility>
 
 #include "core/errors/error.h"
 #include "proto/wire/digest.h"
@@ -47,6 +52,13 @@ auto FirstCertificate(const std::string& text, const std::filesystem::path& file
   auto certificate = Owned(PEM_read_bio_X509(InputOf(text).get(), nullptr, nullptr, nullptr), X509_free);
   RequireOpenSsl(certificate != nullptr, file.string() + " holds no certificate in PEM");
   return certificate;
+}
+
+void ForEachCertificate(const std::string& text, const auto& visit) {
+  const auto input = InputOf(text);
+  while (const auto certificate = Owned(PEM_read_bio_X509(input.get(), nullptr, nullptr, nullptr), X509_free))
+    visit(certificate.get());
+  ERR_clear_error();  // the end of the text counts as one
 }
 
 }  // namespace
@@ -113,6 +125,59 @@ TlsIdentity LoadIdentity(const std::filesystem::path& certificate, const std::fi
   identity.client_authorities = ReadSecret(client_authorities);
   FirstCertificate(identity.client_authorities, client_authorities);
   return identity;
+}
+
+std::vector<std::string> NamesOf(const TlsIdentity& identity) {
+  const auto certificate = FirstCertificate(identity.certificate, "--tls-cert");
+  const auto listed = Owned(static_cast<GENERAL_NAMES*>(
+                                X509_get_ext_d2i(certificate.get(), NID_subject_alt_name, nullptr, nullptr)),
+                            GENERAL_NAMES_free);
+  std::vector<std::string> names;
+  for (int i = 0; i < sk_GENERAL_NAME_num(listed.get()); ++i) {
+    int type = 0;
+    const auto* const value = static_cast<const ASN1_STRING*>(
+        GENERAL_NAME_get0_value(sk_GENERAL_NAME_value(listed.get(), i), &type));
+    if (type != GEN_DNS && type != GEN_IPADD) continue;
+    const std::string bytes(reinterpret_cast<const char*>(ASN1_STRING_get0_data(value)),
+                            ASN1_STRING_length(value));
+    std::array<char, INET6_ADDRSTRLEN> address{};
+    if (type == GEN_DNS) {
+      names.push_back(bytes);
+    } else if (bytes.size() == sizeof(in_addr) || bytes.size() == sizeof(in6_addr)) {
+      names.emplace_back(inet_ntop(bytes.size() == sizeof(in_addr) ? AF_INET : AF_INET6, bytes.data(),
+                                   address.data(), address.size()));
+    }
+  }
+  return names;
+}
+
+std::shared_ptr<ssl_ctx_st> ServerContextFor(const TlsIdentity& identity) {
+  const auto require = [](bool holds) {
+    RequireOpenSsl(holds, "OpenSSL cannot serve with that certificate");
+  };
+  std::shared_ptr<SSL_CTX> owner(SSL_CTX_new(TLS_server_method()), SSL_CTX_free);
+  SSL_CTX* const context = owner.get();
+  require(context != nullptr && SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION) == 1);
+  SSL_CTX_set_options(context, SSL_OP_NO_RENEGOTIATION);
+  bool is_own = true;
+  ForEachCertificate(identity.certificate, [&](X509* certificate) {
+    require(std::exchange(is_own, false) ? SSL_CTX_use_certificate(context, certificate) == 1
+                                         : SSL_CTX_add1_chain_cert(context, certificate) == 1);
+  });
+  const auto key =
+      Owned(PEM_read_bio_PrivateKey(InputOf(identity.key).get(), nullptr, nullptr, nullptr), EVP_PKEY_free);
+  require(key && SSL_CTX_use_PrivateKey(context, key.get()) == 1);
+  if (identity.client_authorities.empty()) return owner;
+
+  ForEachCertificate(identity.client_authorities, [&](X509* authority) {
+    require(X509_STORE_add_cert(SSL_CTX_get_cert_store(context), authority) == 1 &&
+            SSL_CTX_add_client_CA(context, authority) == 1);
+  });
+  SSL_CTX_set_verify(context, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, nullptr);
+  // Without a name, OpenSSL fails a client that has a certificate and resumes its session, as browsers do.
+  constexpr std::array<unsigned char, 4> kName{'h', 'a', 'c', 'k'};
+  require(SSL_CTX_set_session_id_context(context, kName.data(), kName.size()) == 1);
+  return owner;
 }
 
 }  // namespace hack

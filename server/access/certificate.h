@@ -1,8 +1,11 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <vector>
+
+struct ssl_ctx_st;
 
 namespace hack {
 
@@ -24,5 +27,11 @@ TlsIdentity KeptIdentity(const std::filesystem::path& file, const std::string& n
 // `client_authorities` may be empty. Throws Error that names a file which gRPC could not use.
 TlsIdentity LoadIdentity(const std::filesystem::path& certificate, const std::filesystem::path& key,
                          const std::filesystem::path& client_authorities);
+
+// The host names and IP addresses that it was made out for. A name may begin with "*.".
+std::vector<std::string> NamesOf(const TlsIdentity& identity);
+
+// For a server that speaks TLS through OpenSSL itself. Throws Error if OpenSSL refuses the identity.
+std::shared_ptr<ssl_ctx_st> ServerContextFor(const TlsIdentity& identity);
 
 }  // namespace hack

@@ -7,6 +7,12 @@
 
 namespace hack {
 
+// The way into the review app, for one browser.
+struct Invitation {
+  std::string url;
+  std::string ticket;  // empty if the app needs none
+};
+
 // What calls are served with. It outlives them.
 struct Backend {
   Store& store;
@@ -21,6 +27,7 @@ struct Backend {
   const ImportRoots& roots;  // for workers; a caller has its own
   bool has_random_weights = false;
   Milliseconds start_time = Now();
+  std::function<Invitation(const Origin&, const Caller&)> invite;  // unset if the daemon serves no app
 
   // What was made with random weights would pass for a true model anywhere else.
   void RequireTrueWeights() const {

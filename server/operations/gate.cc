@@ -17,13 +17,6 @@ std::string_view TokenOf(const Origin& origin) {
   return absl::StartsWithIgnoreCase(value, kScheme) ? value.substr(kScheme.size()) : "";
 }
 
-std::string RequestIdOf(const Origin& origin) {
-  const std::string_view given = origin.request_id.substr(0, 128);
-  const bool is_plain =
-      std::ranges::all_of(given, [](char letter) { return letter >= ' ' && letter <= '~'; });
-  return given.empty() || !is_plain ? RandomToken().substr(0, 16) : std::string(given);
-}
-
 void RequireProject(const Caller& caller, const std::string& project) {
   if (caller.Has(project)) return;
   throw Forbidden(fmt::format("token '{}' is not for project '{}', but for '{}'; choose with --project",
@@ -31,6 +24,13 @@ void RequireProject(const Caller& caller, const std::string& project) {
 }
 
 }  // namespace
+
+std::string RequestIdOf(const Origin& origin) {
+  const std::string_view given = origin.request_id.substr(0, 128);
+  const bool is_plain =
+      std::ranges::all_of(given, [](char letter) { return letter >= ' ' && letter <= '~'; });
+  return given.empty() || !is_plain ? RandomToken().substr(0, 16) : std::string(given);
+}
 
 Call::Call(Gate& gate, const Origin& origin, std::shared_ptr<const Caller> caller, Role least)
     : gate_(gate), origin_(origin), least_(least), caller_(std::move(caller)) {
@@ -88,6 +88,18 @@ const ImportRoots& Call::roots() const {
 }
 
 Reply Gate::Run(const Origin& origin, std::string_view request_type, Role least, const Body& body) {
+  return Observe(origin, request_type, /*ends_call=*/true, [&](std::shared_ptr<const Caller> caller) {
+    Call call(*this, origin, std::move(caller), least);
+    body(call);
+  });
+}
+
+Reply Gate::Receive(const Origin& origin, std::string_view request_type,
+                    const std::function<void()>& receive) {
+  return Observe(origin, request_type, /*ends_call=*/false, [&](const auto&) { receive(); });
+}
+
+Reply Gate::Observe(const Origin& origin, std::string_view request_type, bool ends_call, const Step& step) {
   const auto start = std::chrono::steady_clock::now();
   const std::string method(request_type.substr(0, request_type.rfind("Request")));
   const std::string request_id = RequestIdOf(origin);
@@ -97,12 +109,12 @@ Reply Gate::Run(const Origin& origin, std::string_view request_type, Role least,
   Reply reply = Attempt([&] {
     const std::shared_ptr<const Caller> caller = tokens_.Identify(TokenOf(origin));
     if (!caller->name.empty()) caller_field.emplace("caller", caller->name);
-    Call call(*this, origin, caller, least);
-    body(call);
+    step(caller);
   });
   const bool succeeded = reply.code == absl::StatusCode::kOk;
   if (!succeeded && origin.has_gone()) reply = {absl::StatusCode::kCancelled};
   reply.request_id = request_id;
+  if (succeeded && !ends_call) return reply;
 
   const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
   const std::string code = absl::StatusCodeToString(reply.code);

@@ -25,6 +25,9 @@ struct Origin {
   std::function<bool()> has_gone = [] { return false; };
 };
 
+// The caller's own if it is fit for a log, and otherwise a new one.
+std::string RequestIdOf(const Origin& origin);
+
 class Gate;
 
 // One call that has been let in.
@@ -108,12 +111,19 @@ class Gate {
     return Run(origin, Request::descriptor()->name(), least, body);
   }
 
+  // For a protocol that has yet to receive the request: runs `receive` only if the token is known. A failure
+  // is logged and counted as the call's outcome. After a success the operation must still be called.
+  Reply Receive(const Origin& origin, std::string_view request_type, const std::function<void()>& receive);
+
   std::int64_t CallsInFlight() const;
 
  private:
   friend class Call;
 
+  using Step = std::function<void(std::shared_ptr<const Caller>)>;
+
   Reply Run(const Origin& origin, std::string_view request_type, Role least, const Body& body);
+  Reply Observe(const Origin& origin, std::string_view request_type, bool ends_call, const Step& step);
 
   TokenFile& tokens_;
   const ImportRoots& roots_;
