@@ -23,10 +23,11 @@ hack_optimise_lightly(hack_s3)
 find_library(zip_LIBRARY zip REQUIRED)
 
 hack_library(output
-  SOURCES output/console.cc output/documents.cc output/link_tree.cc output/parting_words.cc output/printer.cc
+  SOURCES output/browser.cc output/console.cc output/documents.cc output/link_tree.cc output/parting_words.cc output/printer.cc
           output/progress.cc output/rows.cc output/whole_file.cc
   PUBLIC hack_api nlohmann_json::nlohmann_json
   PRIVATE hack_wire absl::strings fmt::fmt indicators::indicators)
+hack_embed(hack_output output/redirect.html)
 hack_library(connection
   SOURCES connection/channel.cc connection/connection.cc connection/local_daemon.cc
   PUBLIC hack_api
@@ -40,7 +41,7 @@ add_dependencies(hack_volumes hack_parquet hack_s3)
 hack_library(annotations
   SOURCES annotations/annotations.cc annotations/coco.cc annotations/coco_file.cc annotations/label_table.cc
           annotations/sidecars.cc annotations/voc.cc annotations/yolo.cc
-          tables/csv_reader.cc tables/labelled_rows.cc tables/parquet_file.cc tables/table.cc
+          tables/csv_reader.cc tables/decisions_file.cc tables/labelled_rows.cc tables/parquet_file.cc tables/table.cc
   PUBLIC hack_volumes
   PRIVATE absl::strings fmt::fmt nlohmann_json::nlohmann_json pugixml::pugixml yaml-cpp::yaml-cpp)
 hack_library(sources
@@ -52,14 +53,21 @@ hack_library(sources
   PRIVATE hack_output absl::strings fmt::fmt ZLIB::ZLIB)
 hack_library(commands
   SOURCES commands/backup.cc commands/datasets.cc commands/jobs.cc commands/model_files.cc commands/models.cc
-          commands/open_source.cc commands/rank.cc commands/read.cc commands/report.cc commands/score.cc commands/select.cc
-          commands/similar.cc commands/status.cc commands/upload.cc
+          commands/new_images.cc commands/open_source.cc commands/ranked_source.cc
+          commands/rank.cc commands/read.cc commands/report.cc commands/score.cc commands/select.cc
+          commands/similar.cc commands/status.cc commands/upload.cc commands/login_name.cc
   PUBLIC hack_connection hack_output
   PRIVATE hack_sources hack_wire absl::strings fmt::fmt)
+hack_library(review_commands
+  SOURCES commands/aliases.cc commands/apply.cc commands/decisions.cc commands/diff.cc commands/ui.cc
+  PUBLIC hack_commands
+  PRIVATE hack_sources hack_wire absl::strings fmt::fmt)
 
-add_executable(hackctl command_line.cc main.cc shared_flags.cc)
-target_link_libraries(hackctl PRIVATE hack_commands hack_wire absl::log_globals absl::log_initialize absl::strings
+add_executable(hackctl
+  arguments/command_list.cc arguments/daemon_commands.cc arguments/model_commands.cc arguments/result_commands.cc
+  arguments/review_commands.cc arguments/shared_flags.cc arguments/training_commands.cc command_line.cc main.cc)
+target_link_libraries(hackctl PRIVATE hack_review_commands hack_wire absl::log_globals absl::log_initialize absl::strings
   CLI11::CLI11 OpenSSL::Crypto)
 include(../cmake/Backbones.cmake)
 hack_list_backbones(hackctl)
-hack_optimise_lightly(hackctl)
+hack_optimise_lightly(hack_review_commands hackctl)

@@ -36,6 +36,7 @@ struct TrainingFlags {
   std::vector<std::string> classes;
   bool unlabelled = false;
   bool strict = false;
+  bool use_decisions = false;
   std::optional<double> false_alarm;
   std::vector<double> range;  // two numbers, or none
   std::vector<int> bands;
@@ -113,6 +114,9 @@ struct ScoreFlags {
 struct SelectFlags {
   std::string model;
   double fraction = 0;
+  std::int64_t count = 0;
+  std::vector<std::filesystem::path> new_sources;  // none to choose among the training images
+  SourceOptions source_flags;
   std::string strategy;
   std::uint64_t seed = 0;
   std::filesystem::path link_into;
@@ -131,6 +135,43 @@ struct ReportFlags {
 struct ModelFileFlags {
   std::string model;  // in an import, empty to take the file's
   std::filesystem::path file;
+};
+
+struct AliasFlags {
+  std::string model;
+  std::string alias;  // in a deletion, empty if `model` has it
+  bool is_deletion = false;
+};
+
+struct UiFlags {
+  std::string model;  // empty for none
+  bool no_browser = false;
+};
+
+struct DecideFlags {
+  std::string model;
+  std::filesystem::path file;
+};
+
+struct DecisionsFlags {
+  std::string model;
+  RowFlags rows;
+};
+
+struct ApplyFlags {
+  std::string model;
+  std::filesystem::path out;
+  std::filesystem::path link_into;
+  std::vector<std::string> accepted;
+  std::filesystem::path source;  // empty to find it
+  bool keeps_paths = false;
+};
+
+struct DiffFlags {
+  std::string model;
+  std::string other_model;
+  bool all = false;
+  RowFlags rows;
 };
 
 struct DeleteFlags {
@@ -158,6 +199,12 @@ void ReadSource(const Context& context, const ReadFlags& flags);
 void Status(const Context& context);
 void Backup(const Context& context, const std::string& folder);
 
+void OpenUi(const Context& context, const UiFlags& flags);
+void Decide(const Context& context, const DecideFlags& flags);
+void ListDecisions(const Context& context, const DecisionsFlags& flags);
+void Apply(const Context& context, const ApplyFlags& flags);
+void Diff(const Context& context, const DiffFlags& flags);
+
 void SubmitDataset(const Context& context, const SubmitFlags& flags);
 void ListDatasets(const Context& context);
 void ShowDataset(const Context& context, const std::string& name);
@@ -174,5 +221,8 @@ void ShowModel(const Context& context, const std::string& name);
 void DeleteModel(const Context& context, const DeleteFlags& flags);
 void ExportModel(const Context& context, const ModelFileFlags& flags);
 void ImportModel(const Context& context, const ModelFileFlags& flags);
+void AliasModel(const Context& context, const AliasFlags& flags);
+void RollBackAlias(const Context& context, const std::string& name);
+void ShowAliasHistory(const Context& context, const std::string& name);
 
 }  // namespace hack

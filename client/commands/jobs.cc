@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "client/commands/steps.h"
 #include "client/errors/failure.h"
@@ -41,6 +41,7 @@ v1::TrainingOptions OptionsMessage(const TrainingFlags& flags) {
   for (const std::string& name : flags.classes) options.add_classes(ToWire(name));
   options.set_unlabelled(flags.unlabelled);
   options.set_strict(flags.strict);
+  options.set_use_decisions(flags.use_decisions);
   if (flags.false_alarm) options.set_false_alarm(*flags.false_alarm);
   if (flags.range.size() == 2) {
     options.mutable_range()->set_low(flags.range[0]);
@@ -71,14 +72,33 @@ void PrintTrained(const Context& context, const v1::Job& job) {
 
 }  // namespace
 
+std::string TrainingWords(const v1::TrainingOptions& options) {
+  std::string words;
+  const auto add = [&](const char* flag, const auto& value, bool is_given) {
+    if (is_given) words += fmt::format(" {} {}", flag, value);
+  };
+  add("--recipe", options.recipe(), options.recipe() == "paper");
+  add("--encoder", options.encoder(), options.encoder() != "auto");
+  add("--size", options.size(), options.size() != 0);
+  add("--precision", options.precision(), !options.precision().empty());
+  add("--epochs", options.epochs(), options.epochs() != 0);
+  add("--batch-size", options.batch_size(), options.batch_size() != 0);
+  add("--learning-rate", options.learning_rate(), options.learning_rate() != 0);
+  add("--seed", options.seed(), options.seed() != 0);
+  add("--duplicates", options.duplicates(), options.duplicates() == "near");
+  add("--false-alarm", options.false_alarm(), options.has_false_alarm());
+  add("--bands", fmt::to_string(fmt::join(options.bands(), ",")), !options.bands().empty());
+  if (options.has_range())
+    words += fmt::format(" --range={},{}", options.range().low(), options.range().high());
+  return options.unlabelled() ? words + " --unlabelled" : words;
+}
+
 v1::Job StartJob(const Connection& daemon, const std::string& dataset, const std::string& model_id,
                  const TrainingFlags& flags) {
   v1::CreateJobRequest request;
   request.set_parent(daemon.Project());
   request.set_dataset(dataset);
-  request.set_model_id(model_id.empty()
-                           ? std::string(ShortName(dataset).substr(0, ShortName(dataset).find('@')))
-                           : ToWire(model_id));
+  request.set_model_id(model_id.empty() ? std::string(BareName(dataset)) : ToWire(model_id));
   *request.mutable_options() = OptionsMessage(flags);
   request.set_request_id(RandomToken());
   const PartingWords parting(

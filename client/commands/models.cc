@@ -94,7 +94,8 @@ void ListModels(const Context& context) {
   context.daemon.ForEachPage(&ModelStub::ListModels, context.daemon.Project(),
                              [&](const auto& page) { return AppendAll(models, page.models()); });
   context.printer.List(
-      models, {"name", "version", "dataset", "images", "class_count", "outliers", "bytes", "created"},
+      models,
+      {"name", "version", "dataset", "images", "class_count", "outliers", "bytes", "created", "aliases"},
       "no models yet; `hackctl rank` or `hackctl train` makes one");
 }
 

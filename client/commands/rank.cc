@@ -85,6 +85,9 @@ void PrintSummary(const Context& context, const v1::Model& model, const fs::path
     for (const std::string& command : leak_checks) std::cout << "  " << Printable(command) << '\n';
   }
   std::cout << "\nWrote report.html, ranking.csv and skipped.csv to " << Printable(ToWire(folder.string()))
+            << "\nTo look at the images, and decide what to keep:\n  "
+            << Printable(fmt::format("{} ui {}", context.daemon.Command(),
+                                     ShellWord(std::string(ShortName(model.name())))))
             << '\n';
 }
 

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "client/commands/batcher.h"
+#include "client/commands/new_images.h"
 #include "client/commands/steps.h"
 #include "client/errors/failure.h"
 #include "client/output/console.h"
@@ -22,6 +23,10 @@ namespace hack {
 namespace {
 
 constexpr int kInputsAtOnce = 256;
+
+bool IsAlias(const std::string& model) {
+  return !ParseResourceName(model, kModels).value_or(ResourceName{}).alias.empty();
+}
 
 // The class that each image is judged against: --class, else its source's, else the one that fits best.
 class ClassChooser {
@@ -83,6 +88,8 @@ class ScoreStream {
       if (status.ok()) throw Failure("the daemon ended the stream early");
       return status;
     }));
+    // A stream stays with one version, so an alias is followed with a new stream for each batch.
+    if (IsAlias(request_.model())) EndStream();
     for (const v1::ScoredImage& image : response.images()) {
       Json row = ToJson(image);
       row["model"] = ShortName(response.model());
@@ -100,10 +107,7 @@ class ScoreStream {
 
   // Throws Failure if nothing was scored, unless there was no input and `may_be_empty`.
   void Close(bool may_be_empty) {
-    if (stream_) {
-      stream_->WritesDone();
-      static_cast<void>(stream_->Finish());  // every answer has come
-    }
+    EndStream();
     if (scored_ == 0 && (failed_ > 0 || !may_be_empty))
       throw Failure(failed_ > 0 ? "nothing could be scored; " + first_error_
                                 : "found nothing to score; expected image files such as JPEG or PNG");
@@ -113,6 +117,13 @@ class ScoreStream {
   }
 
  private:
+  void EndStream() {
+    if (!stream_) return;
+    stream_->WritesDone();
+    static_cast<void>(std::exchange(stream_, nullptr)->Finish());  // every answer has come
+    context_ = daemon_.NewContext();
+  }
+
   void NoteFindings() const {
     std::vector<std::string> counts;
     counts.reserve(findings_.size());
@@ -139,11 +150,12 @@ class ScoreStream {
 
 void Score(const Context& context, const ScoreFlags& flags) {
   const Connection& daemon = context.daemon;
-  const v1::Model model = GetModel(daemon, daemon.NameIn(kModels, flags.model));
+  const std::string typed = daemon.NameIn(kModels, flags.model);
+  const v1::Model model = GetModel(daemon, typed);
   ClassChooser chooser(daemon, model, flags);
   const Format format = FormatOf(context, flags.rows);
   const auto writer = MakeImageWriter(format, ScoreColumns(format));
-  ScoreStream stream(daemon, model.name(), flags.rows.threshold, *writer);
+  ScoreStream stream(daemon, IsAlias(typed) ? typed : model.name(), flags.rows.threshold, *writer);
   const bool is_open_ended = std::ranges::count(flags.sources, "-") > 0;
   ProgressMeter meter;
   double fraction = 0;
@@ -154,33 +166,17 @@ void Score(const Context& context, const ScoreFlags& flags) {
   });
 
   SourceOptions options = flags.source_flags;
-  options.needs_labels = false;
   options.known_classes = chooser.Keys();
+  const NewImages images(daemon, options, is_open_ended || flags.sources.size() > 1);
   std::size_t index = 0;
   const auto add = [&](const std::filesystem::path& path) {
-    try {
-      const auto source = OpenFor(daemon, path, options);
-      const std::string prefix = (is_open_ended || flags.sources.size() > 1) && !source->IsOneImage()
-                                     ? ToWire((path / "").string())
-                                     : "";
-      const std::string name = source->IsOneImage() ? "" : NameFor(path);
-      if (!source->summary().empty()) Note(source->summary());
-      source->Read([&](v1::Input& input, double read) {
-        fraction = (static_cast<double>(index) + read) / static_cast<double>(flags.sources.size());
-        input.set_id(prefix + input.id());
-        if (!input.has_unreadable()) input.set_class_name(chooser.Choose(input.class_name(), name));
-        for (v1::Box& box : *input.mutable_boxes()) {
-          box.set_id(prefix + box.id());
-          box.set_class_name(chooser.Choose(box.class_name(), name));
-        }
-        batcher.Add(std::move(input));
-      });
-    } catch (const BrokenSource& broken) {
-      v1::Input input;
-      input.set_id(ToWire(path.string()));
-      input.set_unreadable(broken.what());
+    images.Read(path, [&](v1::Input& input, const std::string& source_name, double read) {
+      fraction = (static_cast<double>(index) + read) / static_cast<double>(flags.sources.size());
+      if (!input.has_unreadable()) input.set_class_name(chooser.Choose(input.class_name(), source_name));
+      for (v1::Box& box : *input.mutable_boxes())
+        box.set_class_name(chooser.Choose(box.class_name(), source_name));
       batcher.Add(std::move(input));
-    }
+    });
   };
   const auto catch_up = [&] {
     batcher.Flush();

@@ -44,12 +44,18 @@ std::int64_t WriteRanking(const Connection& daemon, const std::string& model, v1
 void SaveReport(const Connection& daemon, const v1::RenderReportRequest& request,
                 const std::filesystem::path& file);
 
+// The training flags, each with a space in front, that ask for these options again.
+std::string TrainingWords(const v1::TrainingOptions& options);
+
 // Whether it is server:PATH, a folder on the daemon's machine.
 bool IsOnServer(const std::filesystem::path& source);
 // Throws Failure for a path on this machine that leads nowhere.
 void RequireExists(const std::filesystem::path& source);
 std::unique_ptr<Source> OpenFor(const Connection& daemon, const std::filesystem::path& source,
                                 SourceOptions flags);
+
+// Who is running the command, as wire text. A daemon that asks for tokens records the token's name instead.
+std::string LoginName();
 
 Format FormatOf(const Context& context, const RowFlags& flags);
 

@@ -3,6 +3,7 @@
 #include <future>
 
 #include "client/commands/batcher.h"
+#include "client/commands/ranked_source.h"
 #include "client/commands/steps.h"
 #include "client/errors/failure.h"
 #include "client/output/console.h"
@@ -100,7 +101,9 @@ Uploaded Upload(const Connection& daemon, const SubmitFlags& flags) {
                   daemon.Command(), request.dataset_id()));
   try {
     SendAll(daemon, upload, *source, NameFor(flags.source));
-    return {Finish(daemon, upload, flags), source->other_splits()};
+    v1::Dataset dataset = Finish(daemon, upload, flags);
+    RememberSource(daemon, dataset.name(), flags);
+    return {std::move(dataset), source->other_splits()};
   } catch (const std::exception&) {
     Abandon(daemon, upload);
     throw;

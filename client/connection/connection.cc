@@ -179,6 +179,8 @@ void Connection::Check(const grpc::Status& status) const {
   throw Failure(status.error_message());
 }
 
+std::filesystem::path Connection::PrivateFolder() const { return local_ ? local_->folder() : ""; }
+
 std::string Connection::Project() const { return ProjectName(project_); }
 
 std::string Connection::NameIn(std::string_view collection, const std::string& typed) const {
@@ -187,8 +189,9 @@ std::string Connection::NameIn(std::string_view collection, const std::string& t
     throw WrongUsage(fmt::format("'{}' is not a job's id; `hackctl job list` shows them", ToWire(typed)));
   }
   if (!ParseResourceName(name, collection)) {
-    throw WrongUsage(fmt::format("'{}' is not NAME or NAME@VERSION; {}, and versions count from 1",
-                                 ToWire(typed), kNameRule));
+    const std::string aliases = collection == kModels ? fmt::format(". In NAME@ALIAS, {}", kAliasRule) : "";
+    throw WrongUsage(fmt::format("'{}' is not NAME or NAME@VERSION; {}, and versions count from 1{}",
+                                 ToWire(typed), kNameRule, aliases));
   }
   return name;
 }

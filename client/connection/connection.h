@@ -107,11 +107,14 @@ class Connection {
   const std::string& Command() const { return command_; }
 
   std::string Project() const;  // projects/PROJECT
-  // The full name for NAME[@VERSION] or ID, as a user typed it. Throws WrongUsage for anything else.
+  // The full name for NAME[@VERSION], a model's NAME@ALIAS or an ID, as a user typed it. Throws WrongUsage
+  // for anything else.
   std::string NameIn(std::string_view collection, const std::string& typed) const;
 
   const std::shared_ptr<grpc::Channel>& channel() const { return channel_; }
   bool IsPrivate() const { return local_ != nullptr; }
+  // The private daemon's data folder, or the empty path for any other daemon.
+  std::filesystem::path PrivateFolder() const;
   const std::string& description() const { return description_; }
   const v1::GetStatusResponse& status() const { return status_; }
 

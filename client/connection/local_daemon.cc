@@ -45,20 +45,22 @@ std::string CauseIn(const fs::path& log) {
 pid_t Spawn(const fs::path& folder, const Descriptor& open_folder) {
   const fs::path beside = fs::read_symlink("/proc/self/exe").replace_filename("hackd");
   const char* const idle = std::getenv("HACK_IDLE_SECONDS");
-  const std::array<const char*, 10> arguments{fs::exists(beside) ? beside.c_str() : "hackd",
+  const std::array<const char*, 11> arguments{fs::exists(beside) ? beside.c_str() : "hackd",
                                               "--data-dir",
                                               folder.c_str(),
                                               "--listen",
                                               "unix:hackd.sock",
                                               "--import-root",
                                               "/",
+                                              "--app-on-demand",
                                               "--idle-exit",
                                               idle != nullptr ? idle : "60",
                                               nullptr};
   // These are meant for a daemon that others share.
-  for (const char* variable : {"HACKD_CONFIG", "HACKD_TLS_CERT", "HACKD_TLS_KEY", "HACKD_TLS_CLIENT_CA",
-                               "HACKD_TOKENS", "HACKD_METRICS_LISTEN", "HACKD_HEALTH_LISTEN",
-                               "HACKD_LOG_FORMAT", "HACKD_EXECUTOR", "HACKD_SERVE", "HACKD_SERVE_PROJECT"})
+  for (const char* variable :
+       {"HACKD_CONFIG", "HACKD_TLS_CERT", "HACKD_TLS_KEY", "HACKD_TLS_CLIENT_CA", "HACKD_TOKENS",
+        "HACKD_METRICS_LISTEN", "HACKD_HEALTH_LISTEN", "HACKD_LOG_FORMAT", "HACKD_EXECUTOR", "HACKD_SERVE",
+        "HACKD_SERVE_PROJECT", "HACKD_SERVE_ALIAS", "HACKD_HTTP_LISTEN", "HACKD_HTTP_HOST"})
     unsetenv(variable);
   // The daemon runs in another folder.
   if (const char* const weights = std::getenv("HACK_WEIGHTS_DIR"); weights != nullptr && *weights != '\0') {

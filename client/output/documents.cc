@@ -34,10 +34,6 @@ std::string LastWord(const std::string& constant) {
   return absl::AsciiStrToLower(constant.substr(constant.rfind('_') + 1));
 }
 
-std::string_view BareName(const std::string& name) {
-  return ShortName(name).substr(0, ShortName(name).find('@'));
-}
-
 // One for each field of ScoredImage, in its order.
 std::vector<std::string> ImageColumns() {
   const google::protobuf::Descriptor& image = *v1::ScoredImage::descriptor();
@@ -85,7 +81,8 @@ Json OptionsJson(const v1::TrainingOptions& options) {
           {"strict", options.strict()},
           {"false_alarm", If(options.has_false_alarm(), options.false_alarm())},
           {"range", If(options.has_range(), Json::array({options.range().low(), options.range().high()}))},
-          {"bands", std::vector<int>(options.bands().begin(), options.bands().end())}};
+          {"bands", std::vector<int>(options.bands().begin(), options.bands().end())},
+          {"use_decisions", options.use_decisions()}};
 }
 
 Json FindingsJson(const google::protobuf::RepeatedPtrField<v1::FindingCount>& counts) {
@@ -95,6 +92,19 @@ Json FindingsJson(const google::protobuf::RepeatedPtrField<v1::FindingCount>& co
 }
 
 }  // namespace
+
+std::string_view BareName(const std::string& name) {
+  return ShortName(name).substr(0, ShortName(name).find('@'));
+}
+
+Json ToJson(const v1::AliasChange& change) {
+  return {{"time", Time(change.time())},
+          {"alias", change.alias()},
+          {"action", change.action()},
+          {"old_version", If(change.old_version() != 0, change.old_version())},
+          {"new_version", If(change.new_version() != 0, change.new_version())},
+          {"author", Text(change.author())}};
+}
 
 Json ToJson(const v1::Dataset& dataset) {
   return {{"name", BareName(dataset.name())},
@@ -109,6 +119,15 @@ Json ToJson(const v1::Dataset& dataset) {
 
 Json ToJson(const v1::DatasetClass& listed) {
   return {{"class", listed.class_name()}, {"images", listed.image_count()}};
+}
+
+Json ToJson(const v1::Decision& decision) {
+  return {{"path", decision.id()},
+          {"decision",
+           If(decision.verdict() != v1::VERDICT_UNSPECIFIED, LastWord(v1::Verdict_Name(decision.verdict())))},
+          {"class", Text(decision.new_class())},
+          {"author", Text(decision.author())},
+          {"time", Time(decision.time())}};
 }
 
 Json ToJson(const v1::ExplainImageResponse& explanation) {
@@ -135,6 +154,21 @@ Json ToJson(const v1::GetStatusResponse& status) {
           {"memory_bytes", status.memory_bytes()},
           {"running_jobs", status.running_jobs()},
           {"queued_jobs", status.queued_jobs()}};
+}
+
+Json ToJson(const v1::ImageChange& change) {
+  const v1::ScoredImage& before = change.before();
+  const v1::ScoredImage& after = change.after();
+  return {
+      {"path", (change.has_after() ? after : before).id()},
+      {"changes", change.changes()},
+      {"old_class", Text(before.class_name())},
+      {"new_class", Text(after.class_name())},
+      {"old_findings", Text(before.findings())},
+      {"new_findings", Text(after.findings())},
+      {"old_norm", Rounded(before.has_norm(), before.norm())},
+      {"new_norm", Rounded(after.has_norm(), after.norm())},
+      {"old_path", If(change.has_before() && change.has_after() && before.id() != after.id(), before.id())}};
 }
 
 Json ToJson(const v1::Job& job) {
@@ -181,7 +215,8 @@ Json ToJson(const v1::Model& model) {
           {"duplicates", model.duplicate_count()},
           {"skipped", model.skipped_count()},
           {"bytes", model.size_bytes()},
-          {"findings", FindingsJson(model.findings())}};
+          {"findings", FindingsJson(model.findings())},
+          {"aliases", std::vector<std::string>(model.aliases().begin(), model.aliases().end())}};
 }
 
 Json ToJson(const v1::ModelClass& listed) {

@@ -8,15 +8,22 @@
 #include "hack/v1/dataset_service.pb.h"
 #include "hack/v1/job_service.pb.h"
 #include "hack/v1/model_service.pb.h"
+#include "hack/v1/review_service.pb.h"
 
 // The API's messages as hackctl shows them. The keys are a contract: add to them, and rename none.
 
 namespace hack {
 
+// "photos" for projects/PROJECT/models/photos@2.
+std::string_view BareName(const std::string& name);
+
+Json ToJson(const v1::AliasChange& change);
 Json ToJson(const v1::Dataset& dataset);
 Json ToJson(const v1::DatasetClass& listed);
+Json ToJson(const v1::Decision& decision);
 Json ToJson(const v1::ExplainImageResponse& explanation);
 Json ToJson(const v1::GetStatusResponse& status);
+Json ToJson(const v1::ImageChange& change);
 Json ToJson(const v1::Job& job);
 Json ToJson(const v1::LogEntry& entry);
 Json ToJson(const v1::Model& model);

@@ -25,10 +25,10 @@ std::string Contained(std::string name) {
 }
 
 // "train/cats/young/1.jpg" in the class "cats" is "cats/young/1.jpg".
-fs::path PlaceFor(const fs::path& path, const std::string& class_name) {
+fs::path PlaceFor(const fs::path& path, const std::string& old_class, const std::string& new_class) {
   const fs::path folders = path.relative_path().parent_path();
-  const auto named = std::ranges::find(folders, fs::path(class_name));
-  fs::path place = Contained(class_name);
+  const auto named = std::ranges::find(folders, fs::path(old_class));
+  fs::path place = Contained(new_class);
   for (auto part = named == folders.end() ? folders.begin() : std::next(named); part != folders.end(); ++part)
     place /= Contained(*part);
   return place / Contained(path.filename());
@@ -43,11 +43,16 @@ LinkTree::LinkTree(const fs::path& source, fs::path folder) : folder_(std::move(
   source_ = fs::canonical(source);
   if (fs::exists(folder_, error) && !(fs::is_directory(folder_) && fs::is_empty(folder_)))
     throw Fault(folder_, "is not an empty folder; name a new one for the links");
-  if ((fs::weakly_canonical(fs::absolute(folder_)) / "").native().starts_with((source_ / "").native()))
+}
+
+void LinkTree::RequireOutside(const fs::path& images) const {
+  if ((fs::weakly_canonical(fs::absolute(folder_)) / "")
+          .native()
+          .starts_with((fs::canonical(images) / "").native()))
     throw Fault(folder_, "is inside the source, where it would become a class; name a folder elsewhere");
 }
 
-void LinkTree::Add(const std::string& path, const std::string& class_name) {
+void LinkTree::Add(const std::string& path, const std::string& old_class, const std::string& new_class) {
   const fs::path target = source_ / path;
   std::error_code error;
   if (!fs::is_regular_file(target, error) && path.find('#') != std::string::npos)
@@ -55,10 +60,10 @@ void LinkTree::Add(const std::string& path, const std::string& class_name) {
                 "is a box or a row, and no file that could be linked to; leave --link-into out to list the "
                 "selection");
   if (!fs::is_regular_file(target, error))
-    throw Fault(
-        target,
-        "is not there, so no links were made; --source is the folder that the ranking's paths start from");
-  const fs::path wanted = PlaceFor(path, class_name);
+    throw Fault(target,
+                "is not there, so no links were made; it may have been moved, lie in an archive, or be under "
+                "another --source");
+  const fs::path wanted = PlaceFor(path, old_class, new_class);
   fs::path place = wanted;
   for (int number = 2; !targets_.try_emplace(place, target).second; ++number)
     place.replace_filename(

@@ -10,11 +10,14 @@ namespace hack {
 // nothing outside its own folder. Faults throw Failure.
 class LinkTree {
  public:
-  // `folder` must be empty or absent, and not inside `source`.
+  // `folder` must be empty or absent. Paths start from `source`.
   LinkTree(const std::filesystem::path& source, std::filesystem::path folder);
 
-  // `path` is a ranking's. Its file must be there.
-  void Add(const std::string& path, const std::string& class_name);
+  // For a folder of images, in which the links would be taken for one more class.
+  void RequireOutside(const std::filesystem::path& images) const;
+
+  // `path` is a ranking's, and its file must be there. `old_class` is the one that it was filed under.
+  void Add(const std::string& path, const std::string& old_class, const std::string& new_class);
 
   // Only this writes anything.
   void Create() const;

@@ -1,5 +1,6 @@
 #include "client/output/rows.h"
 
+#include <absl/strings/ascii.h>
 #include <fmt/ranges.h>
 #include <unistd.h>
 
@@ -58,7 +59,7 @@ class CsvWriter : public RowWriter {
   // A spreadsheet would run text that starts like a formula. A path is made safe so that it still opens.
   static std::string Inert(const std::string& column, const std::string& text) {
     if (text.find_first_of("=+-@\t\r") != 0) return text;
-    if (column == "path" || column == "duplicate_of") return "./" + text;
+    if (column.ends_with("path") || column == "duplicate_of") return "./" + text;
     return IsNumber(text) ? text : "'" + text;
   }
 
@@ -68,7 +69,9 @@ class CsvWriter : public RowWriter {
     if (!value.is_string()) return value.dump();
     const auto& wire = value.get_ref<const std::string&>();
     std::string text = Inert(column, on_terminal_ ? Printable(wire) : FromWire(wire));
-    if (text.find_first_of(",;\"\r\n") == std::string::npos) return text;
+    // Readers take the spaces off the edges of a cell, unless they are in quotes.
+    if (text.find_first_of(",;\"\r\n") == std::string::npos && absl::StripAsciiWhitespace(text) == text)
+      return text;
     for (std::size_t at = 0; (at = text.find('"', at)) != std::string::npos; at += 2) text.insert(at, 1, '"');
     return '"' + text + '"';
   }

@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <fmt/ranges.h>
+#include <utf8_validity.h>
 
 #include <algorithm>
 #include <map>
@@ -19,7 +20,7 @@ constexpr int kRowsTried = 20;
 
 std::unique_ptr<Table> TableIn(const SharedFile& file, const SourceOptions& options) {
   const Cells names = PathColumnNames(options.path_column);
-  std::unique_ptr<Table> table = OpenTable(file, names);
+  std::unique_ptr<Table> table = OpenTable(file, names, RawColumns::kPaths);
   if (table) return table;
   Cells first;
   if (ExtensionOf(file->name().native()) == "csv") CsvReader(file, ',').Next(first);
@@ -61,6 +62,9 @@ class ManifestSource : public Source {
     rows_.Read([&](LabelledRows::Row& row) {
       if (!IsChosen(row)) return true;
       std::string path = Spelling(row.file);
+      // Such bytes may be a file's true name. Otherwise the table is in some older encoding.
+      if (!utf8_range::IsStructurallyValid(path) && !images_->Has(path))
+        throw NotUtf8(rows_.table().name(), row.line);
       if (row.fault.empty() && NeedsFinding(path)) row.fault = Locate(path);
       v1::Input input;
       input.set_id(path.empty() ? fmt::format("line {}", row.line) : ToWire(path));

@@ -7,9 +7,15 @@
 #include <algorithm>
 #include <optional>
 
-#include "client/errors/broken_source.h"
-
 namespace hack {
+
+std::string WithoutFormulaGuard(const std::string& cell) {
+  return cell.starts_with('\'') && cell.find_first_of("=+-@\t\r") == 1 ? cell.substr(1) : cell;
+}
+
+BrokenSource NotUtf8(const std::filesystem::path& file, std::size_t line) {
+  return {file, fmt::format("is not UTF-8 at line {}; save it as CSV in UTF-8", line)};
+}
 
 CsvReader::CsvReader(const SharedFile& file, char delimiter)
     : path_(file->name()), file_(file, TextStart(*file)), delimiter_(static_cast<unsigned char>(delimiter)) {}
@@ -23,7 +29,7 @@ int CsvReader::Get() {
   return '\n';
 }
 
-std::string CsvReader::Cell(int& end) {
+std::string CsvReader::Cell(int& end, bool is_raw) {
   std::string cell;
   bool quoted = false;
   std::optional<std::size_t> kept;  // the length of what lay in quotes
@@ -38,9 +44,8 @@ std::string CsvReader::Cell(int& end) {
       cell += static_cast<char>(end);
     }
   }
-  if (!utf8_range::IsStructurallyValid(cell) || cell.find('\0') != std::string::npos) {
-    throw BrokenSource(path_, fmt::format("is not UTF-8 at line {}; save it as CSV in UTF-8", line_));
-  }
+  if ((!is_raw && !utf8_range::IsStructurallyValid(cell)) || cell.find('\0') != std::string::npos)
+    throw NotUtf8(path_, line_);
   if (quoted) throw BrokenSource(path_, fmt::format("has a quote at line {} that is never closed", line_));
   if (!kept) return std::string(absl::StripAsciiWhitespace(cell));
   cell.resize(std::max(*kept, absl::StripTrailingAsciiWhitespace(cell).size()));
@@ -51,7 +56,8 @@ bool CsvReader::Next(std::vector<std::string>& cells) {
   cells.clear();
   if (file_.sgetc() == EOF) return false;
   line_ = lines_read_ + 1;
-  for (int end = delimiter_; end == delimiter_;) cells.push_back(Cell(end));
+  for (int end = delimiter_; end == delimiter_;)
+    cells.push_back(Cell(end, raw_columns_.contains(cells.size())));
   return true;
 }
 

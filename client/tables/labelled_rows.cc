@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "client/errors/broken_source.h"
+#include "client/tables/csv_reader.h"
 #include "proto/layout/class_names.h"
 #include "proto/layout/splits.h"
 
@@ -71,6 +72,7 @@ void LabelledRows::Label(const Cells& cells, Row& row) const {
   if (label_column_) {
     row.label = absl::StripAsciiWhitespace(cells[*label_column_]);
     if (!options_.is_plain && IsMissingLabel(row.label)) row.label.clear();
+    if (!options_.is_plain) row.label = WithoutFormulaGuard(row.label);
   }
   Cells ticked;
   for (const std::size_t column : class_columns_) {

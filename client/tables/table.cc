@@ -18,6 +18,7 @@ namespace hack {
 namespace {
 
 constexpr int kMostTitleRows = 20;
+constexpr std::size_t kMostRawColumns = 32;
 
 Cells Stripped(Cells cells) {
   for (std::string& cell : cells) absl::StripAsciiWhitespace(&cell);
@@ -41,13 +42,18 @@ class FileTable : public Table {
 
 class DelimitedTable : public FileTable {
  public:
-  DelimitedTable(SharedFile file, Cells header, char delimiter, int rows_before)
-      : FileTable(std::move(file), std::move(header)), delimiter_(delimiter), rows_before_(rows_before) {}
+  DelimitedTable(SharedFile file, Cells header, char delimiter, int rows_before,
+                 std::vector<std::size_t> raw_columns = {})
+      : FileTable(std::move(file), std::move(header)),
+        delimiter_(delimiter),
+        rows_before_(rows_before),
+        raw_columns_(std::move(raw_columns)) {}
 
   void Read(const Visit& visit) const override {
     CsvReader reader(file(), delimiter_);
     Cells row;
     for (int i = 0; i < rows_before_; ++i) reader.Next(row);
+    for (const std::size_t column : raw_columns_) reader.AllowAnyBytesIn(column);
     while (reader.Next(row)) {
       const Cells stripped = Stripped(row);
       if (stripped == header() || std::ranges::all_of(stripped, &std::string::empty)) continue;
@@ -59,6 +65,7 @@ class DelimitedTable : public FileTable {
  private:
   char delimiter_;
   int rows_before_;
+  std::vector<std::size_t> raw_columns_;
 };
 
 using JsonRow = nlohmann::ordered_json;
@@ -145,18 +152,6 @@ class ParquetTable : public Table {
   std::vector<std::size_t> columns_;
 };
 
-std::unique_ptr<Table> OpenDelimited(const SharedFile& file, const Cells& path_names) {
-  for (const char delimiter : {',', ';', '\t'}) {
-    CsvReader reader(file, delimiter);
-    Cells row;
-    for (int count = 1; count <= kMostTitleRows + 1 && reader.Next(row); ++count) {
-      if (FindColumn(Stripped(row), path_names))
-        return std::make_unique<DelimitedTable>(file, Stripped(row), delimiter, count);
-    }
-  }
-  return nullptr;
-}
-
 }  // namespace
 
 std::optional<std::size_t> FindColumn(const Cells& header, const Cells& names) {
@@ -181,7 +176,28 @@ Cells LabelColumnNames(const std::string& given) {
   return {"label", "class", "labels", "fine_label", "class_name", "category"};
 }
 
-std::unique_ptr<Table> OpenTable(const SharedFile& file, const Cells& path_names) {
+std::unique_ptr<Table> OpenDelimited(const SharedFile& file, const Cells& path_names, RawColumns raw) {
+  for (const char delimiter : {',', ';', '\t'}) {
+    CsvReader reader(file, delimiter);
+    // With the wrong delimiter, a path may be in any of the first cells.
+    for (std::size_t column = 0; raw == RawColumns::kAll && column < kMostRawColumns; ++column)
+      reader.AllowAnyBytesIn(column);
+    Cells row;
+    for (int count = 1; count <= kMostTitleRows + 1 && reader.Next(row); ++count) {
+      const std::optional<std::size_t> paths = FindColumn(Stripped(row), path_names);
+      if (!paths) continue;
+      std::vector<std::size_t> raw_columns;
+      for (std::size_t column = 0; column < row.size(); ++column) {
+        if (raw == RawColumns::kAll || (raw == RawColumns::kPaths && column == *paths))
+          raw_columns.push_back(column);
+      }
+      return std::make_unique<DelimitedTable>(file, Stripped(row), delimiter, count, std::move(raw_columns));
+    }
+  }
+  return nullptr;
+}
+
+std::unique_ptr<Table> OpenTable(const SharedFile& file, const Cells& path_names, RawColumns raw) {
   const std::string extension = ExtensionOf(file->name().native());
   if (extension == "txt") return std::make_unique<DelimitedTable>(file, Cells{"file", "label"}, '\t', 0);
   std::unique_ptr<Table> table;
@@ -193,8 +209,8 @@ std::unique_ptr<Table> OpenTable(const SharedFile& file, const Cells& path_names
     // A title row may hold one of the looser names, such as "id".
     const Cells usual(path_names.begin(),
                       path_names.begin() + std::min<std::ptrdiff_t>(4, std::ssize(path_names)));
-    table = OpenDelimited(file, usual);
-    if (!table) table = OpenDelimited(file, path_names);
+    table = OpenDelimited(file, usual, raw);
+    if (!table) table = OpenDelimited(file, path_names, raw);
   }
   return table && FindColumn(table->header(), path_names) ? std::move(table) : nullptr;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -32,8 +33,15 @@ std::optional<std::size_t> FindColumn(const Cells& header, const Cells& names);
 Cells PathColumnNames(const std::string& given);
 Cells LabelColumnNames(const std::string& given);
 
+// Which columns of delimited text may hold bytes that are not UTF-8.
+enum class RawColumns : std::uint8_t { kNone, kPaths, kAll };
+
+// Delimited text, whatever the file is called. Null if none of its first rows has one of `path_names`.
+std::unique_ptr<Table> OpenDelimited(const SharedFile& file, const Cells& path_names, RawColumns raw);
+
 // By the file's extension: JSON Lines, Parquet, Tiny ImageNet's annotations, or else delimited text. The
 // header of that is the first row with one of `path_names`. Null if no column has such a name.
-std::unique_ptr<Table> OpenTable(const SharedFile& file, const Cells& path_names);
+std::unique_ptr<Table> OpenTable(const SharedFile& file, const Cells& path_names,
+                                 RawColumns raw = RawColumns::kNone);
 
 }  // namespace hack

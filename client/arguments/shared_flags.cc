@@ -1,4 +1,4 @@
-#include "client/shared_flags.h"
+#include "client/arguments/shared_flags.h"
 
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
@@ -42,6 +42,19 @@ void OneOf(CLI::Option* option, const std::vector<std::string>& words) {
 
 CLI::Validator ValidName() {
   return {[](const std::string& name) { return std::string(IsValidName(name) ? "" : kNameRule); }, ""};
+}
+
+CLI::Option* AddModelArgument(CLI::App& command, std::string& model) {
+  return command.add_option("MODEL", model, "NAME for its newest version, NAME@VERSION or NAME@ALIAS")
+      ->type_name("")
+      ->required();
+}
+
+void AddFindingsFlag(CLI::App& command, const char* flag, std::vector<std::string>& findings,
+                     const char* help) {
+  OneOf(command.add_option(flag, findings, help)->delimiter(',')->allow_extra_args(false),
+        {"any", "off-topic", "mislabelled", "copy", "blurry", "dark", "overexposed", "blank", "tiny",
+         "rare-group"});
 }
 
 void AddSourceFlags(CLI::App& command, SourceOptions& flags) {
@@ -112,6 +125,10 @@ void AddTrainingFlags(CLI::App& command, TrainingFlags& flags) {
         return std::ranges::count(recipe->results(), "paper") > 0 ? "it needs the anchored recipe" : "";
       });
   command.add_flag("--strict", flags.strict, "Fail if any file would be skipped")->group("Training");
+  command
+      .add_flag("--use-decisions", flags.use_decisions,
+                "Leave out what was dropped, move what was relabelled, and do not raise again what was kept")
+      ->group("Training");
 }
 
 void AddThresholdFlag(CLI::App& command, RowFlags& flags) {
@@ -122,9 +139,10 @@ void AddThresholdFlag(CLI::App& command, RowFlags& flags) {
       ->check(Between(0.0, 1e300, "a number from 0"));
 }
 
-void AddFormatFlag(CLI::App& command, RowFlags& flags) {
-  OneOf(command.add_option("--format", flags.format, "[table; jsonl with --json]"),
-        {"table", "csv", "jsonl"});
+CLI::Option* AddFormatFlag(CLI::App& command, RowFlags& flags) {
+  CLI::Option* const format = command.add_option("--format", flags.format, "[table; jsonl with --json]");
+  OneOf(format, {"table", "csv", "jsonl"});
+  return format;
 }
 
 CLI::Option* AddRowFlags(CLI::App& command, RowFlags& flags, const char* class_help) {

@@ -28,11 +28,17 @@ void OneOf(CLI::Option* option, const std::vector<std::string>& words);
 
 CLI::Validator ValidName();
 
+// It is required.
+CLI::Option* AddModelArgument(CLI::App& command, std::string& model);
+// A flag that takes findings, repeated or with commas between.
+void AddFindingsFlag(CLI::App& command, const char* flag, std::vector<std::string>& findings,
+                     const char* help);
+
 void AddRouteFlags(CLI::App& app, Route& route);
 void AddSourceFlags(CLI::App& command, SourceOptions& flags);
 void AddTrainingFlags(CLI::App& command, TrainingFlags& flags);
 void AddThresholdFlag(CLI::App& command, RowFlags& flags);
-void AddFormatFlag(CLI::App& command, RowFlags& flags);
+CLI::Option* AddFormatFlag(CLI::App& command, RowFlags& flags);
 
 // Returns --class.
 CLI::Option* AddRowFlags(CLI::App& command, RowFlags& flags, const char* class_help);

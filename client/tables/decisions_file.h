@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "client/volumes/source_file.h"
+#include "hack/v1/review_service.pb.h"
+
+namespace hack {
+
+// One row of a decisions file. Its text is the file's own bytes, without the guards against formulas.
+struct DecisionRow {
+  std::string path;
+  v1::Verdict verdict = v1::VERDICT_UNSPECIFIED;
+  std::string new_class;  // for a relabelling alone
+  std::size_t line = 0;
+};
+
+// Reads delimited text with the columns `path`, `decision` and perhaps `class`, among any others. Throws
+// BrokenSource, which names the line.
+std::vector<DecisionRow> ReadDecisions(const SharedFile& file);
+
+}  // namespace hack
