@@ -99,6 +99,7 @@ void CheckOptions(Store& store, const DatasetRecord& dataset, const JobOptions& 
     throw refuse(
         "the daemon's CPU has no bfloat16 instructions, so float32 is faster there; leave --precision out");
   }
+  if (options.use_decisions) return;  // they change the classes, which are checked once they are carried out
   for (const std::string& name : options.classes) {
     if (store.datasets().HasClass(dataset.id, name)) continue;
     throw Error(ErrorCode::kNotFound,
@@ -146,7 +147,8 @@ ModelSettings ChooseSettings(Store& store, const JobRecord& job, const Capacity&
           .merge_near_copies = options.merge_near_copies,
           .preprocessing = PreprocessingName(training.encoder),
           .device = capacity.device().Name(),
-          .threads = capacity.ThreadsPerClass(classes, TrainingBytes(training, largest))};
+          .threads = capacity.ThreadsPerClass(classes, TrainingBytes(training, largest)),
+          .used_decisions = options.use_decisions};
 }
 
 }  // namespace hack

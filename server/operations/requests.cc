@@ -117,7 +117,8 @@ JobOptions FromMessage(const v1::TrainingOptions& message) {
           .range = message.has_range()
                        ? std::optional(ValueRange{message.range().low(), message.range().high()})
                        : std::nullopt,
-          .bands = {message.bands().begin(), message.bands().end()}};
+          .bands = {message.bands().begin(), message.bands().end()},
+          .use_decisions = message.use_decisions()};
 }
 
 double CheckedThreshold(double threshold) {

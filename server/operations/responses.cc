@@ -64,6 +64,7 @@ v1::TrainingOptions ToMessage(const JobOptions& options) {
     message.mutable_range()->set_high(options.range->high);
   }
   message.mutable_bands()->Assign(options.bands.begin(), options.bands.end());
+  message.set_use_decisions(options.use_decisions);
   return message;
 }
 

@@ -8,6 +8,8 @@
 
 namespace hack {
 
+v1::Decision DecisionMessage(const DecisionRecord& decision);
+
 // Rows of the model's ranking, each with its decision.
 std::vector<v1::ReviewImage> ReviewMessages(Store& store, const ModelRecord& model,
                                             std::span<const ImageRecord> images);

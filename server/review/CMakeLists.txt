@@ -1,1 +1,3 @@
-add_library(hack_review INTERFACE)
+hack_library(review
+  SOURCES cleaning.cc
+  PUBLIC hack_store)

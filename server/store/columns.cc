@@ -38,7 +38,8 @@ std::string ToJson(const JobOptions& options) {
                         {"unlabelled", options.unlabelled},
                         {"false_alarm", options.false_alarm},
                         {"range", RangeJson(options.range)},
-                        {"bands", options.bands}}
+                        {"bands", options.bands},
+                        {"use_decisions", options.use_decisions}}
       .dump();
 }
 
@@ -58,7 +59,8 @@ JobOptions ReadJobOptions(Row& row) {
           .unlabelled = json.at("unlabelled"),
           .false_alarm = FalseAlarmIn(json),
           .range = RangeIn(json, "range"),
-          .bands = json.value("bands", std::vector<int>())};
+          .bands = json.value("bands", std::vector<int>()),
+          .use_decisions = json.value("use_decisions", false)};
 }
 
 std::string ToJson(const ModelSettings& settings) {
@@ -81,7 +83,8 @@ std::string ToJson(const ModelSettings& settings) {
                         {"merge_near_copies", settings.merge_near_copies},
                         {"preprocessing", settings.preprocessing},
                         {"device", settings.device},
-                        {"threads", settings.threads}}
+                        {"threads", settings.threads},
+                        {"used_decisions", settings.used_decisions}}
       .dump();
 }
 
@@ -107,7 +110,8 @@ ModelSettings ParseModelSettings(std::string_view text) {
           .merge_near_copies = json.at("merge_near_copies"),
           .preprocessing = json.at("preprocessing"),
           .device = json.at("device"),
-          .threads = json.at("threads")};
+          .threads = json.at("threads"),
+          .used_decisions = json.value("used_decisions", false)};
 }
 
 std::string ToJson(const std::vector<std::size_t>& numbers) { return nlohmann::json(numbers).dump(); }
@@ -141,6 +145,17 @@ Error Unknown(std::string_view noun, std::string_view command, const ResourceNam
   return {ErrorCode::kNotFound,
           fmt::format("project '{}' has no {} '{}'; `hackctl {} list` shows what it has", name.project, noun,
                       name.Short(), command)};
+}
+
+void RequireModelStands(Session& session, std::int64_t model_id) {
+  if (!session.Find(&Row::Integer, "model_stands", model_id))
+    throw Error(ErrorCode::kNotFound, "the model has just been deleted");
+}
+
+void SummariseRanking(Session& session, std::int64_t model_id) {
+  for (const char* step :
+       {"count_rankings", "count_class_findings", "count_findings", "flag_images", "count_flags"})
+    session.Run(step, model_id);
 }
 
 void RequireSameRequest(const std::string& earlier_name, const std::string& name) {

@@ -31,6 +31,12 @@ std::optional<std::int64_t> AddThumbnail(Session& session, std::string_view thum
 // `noun` is "data set" or "model", and `command` the hackctl command for it.
 Error Unknown(std::string_view noun, std::string_view command, const ResourceName& name);
 
+// A deleted model's rows go bit by bit, and nobody may take some of them for all.
+void RequireModelStands(Session& session, std::int64_t model_id);
+
+// Counts a finished draft's or import's images and findings, and lists those that need a look.
+void SummariseRanking(Session& session, std::int64_t model_id);
+
 // A request id must not come back with another request.
 void RequireSameRequest(const std::string& earlier_name, const std::string& name);
 

@@ -4,6 +4,7 @@
 
 #include "server/results/json.h"
 #include "server/store/columns.h"
+#include "server/store/decided_dataset.h"
 
 namespace hack {
 
@@ -55,16 +56,20 @@ Leaders CopyStore::LeadersOf(std::int64_t model_id) {
 void CopyStore::ChangeCopies(const Draft& draft, const std::function<void(std::span<Copy>)>& change) {
   std::vector<InputHash> pictures;
   std::vector<std::int64_t> ordinals;
+  std::vector<Settled> settled;
   const auto read = [&](Row& row) {
     pictures.push_back(row.Hash());
     ordinals.push_back(row.Integer());
+    settled.push_back(static_cast<Settled>(row.Integer()));
     return Copy{row.Text(), row.Hash(), ParseCopyKind(row.Text()), DecodeResults(row.Text())};
   };
   Session session(database_);
   std::vector<Copy> copies = session.All(read, "copied_rows", draft.id);
   for (auto begin = pictures.begin(); begin != pictures.end();) {
     const auto end = std::upper_bound(begin, pictures.end(), *begin);
-    change(std::span(copies).subspan(begin - pictures.begin(), end - begin));
+    const std::span<Copy> group = std::span(copies).subspan(begin - pictures.begin(), end - begin);
+    change(group);
+    SpareSettledCopies(group, std::span(settled).subspan(begin - pictures.begin(), group.size()));
     begin = end;
   }
   for (std::size_t i = 0; i < copies.size(); ++i)

@@ -50,7 +50,7 @@ class CopyStore {
   Leaders LeadersOf(std::int64_t model_id);
 
   // Passes each group of two or more images that show one picture to `change`, in the order of the ranking,
-  // and keeps the results that it leaves them with.
+  // and keeps the results that it leaves them with. An image that a person has kept is nobody's duplicate.
   void ChangeCopies(const Draft& draft, const std::function<void(std::span<Copy>)>& change);
 
   // For scoring. A model that has been deleted has nothing.

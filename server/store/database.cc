@@ -31,7 +31,11 @@ constexpr std::array kStatementFiles{
     ,
 #include "sql/copies.sql.inc"
     ,
+#include "sql/decided_datasets.sql.inc"
+    ,
 #include "sql/decisions.sql.inc"
+    ,
+#include "sql/lists.sql.inc"
     ,
 #include "sql/pictures.sql.inc"
     ,

@@ -9,6 +9,7 @@
 #include "server/results/json.h"
 #include "server/store/columns.h"
 #include "server/store/compact_row.h"
+#include "server/store/decided_dataset.h"
 
 namespace hack {
 namespace {
@@ -34,12 +35,14 @@ struct ClassImage {
   InputHash input_hash;
   InputHash trained_hash;
   std::optional<std::int64_t> thumbnail_id;
+  Settled settled = Settled::kNo;
   std::size_t input = 0;  // its place among the class's distinct inputs
 };
 
 std::vector<ClassImage> ImagesOf(Session& session, const Draft& draft, const std::string& class_name) {
   const auto read = [](Row& row) {
-    return ClassImage{row.Text(), row.Hash(), row.Hash(), row.Hash(), row.MaybeInteger()};
+    return ClassImage{row.Text(), row.Hash(),         row.Hash(),
+                      row.Hash(), row.MaybeInteger(), static_cast<Settled>(row.Integer())};
   };
   std::vector<ClassImage> images =
       session.All(read, "class_images", draft.dataset_id, class_name, draft.settings.preprocessing, draft.id,
@@ -156,9 +159,12 @@ void DraftStore::SaveClass(const Draft& draft, const DraftClass& trained, const 
                            [&](const ClassImage& image) { return fitted.results.at(image.input).rank; });
   std::size_t ordinal = trained.number << 32;
   for (const ClassImage& image : images) {
-    session.Run("add_ranking_row", draft.id, ++ordinal, image.path, Blob(image.file_hash),
-                Blob(image.input_hash), Blob(image.trained_hash), image.thumbnail_id,
-                fitted.results.at(image.input).norm, encoded[image.input]);
+    const Results& results = fitted.results.at(image.input);
+    session.Run(
+        "add_ranking_row", draft.id, ++ordinal, image.path, Blob(image.file_hash), Blob(image.input_hash),
+        Blob(image.trained_hash), image.thumbnail_id, results.norm,
+        image.settled == Settled::kNo ? encoded[image.input] : EncodeResults(WithoutFindings(results)),
+        static_cast<int>(image.settled));
   }
   session.Commit();
 }
@@ -188,8 +194,7 @@ std::optional<std::int64_t> DraftStore::Publish(const Draft& draft, const JobRec
   Session session(database_);
   const std::int64_t version = session.One(&Row::Integer, "next_version", job.project, kModels, job.model.id);
   if (session.Run("end_job", job.id, "succeeded", "", Now(), version) == 0) return std::nullopt;
-  for (const char* step : {"count_rankings", "count_class_findings", "count_findings"})
-    session.Run(step, draft.id);
+  SummariseRanking(session, draft.id);
   session.Run("publish_draft", draft.id, version, Now());
   session.Run("clear_draft_inputs", draft.id);
   session.Run("add_log", job.id, Now(), static_cast<int>(Severity::kDetail),

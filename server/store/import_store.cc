@@ -30,12 +30,13 @@ void ImportStore::AddImages(std::int64_t id, std::size_t class_number, std::size
                             std::span<const CarriedImage> images) {
   Session session(database_);
   std::size_t ordinal = (class_number << 32) + earlier;
-  for (const auto& [image, thumbnail, input] : images) {
+  for (const auto& [image, thumbnail, input, is_settled] : images) {
     const std::optional<Blob> none;
     const std::optional<Blob> input_hash = input ? std::optional(Blob(input->input_hash)) : none;
     session.Run("add_ranking_row", id, ++ordinal, image.path,
                 input ? std::optional(Blob(input->file_hash)) : none, input_hash, input_hash,
-                AddThumbnail(session, thumbnail), image.results.norm, EncodeResults(image.results));
+                AddThumbnail(session, thumbnail), image.results.norm, EncodeResults(image.results),
+                is_settled);
     if (input) session.Run("keep_features", id, ordinal, Blob(input->features), Blob(input->sketch));
   }
   session.Commit();
@@ -59,7 +60,7 @@ std::int64_t ImportStore::Publish(std::int64_t id, const ResourceName& name) {
   const std::int64_t version =
       name.version ? *name.version
                    : session.One(&Row::Integer, "next_version", name.project, kModels, name.id);
-  for (const char* step : {"count_rankings", "count_class_findings", "count_findings"}) session.Run(step, id);
+  SummariseRanking(session, id);
   session.Run("publish_draft", id, version, Now());
   session.Commit();
   return version;

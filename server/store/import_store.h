@@ -12,6 +12,7 @@ struct CarriedImage {
   ImageRecord record;
   std::string thumbnail;
   std::optional<KeptInput> input;  // for all of a model's rows, or for none
+  bool is_settled = false;         // as in ListStore::AreSettled()
 };
 
 // Models that come from files. Nobody sees one until it is published. Thread-safe.

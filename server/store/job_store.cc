@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "server/store/columns.h"
+#include "server/store/decided_dataset.h"
 
 namespace hack {
 namespace {
@@ -55,10 +56,10 @@ JobRecord JobStore::Create(const DatasetRecord& dataset, const std::string& mode
                            const JobOptions& options, const std::string& request_id) {
   Session session(database_);
   auto id = session.Find(&Row::Integer, "job_of_request", dataset.name.project, request_id);
-  if (!id)
-    id =
-        session.Find(&Row::Integer, "create_job", dataset.id, request_id, model_name, ToJson(options), Now());
+  if (id) return GetJob(session, dataset.name.project, *id);
+  id = session.Find(&Row::Integer, "create_job", dataset.id, request_id, model_name, ToJson(options), Now());
   if (!id) throw Unknown("data set", "dataset", dataset.name);
+  if (options.use_decisions) HonourDecisions(session, *id, dataset, options);
   session.Commit();
   return GetJob(session, dataset.name.project, *id);
 }

@@ -60,6 +60,7 @@ Store::Store(std::unique_ptr<File> lock, const std::filesystem::path& file,
       imports_(*database_, upkeep_),
       aliases_(*database_),
       decisions_(*database_),
+      lists_(*database_),
       pictures_(*database_),
       projects_(*database_) {}
 

@@ -12,6 +12,7 @@
 #include "server/store/file.h"
 #include "server/store/import_store.h"
 #include "server/store/job_store.h"
+#include "server/store/list_store.h"
 #include "server/store/model_store.h"
 #include "server/store/picture_store.h"
 #include "server/store/project_store.h"
@@ -48,6 +49,7 @@ class Store {
   ImportStore& imports() { return imports_; }
   AliasStore& aliases() { return aliases_; }
   DecisionStore& decisions() { return decisions_; }
+  ListStore& lists() { return lists_; }
   PictureStore& pictures() { return pictures_; }
   ProjectStore& projects() { return projects_; }
 
@@ -68,6 +70,7 @@ class Store {
   ImportStore imports_;
   AliasStore aliases_;
   DecisionStore decisions_;
+  ListStore lists_;
   PictureStore pictures_;
   ProjectStore projects_;
 };

@@ -76,8 +76,8 @@ void Upkeep::Purge() {
     database_.CommitUsingReserve([](Session& session) { session.Run("purge_packs"); });
     database_.CommitUsingReserve([&](Session& session) { RemoveStrayPacks(session, pack_folder_); });
   }
-  for (const char* statement :
-       {"purge_classes", "purge_rankings", "purge_kept_features", "purge_draft_inputs"})
+  for (const char* statement : {"purge_classes", "purge_rankings", "purge_kept_features", "purge_flags",
+                                "purge_model_decisions", "purge_draft_inputs"})
     purge(statement, models);
   const bool purges = !datasets.empty() || !models.empty();
   if (purges) PurgeOrphans("thumbnails");

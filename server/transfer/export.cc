@@ -29,18 +29,21 @@ Json ClassRecord(const StoredClass& stored) {
           {"bank", absl::Base64Escape(stored.saved.bank)}};
 }
 
-void WriteImages(ModelStore& models, const ModelRecord& model, const std::string& class_name,
+void WriteImages(Store& store, const ModelRecord& model, const std::string& class_name,
                  RecordWriter& writer) {
+  ModelStore& models = store.models();
   for (Page page{.size = RowsInABatch(model.settings.training.encoder.RowShape())};;) {
     const std::vector<ImageRecord> images = models.Ranking(model, {class_name}, page);
     if (images.empty()) return;
     const std::vector<std::string> thumbnails = models.Thumbnails(images);
     const auto inputs = model.features_size > 0 ? models.Inputs(model, images) : std::vector<KeptInput>();
+    const std::vector<bool> are_settled = store.lists().AreSettled(model, images);
     Json rows = Json::array();
     for (std::size_t i = 0; i < images.size(); ++i) {
       rows.push_back({{"path", images[i].path},
                       {"results", ResultsJson(images[i].results)},
                       {"thumbnail", absl::Base64Escape(thumbnails[i])}});
+      if (are_settled[i]) rows.back()["settled"] = true;
       if (inputs.empty()) continue;
       rows.back().update({{"file_hash", Base64(inputs[i].file_hash)},
                           {"input_hash", Base64(inputs[i].input_hash)},
@@ -91,7 +94,7 @@ void ExportModel(Store& store, const ModelRecord& model, const ByteSink& sink) {
                 {"settings", Json::parse(ToJson(model.settings))}});
   models.ForEachClass(model.id, [&](const StoredClass& stored) {
     writer.Write(ClassRecord(stored));
-    if (!stored.saved.weights.empty()) WriteImages(models, model, stored.name, writer);
+    if (!stored.saved.weights.empty()) WriteImages(store, model, stored.name, writer);
   });
   if (const std::string opinion = store.screening().OpinionOf(model.id); !opinion.empty())
     writer.Write({{"kind", "opinion"}, {"weights", absl::Base64Escape(opinion)}});

@@ -101,6 +101,7 @@ void CheckResults(const Results& results, const Limits& limits) {
 CarriedImage ImageIn(const Json& row, FeatureShape shape, const Limits& limits) {
   CarriedImage carried{{.path = row.at("path"), .results = ResultsIn(row.at("results"))},
                        BytesIn(row.at("thumbnail"))};
+  carried.is_settled = row.value("settled", false);
   limits.CheckPath(carried.record.path);
   CheckResults(carried.record.results, limits);
   if (!carried.thumbnail.empty())

@@ -27,9 +27,9 @@ SELECT input_hash, leader_hash, kind FROM copies WHERE model_id = ?1 ORDER BY in
 -- name: copied_rows
 -- The rows, of any class, whose picture is in the ranking more than once.
 WITH pictures AS NOT MATERIALIZED (
-  SELECT coalesce(leader_hash, input_hash) AS picture, ordinal, path, input_hash, kind, results
+  SELECT coalesce(leader_hash, input_hash) AS picture, ordinal, settled, path, input_hash, kind, results
   FROM rankings LEFT JOIN copies USING (model_id, input_hash) WHERE model_id = ?1)
-SELECT picture, ordinal, path, input_hash, coalesce(kind, 'exact'), results FROM pictures
+SELECT picture, ordinal, settled, path, input_hash, coalesce(kind, 'exact'), results FROM pictures
 WHERE picture IN (SELECT picture FROM pictures GROUP BY picture HAVING count(*) > 1)
 ORDER BY picture, ordinal;
 

@@ -74,9 +74,10 @@ UPDATE datasets SET deleted = 1, request_id = NULL WHERE id = ?1;
 UPDATE datasets SET deleted = 1, request_id = NULL WHERE project = ?1 AND name = ?2 AND version IS NULL AND NOT deleted;
 
 -- name: project_size
--- The fixed amount for each image stands for its rows, features and thumbnail.
+-- The fixed amount for each image stands for its rows, features and thumbnail. A job's hidden data set adds none.
 SELECT (SELECT coalesce(sum(size), 0) FROM packs WHERE project = ?1)
-  + (SELECT coalesce(sum(image_count + skipped_count), 0) * 4096 FROM datasets WHERE project = ?1)
+  + (SELECT coalesce(sum(image_count + skipped_count), 0) * 4096 FROM datasets
+    WHERE project = ?1 AND (version IS NOT NULL OR NOT deleted))
   + (SELECT coalesce(sum(size + features_size + image_count * 1024), 0) FROM models WHERE project = ?1);
 
 -- name: unfinished_uploads

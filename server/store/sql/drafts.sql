@@ -86,7 +86,7 @@ WHERE model_id = ?1 AND wanted AND weights IS NULL ORDER BY distinct_count DESC,
 
 -- name: class_images
 -- With ?6 it takes every class, as collect_inputs does.
-SELECT path, hash, features.input_hash, coalesce(leader_hash, features.input_hash) AS trained_hash, thumbnail_id
+SELECT path, hash, features.input_hash, coalesce(leader_hash, features.input_hash) AS trained_hash, thumbnail_id, settled
 FROM items CROSS JOIN features ON features.file_id = items.file_id AND preprocessing = ?3
   JOIN files ON files.id = items.file_id
   LEFT JOIN copies AS near ON ?5 AND kind = 'near' AND model_id = ?4 AND near.input_hash = features.input_hash
@@ -108,8 +108,8 @@ UPDATE model_classes SET weights = ?3, norms = ?4, threshold = ?5, weights_check
 WHERE model_id = ?1 AND number = ?2 AND weights IS NULL;
 
 -- name: add_ranking_row
-INSERT INTO rankings (model_id, ordinal, path, file_hash, input_hash, trained_hash, thumbnail_id, norm, results)
-VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9);
+INSERT INTO rankings (model_id, ordinal, path, file_hash, input_hash, trained_hash, thumbnail_id, norm, results, settled)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10);
 
 -- name: count_rankings
 UPDATE model_classes SET (image_count, outlier_count, duplicate_count, suggestion_count) = (

@@ -88,3 +88,94 @@ CREATE TABLE alias_changes (
   time INTEGER NOT NULL
 );
 CREATE INDEX alias_changes_by_model ON alias_changes (project, model_name);
+
+-- The decisions about one name of a data set. They outlive its versions, and the models.
+CREATE TABLE ledgers (
+  id INTEGER PRIMARY KEY,
+  project TEXT NOT NULL,
+  dataset_name TEXT NOT NULL,
+  revision INTEGER NOT NULL DEFAULT 0, -- the latest
+  UNIQUE (project, dataset_name)
+);
+
+-- One for each image of a file that has been decided on, and for each of its twins. See twins.h.
+CREATE TABLE decisions (
+  id INTEGER PRIMARY KEY,
+  ledger_id INTEGER NOT NULL REFERENCES ledgers,
+  file_hash BLOB NOT NULL,
+  class TEXT NOT NULL, -- where it was last seen; empty in an unlabelled model
+  path TEXT NOT NULL,
+  verdict INTEGER NOT NULL, -- 0 for none, 1 to keep, 2 to drop, 3 to relabel
+  new_class TEXT NOT NULL,
+  author TEXT NOT NULL,
+  time INTEGER NOT NULL,
+  revision INTEGER NOT NULL, -- 0 for a twin that nobody has decided on
+  first_class TEXT NOT NULL, -- where it was when it was first relabelled, if ever
+  was_copy INTEGER NOT NULL,
+  spared INTEGER NOT NULL -- how many of the file's images this decision left undropped
+);
+CREATE INDEX decisions_by_file ON decisions (ledger_id, file_hash, revision);
+CREATE INDEX decisions_by_revision ON decisions (ledger_id, revision);
+
+-- The decisions as they fall on one model's images. They are worked out from the ledger when they are asked for.
+CREATE TABLE model_decisions (
+  model_id INTEGER NOT NULL REFERENCES models ON DELETE CASCADE,
+  ordinal INTEGER NOT NULL,
+  place INTEGER NOT NULL, -- revision * 2^24 + the image's place among its twins, which may share a revision
+  verdict INTEGER NOT NULL,
+  new_class TEXT NOT NULL,
+  author TEXT NOT NULL,
+  time INTEGER NOT NULL,
+  PRIMARY KEY (model_id, ordinal)
+) WITHOUT ROWID;
+CREATE INDEX model_decisions_by_place ON model_decisions (model_id, place);
+
+-- How far model_decisions has followed the ledger, and its counts.
+CREATE TABLE model_reviews (
+  model_id INTEGER PRIMARY KEY REFERENCES models ON DELETE CASCADE,
+  revision INTEGER NOT NULL DEFAULT 0,
+  kept_count INTEGER NOT NULL DEFAULT 0,
+  dropped_count INTEGER NOT NULL DEFAULT 0,
+  relabelled_count INTEGER NOT NULL DEFAULT 0
+);
+
+-- Both are 0 unless a job honoured a decision to keep or relabel the image. Then they are 2 for a copy, or else 1.
+ALTER TABLE items ADD COLUMN settled INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE rankings ADD COLUMN settled INTEGER NOT NULL DEFAULT 0;
+
+CREATE INDEX rankings_by_file ON rankings (model_id, file_hash) WHERE file_hash IS NOT NULL;
+CREATE INDEX rankings_by_path ON rankings (model_id, path);
+
+-- The images of a model that need a look, list by list. Read backwards, each list has the worst first.
+CREATE TABLE flags (
+  model_id INTEGER NOT NULL REFERENCES models ON DELETE CASCADE,
+  list TEXT NOT NULL, -- a finding, 'any', 'outlier', or 'doubted' for a label quality under 0.5
+  precedence REAL NOT NULL, -- minus the label quality or the group, in the lists that go by those; otherwise 0
+  norm REAL NOT NULL,
+  ordinal INTEGER NOT NULL,
+  PRIMARY KEY (model_id, list, precedence, norm, ordinal)
+) WITHOUT ROWID;
+CREATE INDEX flags_by_image ON flags (model_id, ordinal);
+
+CREATE TABLE flag_counts (
+  model_id INTEGER NOT NULL REFERENCES models ON DELETE CASCADE,
+  list TEXT NOT NULL,
+  image_count INTEGER NOT NULL,
+  decided_count INTEGER NOT NULL DEFAULT 0,
+  PRIMARY KEY (model_id, list)
+) WITHOUT ROWID;
+
+-- Format 1 has no findings, but it has what two of them mean.
+WITH lists (list) AS (VALUES ('mislabelled'), ('copy'), ('any'), ('outlier'))
+INSERT INTO flags
+SELECT models.id, list, 0, norm, ordinal
+FROM models CROSS JOIN rankings ON rankings.model_id = models.id
+  CROSS JOIN model_classes ON model_classes.model_id = models.id AND number = ordinal >> 32
+  CROSS JOIN lists
+WHERE version IS NOT NULL AND CASE list
+  WHEN 'mislabelled' THEN results ->> 'suggested_class' IS NOT NULL
+  WHEN 'copy' THEN results ->> 'duplicate_of' IS NOT NULL
+  WHEN 'any' THEN coalesce(results ->> 'suggested_class', results ->> 'duplicate_of') IS NOT NULL
+  ELSE norm > threshold END;
+
+INSERT INTO flag_counts (model_id, list, image_count) SELECT model_id, list, count(*) FROM flags GROUP BY 1, 2;

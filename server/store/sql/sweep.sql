@@ -18,6 +18,14 @@ DELETE FROM rankings WHERE model_id = ?1 AND ordinal IN (SELECT ordinal FROM ran
 -- name: purge_kept_features
 DELETE FROM kept_features WHERE rowid IN (SELECT rowid FROM kept_features WHERE model_id = ?1 LIMIT ?2);
 
+-- name: purge_flags
+DELETE FROM flags INDEXED BY flags_by_image
+WHERE model_id = ?1 AND ordinal IN (SELECT ordinal FROM flags INDEXED BY flags_by_image WHERE model_id = ?1 LIMIT ?2);
+
+-- name: purge_model_decisions
+DELETE FROM model_decisions
+WHERE model_id = ?1 AND ordinal IN (SELECT ordinal FROM model_decisions WHERE model_id = ?1 LIMIT ?2);
+
 -- name: purge_draft_inputs
 DELETE FROM draft_inputs WHERE model_id = ?1
   AND (class_number, input_hash) IN (SELECT class_number, input_hash FROM draft_inputs WHERE model_id = ?1 LIMIT ?2);
