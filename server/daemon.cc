@@ -143,7 +143,11 @@ std::vector<Reading> Readings(const Backend& backend, const std::filesystem::pat
 std::unique_ptr<http::Service> ServeHttp(const DaemonOptions& options, const std::optional<TlsIdentity>& tls,
                                          Backend& backend) {
   if (options.http_listen.empty() && !options.app_on_demand) return nullptr;
-  http::ServiceOptions wanted{options.http_listen, tls, options.http_hosts, options.app_on_demand};
+  http::ServiceOptions wanted{.address = options.http_listen,
+                              .tls = tls,
+                              .hosts = options.http_hosts,
+                              .has_tokens = !options.access.tokens.empty(),
+                              .only_sessions = options.app_on_demand};
   if (!wanted.address.empty() && !IsLocal(wanted.address)) wanted.hosts.push_back(HostName());
   auto service = std::make_unique<http::Service>(backend, std::move(wanted));
   backend.invite = std::bind_front(&http::Service::Invite, service.get());

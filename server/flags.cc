@@ -98,7 +98,8 @@ void AddHttpOptions(CLI::App& app, DaemonOptions& options) {
       ->group("HTTP")
       ->type_name("HOST")
       ->allow_extra_args(false)
-      ->check(Matching(R"((\*\.)?[\w.-]+|\[[0-9a-fA-F:.]+\])", "a host name or an address, with no port"));
+      ->check(Matching(R"((\*\.)?[\w.-]+|([0-9a-fA-F.]*:){2,7}[0-9a-fA-F.]*)",
+                       "a host name or an address, with no port"));
   app.add_flag("--app-on-demand", options.app_on_demand,
                "Serve the review app on loopback once `hackctl ui` asks, to its browser alone")
       ->group("HTTP");

@@ -73,6 +73,11 @@ class Exchange {
 
   std::vector<Part> ReceiveBody(const Request& request) const {
     std::vector<Part> parts;
+    // To pass over a field of a deletion could be to delete something else.
+    const std::string length = request.header("Content-Length");
+    if (route_.method == "DELETE" &&
+        ((!length.empty() && length != "0") || !request.header("Transfer-Encoding").empty()))
+      throw Error(ErrorCode::kInvalid, "a DELETE has no body; put its fields in the query");
     if (route_.method != "POST" || route_.body == Body::kFile) return parts;
     const std::int64_t in_base64 = backend_.limits.file_bytes / 3 * 4;
     backend_.activity.Resting([&] {

@@ -35,7 +35,7 @@ class Wire final : public httplib::Stream {
   void ExpectContinue(bool expects) { owes_continue_ = expects; }
   // A client that asked leave to send its body gets it only now, so a refusal saves it the upload.
   void BeginBody(std::int64_t most_bytes) {
-    allowance_ = most_bytes + kFramingBytes;
+    allowance_ = most_bytes + std::min(most_bytes, kFramingBytes);
     if (std::exchange(owes_continue_, false)) connection_.Write("HTTP/1.1 100 Continue\r\n\r\n");
   }
   void StopReading() { is_over_ = true; }

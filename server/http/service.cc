@@ -97,7 +97,7 @@ std::string Service::Listen() {
 
 Invitation Service::Invite(const Origin& origin, const Caller& caller) {
   Invitation invitation{Listen()};
-  if (options_.only_sessions || !caller.name.empty())
+  if (UsesSessions())
     invitation.ticket =
         sessions_.IssueTicket(caller.name, origin.authorization, std::chrono::steady_clock::now());
   return invitation;
@@ -153,7 +153,9 @@ std::string Service::Authorize(const Request& request) const {
   constexpr std::string_view kScheme = "Bearer ";
   std::string given = request.header("Authorization");
   const std::string token = absl::StartsWithIgnoreCase(given, kScheme) ? given.substr(kScheme.size()) : "";
-  if (Sessions::IsSession(token)) return sessions_.CredentialOf(token, std::chrono::steady_clock::now());
+  // A browser may still have a session of an earlier daemon at this address.
+  if (UsesSessions() && Sessions::IsSession(token))
+    return sessions_.CredentialOf(token, std::chrono::steady_clock::now());
   if (options_.only_sessions)
     throw Error(ErrorCode::kDenied, "this daemon lets in only a browser that `hackctl ui` has opened");
   return given;

@@ -19,7 +19,8 @@ struct ServiceOptions {
   std::string address;  // HOST:PORT; empty for a free port of loopback, from the first invitation on
   std::optional<TlsIdentity> tls;
   std::vector<std::string> hosts;  // that it answers to, beside its address and its certificate's names
-  bool only_sessions = false;      // refuse every caller that was not invited
+  bool has_tokens = false;
+  bool only_sessions = false;  // refuse every caller that was not invited
 };
 
 // The API and the review app, over HTTP. Thread-safe.
@@ -32,6 +33,7 @@ class Service {
   Invitation Invite(const Origin& origin, const Caller& caller);
 
  private:
+  bool UsesSessions() const { return options_.has_tokens || options_.only_sessions; }
   // Returns the URL.
   std::string Listen();
 

@@ -107,6 +107,11 @@ class Daemon:
     def log(self):
         return self._log.read_text()
 
+    @property
+    def url(self):
+        """Of its HTTP server, once that listens."""
+        return re.search(r'review app on ([^\s"]+)', self.log())[1]
+
     def workers(self):
         found = []
         for thread in Path(f"/proc/{self.process.pid}/task").iterdir():

@@ -8,10 +8,13 @@ import re
 import signal
 import stat
 from pathlib import Path
+from urllib.parse import urlencode
 
 import grpc
 import pytest
 from daemon import METHODS, Daemon, request_for, run, stub, wait_until
+from google.protobuf.json_format import MessageToDict
+from web import LISTEN, fetch
 
 import hack
 
@@ -22,6 +25,8 @@ PIXELS = {"id": "a", "class_name": "trouser", "pixels": {"width": 1, "height": 1
 # The least role, a request, and its status when it is let in. Those that would destroy something name nothing real.
 TABLE = {
     "GetStatus": ("score", {}, "OK"),
+    "ListProjects": ("score", {}, "OK"),
+    "OpenApp": ("user", {}, "OK"),
     "Backup": ("admin", {}, "OK"),
     "CreateUpload": ("user", {"parent": PROJECT, "dataset_id": "e"}, "OK"),
     "AppendInputs": ("user", {"upload": f"{PROJECT}/uploads/1", "inputs": [PIXELS]}, "FAILED_PRECONDITION"),
@@ -50,18 +55,34 @@ TABLE = {
     "ListRanking": ("user", {"parent": MODEL}, "OK"),
     "ListModelSkips": ("user", {"parent": MODEL}, "OK"),
     "DeleteModel": ("user", {"name": f"{MODEL}@9"}, "NOT_FOUND"),
+    "DiffModels": ("user", {"model": MODEL, "other_model": MODEL}, "OK"),
+    "SetAlias": ("user", {"model": MODEL, "alias": "prod"}, "OK"),
+    "RollBackAlias": ("user", {"name": f"{MODEL}@none"}, "NOT_FOUND"),
+    "DeleteAlias": ("user", {"name": f"{MODEL}@none"}, "NOT_FOUND"),
+    "ListAliasChanges": ("user", {"parent": MODEL}, "OK"),
     "FindSimilar": ("user", {"model": MODEL, "input": PIXELS}, "OK"),
     "ExplainImage": ("user", {"model": MODEL, "id": "0", "with_picture": True}, "OK"),
     "ExportEmbeddings": ("user", {"model": MODEL}, "OK"),
     "SelectImages": ("user", {"model": MODEL, "fraction": 0.5}, "OK"),
+    "SelectNewImages": ("user", {"model": MODEL, "count": 1, "inputs": [PIXELS]}, "OK"),
     "RenderReport": ("user", {"model": MODEL}, "OK"),
     "ExportModel": ("user", {"name": MODEL}, "OK"),
     "ImportModel": ("user", {"parent": PROJECT, "part": b"not a model"}, "INVALID_ARGUMENT"),
+    "Decide": ("user", {"model": MODEL, "decisions": [{"id": "0", "verdict": "VERDICT_KEEP"}]}, "OK"),
+    "ListDecisions": ("user", {"parent": MODEL}, "OK"),
+    "GetReviewProgress": ("user", {"model": MODEL}, "OK"),
+    "ApplyDecisions": ("user", {"model": MODEL}, "OK"),
+    "BrowseImages": ("user", {"parent": MODEL}, "OK"),
+    "SampleDisk": ("user", {"model": MODEL, "class_name": "trouser"}, "OK"),
+    "InspectImage": ("user", {"model": MODEL, "input": PIXELS}, "OK"),
+    "GetPictures": ("user", {"model": MODEL, "keys": [1]}, "OK"),
     "Score": ("score", {"model": MODEL, "input": PIXELS}, "OK"),
     "BatchScore": ("score", {"model": MODEL, "inputs": [PIXELS]}, "OK"),
     "StreamScore": ("score", {"model": MODEL, "inputs": [PIXELS]}, "OK"),
 }
 OPEN_SERVICES = ("grpc.health.", "grpc.reflection.")
+OPEN_ROUTES = {"CheckHealth", "GetOpenApi", "CreateSession"}
+WITH_NO_ROUTE = {"Backup", "OpenApp", "StreamScore"}
 
 
 class Guarded(Daemon):
@@ -71,12 +92,31 @@ class Guarded(Daemon):
             (self.shared / part).mkdir(parents=True)
         self.tokens = {"admin": self.add("admin", "--role", "admin")}
         flags = ["--tokens", self.file, "--import-root", self.shared, "--log-level", "debug", "--log-format", "json"]
-        super().__init__(folder, *flags, listen="127.0.0.1:0")
+        super().__init__(folder, *flags, *LISTEN, listen="127.0.0.1:0")
 
     def add(self, name, *flags):
         done = run("hackd", "token", "add", name, "--tokens", self.file, *flags)
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
+
+    def routes(self):
+        """The name, method and path of each. The daemon makes this file from the table by which it answers."""
+        paths = fetch(f"{self.url}/openapi.json").json["paths"]
+        return [(entry["operationId"], method.upper(), path) for path in paths for method, entry in paths[path].items()]
+
+    def fetch(self, call, token, fields):
+        """Makes the call over HTTP."""
+        ((method, path),) = [route[1:] for route in self.routes() if route[0] == call]
+        rest = MessageToDict(request_for(call, **fields))
+        if "{" in path:
+            resource = rest.pop(next(name for name in ("parent", "name", "model", "upload") if name in rest))
+            path = f"/v1/{resource}{path.rpartition('}')[2]}"
+        if method == "POST":
+            return fetch(self.url + path, fields.get("part", rest), token=token)
+        return fetch(f"{self.url}{path}?{urlencode(rest, doseq=True)}", method=method, token=token)
+
+    def session(self, token):
+        return fetch(f"{self.url}/v1/sessions", {"ticket": self.call("OpenApp", token).ticket}).json["token"]
 
 
 @pytest.fixture(scope="module")
@@ -99,14 +139,63 @@ def test_the_table_has_every_rpc_that_the_daemon_serves(guarded):
     assert sorted(served) == sorted(METHODS[name].full_name for name in TABLE)
 
 
-@pytest.mark.parametrize("method", TABLE)
-def test_each_rpc_lets_in_only_its_role_and_project(guarded, method):
+def test_the_table_has_every_route_that_the_daemon_serves(guarded):
+    assert sorted(name for name, _, _ in guarded.routes()) == sorted(TABLE.keys() - WITH_NO_ROUTE | OPEN_ROUTES)
+
+
+def tokens_and_statuses(guarded, method):
     least, fields, allowed = TABLE[method]
     tokens = guarded.tokens | {"none": None, "wrong": guarded.tokens["admin"][:-1] + "x"}
     expected = {"none": "UNAUTHENTICATED", "wrong": "UNAUTHENTICATED"}
     expected |= {role: allowed if ROLES.index(role) >= ROLES.index(least) else "PERMISSION_DENIED" for role in ROLES}
     expected["other"] = "PERMISSION_DENIED" if PROJECT in str(fields) else expected["user"]
-    assert {who: guarded.refusal(method, token, **fields)[0] for who, token in tokens.items()} == expected
+    return tokens, expected
+
+
+@pytest.mark.parametrize("method", TABLE)
+def test_each_rpc_lets_in_only_its_role_and_project(guarded, method):
+    tokens, expected = tokens_and_statuses(guarded, method)
+    assert {who: guarded.refusal(method, token, **TABLE[method][1])[0] for who, token in tokens.items()} == expected
+
+
+@pytest.mark.parametrize("method", [method for method in TABLE if method not in WITH_NO_ROUTE])
+def test_each_route_lets_in_only_its_role_and_project(guarded, method):
+    tokens, expected = tokens_and_statuses(guarded, method)
+    for who in ("user", "other"):
+        tokens[f"{who}'s session"], expected[f"{who}'s session"] = guarded.session(tokens[who]), expected[who]
+    assert {who: guarded.fetch(method, token, TABLE[method][1]).status for who, token in tokens.items()} == expected
+
+
+def test_a_token_sees_only_its_projects_and_compares_only_within_one(guarded, pairs):
+    with guarded.client(project="ow", token=guarded.tokens["other"]) as client:
+        client.rank(*pairs, name="d", epochs=1, progress=False)
+    listed = {who: list(guarded.call("ListProjects", token).projects) for who, token in guarded.tokens.items()}
+    assert listed == {
+        "admin": ["projects/ow", PROJECT],
+        "user": [PROJECT],
+        "score": [PROJECT],
+        "other": ["projects/ow"],
+    }
+    for other_model in (MODEL, f"{PROJECT}/models/absent"):
+        fields = {"model": "projects/ow/models/d", "other_model": other_model}
+        for token in (guarded.tokens["other"], guarded.tokens["admin"]):
+            assert guarded.refusal("DiffModels", token, **fields)[0] == "INVALID_ARGUMENT"
+            assert guarded.fetch("DiffModels", token, fields).status == "INVALID_ARGUMENT"
+
+
+def test_a_session_stands_for_its_token_over_http_alone_until_that_is_revoked(guarded):
+    token = guarded.add("reviewer", "--project", "own")
+    invitation = guarded.call("OpenApp", token)
+    assert invitation.url == guarded.url
+    status = f"{guarded.url}/v1/status"
+    assert fetch(status, token=invitation.ticket).code == 401
+    session = fetch(f"{guarded.url}/v1/sessions", {"ticket": invitation.ticket}).json["token"]
+    assert "has been used" in fetch(f"{guarded.url}/v1/sessions", {"ticket": invitation.ticket}).message
+    assert fetch(status, token=session).json["caller"] == {"name": "reviewer", "role": "user", "projects": ["own"]}
+    assert guarded.refusal("GetStatus", session)[0] == "UNAUTHENTICATED"
+    assert run("hackd", "token", "revoke", "reviewer", "--tokens", guarded.file).returncode == 0
+    assert "revoked" in fetch(status, token=session).message
+    assert not [secret for secret in (token, session, invitation.ticket) if secret[-16:] in guarded.log()]
 
 
 def test_nothing_of_another_project_shows_by_a_side_door(guarded, photos):
@@ -253,6 +342,10 @@ def test_beyond_loopback_needs_tls_and_tokens_or_a_flag(tmp_path):
         assert "needs TLS and tokens" in error("--listen", "0.0.0.0:0", *flags)
     for flags in (["--insecure"], tls + tokens):
         assert "cannot create" in error("--listen", "0.0.0.0:0", *flags)
+    for flags in ([], tls, tokens):
+        assert "needs TLS and tokens" in error("--http-listen", "0.0.0.0:0", *flags)
+    for flags in (["--insecure"], tls + tokens):
+        assert "cannot create" in error("--http-listen", "0.0.0.0:0", *flags)
     assert "--public-metrics allows" in error("--metrics-listen", "0.0.0.0:0")
 
 
