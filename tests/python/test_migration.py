@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from daemon import Daemon, run
 from release import FOLDER, ONE_THREAD, Release
+from reviewing import DROP, Project
 from test_releases import (
     OFFLINE,
     assert_same_answers,
@@ -121,6 +122,26 @@ def test_only_the_features_that_the_release_misread_are_made_again(tmp_path):
             made.append(int(re.search(r"features: (\d+) new files", daemon.hackctl("job", "logs", job.id).stdout)[1]))
     assert rankings[0] == rankings[1]
     assert made[0] == made[1] + len(misread) < len(rankings[0]) / 10
+
+
+def test_a_model_of_the_release_can_be_reviewed_and_trained_again_with_decisions(tmp_path):
+    with Daemon(tmp_path, *ONE_THREAD, data=old_folder(tmp_path, ballast=False), env=OFFLINE) as daemon:
+        project = Project(daemon, "default")
+        rows = sorted(project.ranking("anchored"), key=lambda row: -row.norm)
+        lists = {
+            "outlier": [row.id for row in rows if row.outlier],
+            "any": [row.id for row in rows if row.suggested_class or row.duplicate_of],
+            "mislabelled": [row.id for row in rows if row.suggested_class],
+            "copy": [row.id for row in rows if row.duplicate_of],
+        }
+        assert project.lists("anchored") == {name: (len(paths), 0) for name, paths in lists.items()}
+        for name, paths in lists.items():
+            assert sorted(project.paths("anchored", list=name, page_size=2)) == sorted(paths)
+        assert project.paths("anchored", list="outlier")[0] == lists["outlier"][0]
+        project.decide("anchored", dict.fromkeys(lists["copy"], DROP))
+        assert project.lists("anchored")["copy"] == (len(lists["copy"]), len(lists["copy"]))
+        again = project.finish(project.start("photos", "again", use_decisions=True))
+        assert {row.id for row in project.ranking(again)} == {row.id for row in rows} - set(lists["copy"])
 
 
 class SmallDisk:
