@@ -78,6 +78,7 @@ hack_library(evidence
   PUBLIC hack_analysis hack_kinds hack_opinion)
 hack_library(scoring SOURCES scoring/bank.cc scoring/scorer.cc scoring/unscreened.cc scoring/usual_shot.cc
   PUBLIC hack_evidence)
+hack_library(selection SOURCES selection/coverage.cc selection/folding.cc PUBLIC hack_features PRIVATE hack_analysis hack_neighbours)
 
 if(NOT HACK_CORE_ALONE)
   find_package(faiss CONFIG REQUIRED GLOBAL)

@@ -15,6 +15,7 @@ struct Intake {
   Arrival arrival;
   std::string thumbnail;
   Features row;  // empty until its input has been embedded
+  std::int64_t longest_side = 0;
 };
 
 // Gives the intake its row if that is cached, and otherwise appends the decoded input to `inputs`.
@@ -24,6 +25,7 @@ Intake TakeIn(const NewImageJudge& judge, const ServedModel& model, const Query&
   Intake intake{.arrival = {.wanted = model.FindClass(query.class_name)},
                 .row = Features(encoder.RowShape())};
   const ImageHeader header = judge.limits.CheckFile(query.file).image;
+  intake.longest_side = static_cast<std::int64_t>(std::max(header.width, header.height));
   // Edition 1 has no use for a shot, and scales 16 bits in another way than the cache may have.
   Shot* const shot = encoder.edition >= 2 ? &intake.arrival.shot : nullptr;
   if (IsBackbone(encoder.architecture) && (encoder.edition >= 2 || header.sample_bytes == 1) &&
@@ -65,8 +67,8 @@ void JudgeShare(const NewImageJudge& judge, const ServedModel& model, std::span<
   }
   std::vector<ImageRecord> records = model.Judge(std::move(rows), arrivals);
   for (std::size_t i = 0; i < intakes.size(); ++i) {
-    answers[intakes[i].position] =
-        NewImage{std::move(records[i]), std::move(intakes[i].row), std::move(intakes[i].thumbnail)};
+    answers[intakes[i].position] = NewImage{std::move(records[i]), std::move(intakes[i].row),
+                                            std::move(intakes[i].thumbnail), intakes[i].longest_side};
   }
 }
 

@@ -14,6 +14,7 @@ struct NewImage {
   ImageRecord record;     // it has no path
   Features row;           // one, of the encoder's RowShape()
   std::string thumbnail;  // empty for an embedding
+  std::int64_t longest_side = 0;
 };
 
 // Judges as Serving::Score does, for callers that need each image's features too. Those are computed once.

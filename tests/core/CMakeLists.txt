@@ -1,7 +1,7 @@
 hack_test(core LABEL core
-  SOURCES analysis_test.cc assignment_test.cc disk_test.cc kinds_test.cc neighbours_test.cc
+  SOURCES analysis_test.cc assignment_test.cc disk_test.cc folding_test.cc kinds_test.cc neighbours_test.cc
           packing_test.cc reassignment_test.cc safetensors_test.cc subsets_test.cc
-  LIBRARIES hack_analysis hack_encoders hack_geometry hack_kinds hack_matching hack_neighbours)
+  LIBRARIES hack_analysis hack_encoders hack_geometry hack_kinds hack_matching hack_neighbours hack_selection)
 hack_test(training LABEL core
   SOURCES device_test.cc evidence_test.cc kernels_test.cc network_test.cc registry_test.cc training_test.cc
   LIBRARIES hack_backbones hack_check hack_layers hack_scoring hack_training hack_vectors torch)

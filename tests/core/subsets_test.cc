@@ -145,5 +145,23 @@ TEST(BalancedSubsets, CoverEveryAngleEvenly) {
   }
 }
 
+TEST(SharingOut, GivesTheCountAndEveryClassAPlace) {
+  Generator generator(0, "sizes");
+  for (int trial = 0; trial < 2000; ++trial) {
+    std::vector<std::int64_t> sizes(1 + generator.Below(8));
+    for (std::int64_t& size : sizes) size = std::llround(std::exp(6 * generator.Uniform()));
+    const std::int64_t total = std::reduce(sizes.begin(), sizes.end());
+    const std::int64_t count = std::llround(std::exp(7 * generator.Uniform()));
+    const std::vector<std::int64_t> shares = ShareOut(sizes, count);
+    ASSERT_EQ(std::reduce(shares.begin(), shares.end()), std::min(count, total));
+    const bool all_earn_one = std::ranges::min(sizes) * count >= total;
+    for (std::size_t i = 0; i < sizes.size(); ++i) {
+      ASSERT_LE(shares[i], sizes[i]);
+      ASSERT_GE(shares[i], count >= std::ssize(sizes) ? 1 : 0);
+      if (all_earn_one) ASSERT_LT(std::abs(shares[i] * total - sizes[i] * std::min(count, total)), total);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace hack
