@@ -57,9 +57,26 @@ def cleaned_image_of(image: rpc.CleanedImage) -> CleanedImage:
     )
 
 
+def check_manifest(out: Path, dataset: str) -> None:
+    """An earlier manifest may be replaced, but not the table that gave `dataset` its name, nor any other file."""
+    if out.suffix.lower() != ".csv":
+        raise InvalidInput(f"the manifest's name ends in .csv; not '{out}'")
+    if not out.is_file() or out.stat().st_size == 0:
+        return
+    if out.stem == dataset.partition("@")[0]:
+        raise InvalidInput(f"'{out}' may be the table that was ranked, so it is not replaced; give another name")
+    with out.open("rb") as file:
+        if file.readline() != b"path,label\n":
+            raise InvalidInput(f"'{out}' is there already, and is no manifest; give another name")
+
+
 def write_manifest(images: CleanedImages, out: Path, source: Path | None) -> None:
-    root = source.resolve() if source else None
-    rows = ((inert_path(str(root / image.path) if root else image.path), inert_text(image.label)) for image in images)
+    """Paths are relative if the files lie under the manifest's own folder, so that both can be moved together."""
+    paths = [image.path for image in images]
+    if source:
+        root, home = source.resolve(), f"{out.parent.resolve()}/"
+        paths = [path if "://" in path else str(root / path).removeprefix(home) for path in paths]
+    rows = ((inert_path(path), inert_text(image.label)) for path, image in zip(paths, images, strict=True))
     write_whole(out, csv_lines(chain([("path", "label")], rows)))
 
 

@@ -31,8 +31,9 @@ def without_guard(text: str, guard: str) -> str:
 def csv_lines(rows: Iterable[Sequence[str]]) -> Iterator[bytes]:
     for row in rows:
         line = io.StringIO()
-        has_semicolon = any(";" in cell for cell in row)  # which a reader may take for the separator
-        csv.writer(line, quoting=csv.QUOTE_ALL if has_semicolon else csv.QUOTE_MINIMAL).writerow(row)
+        # A reader may take a semicolon for the separator, and strip a cell's spaces.
+        needs_quotes = any(";" in cell or cell != cell.strip() for cell in row)
+        csv.writer(line, quoting=csv.QUOTE_ALL if needs_quotes else csv.QUOTE_MINIMAL).writerow(row)
         yield f"{line.getvalue()[:-2]}\n".encode(errors="surrogateescape")
 
 

@@ -135,10 +135,12 @@ def decisions_in_file(path: Path) -> Iterator[rpc.NewDecision]:
 
 
 def decisions_in_rows(rows: Iterable[tuple[int, Mapping[str, Any]]], unit: str) -> Iterator[rpc.NewDecision]:
-    """A row whose decision is blank is passed over, so that a ranking can be filled in by hand."""
+    """A blank decision takes one back. Those go first, so as not to undo what another row says of the same bytes."""
+    by_path = {}
     for number, row in rows:
-        if word := class_text(row.get("decision")).strip().lower():
-            yield new_decision(path_text(row["path"]), word, class_text(row.get("class")), f"{unit} {number}: ")
+        path, word = path_text(row["path"]), class_text(row.get("decision")).strip().lower() or "undecided"
+        by_path[path] = new_decision(path, word, class_text(row.get("class")), f"{unit} {number}: ")
+    return iter(sorted(by_path.values(), key=lambda made: made.verdict != rpc.VERDICT_UNSPECIFIED))
 
 
 def path_text(cell: object) -> str:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from hack import _fiftyone
 from hack._aliases import alias_in
-from hack._changes import Changes, change_of
+from hack._changes import Changes, changes_of
 from hack._connection import Connection
 from hack._errors import HackError, InvalidInput
 from hack._inputs import OneImage, one_input
@@ -115,14 +115,17 @@ class Model(Scoring, Reviewing):
 
         return self._on_one_version(read)
 
-    def diff(self, later: "Model | str") -> Changes:
-        """What came, went, moved class or changed its findings between this model and a later one of the project."""
+    def diff(self, later: "Model | str", *, every_rename: bool = False) -> Changes:
+        """What came, went, moved class or changed its findings between this model and a later one of the project.
+
+        A path that only starts from another folder counts as renamed only with `every_rename`.
+        """
         other = get_model(self._daemon, self._daemon.name_in("models", later)) if isinstance(later, str) else later
 
         def read(old: Version, new: Version) -> Changes:
             request = rpc.DiffModelsRequest(model=old.resource, other_model=new.resource)
             parts = self._daemon.stream(request, rpc.DiffModelsResponse)
-            return Changes(change_of(change) for part in parts for change in part.changes)
+            return changes_of((change for part in parts for change in part.changes), every_rename)
 
         return self._on_one_version(lambda old: other._on_one_version(lambda new: read(old, new)))
 

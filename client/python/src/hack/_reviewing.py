@@ -10,6 +10,7 @@ from hack._cleaned import (
     SOURCE_RULE,
     CleanedImages,
     check_link_folder,
+    check_manifest,
     cleaned_image_of,
     make_links,
     plan_links,
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
 Ranked: TypeAlias = Row | Decision | AnyPath | int
 
 DECISIONS_AT_ONCE = 100_000
+BYTES_AT_ONCE = 6 << 20
 
 
 class Reviewing(Handle):
@@ -85,11 +87,11 @@ class Reviewing(Handle):
 
         `accept` also acts on these findings, or on "any", where nobody has decided. `out` is a .csv file for a manifest
         of path and label, and `link_into` a new folder for class folders of links. `source` is the folder that the
-        ranking's paths start from. Links need it, and with it the manifest's paths are absolute.
+        ranking's paths start from. Links need it. Without it, the manifest has the ranking's own paths.
         """
         root = None if source is None else Path(source)
-        if out is not None and Path(out).suffix.lower() != ".csv":
-            raise InvalidInput(f"the manifest's name ends in .csv; not '{Path(out)}'")
+        if out is not None:
+            check_manifest(Path(out), self.dataset)
         if root is not None and not root.is_dir():
             raise NotFound(f"'{root}' is not a folder; {SOURCE_RULE}")
         if link_into is not None:
@@ -117,7 +119,9 @@ class Reviewing(Handle):
 
 def record(version: Version, decisions: list[rpc.NewDecision]) -> int:
     """What takes several requests is checked first, so that a slip in the last does not leave the others recorded."""
-    parts = [decisions[start : start + DECISIONS_AT_ONCE] for start in range(0, len(decisions), DECISIONS_AT_ONCE)]
+    longest = max((made.ByteSize() for made in decisions), default=1)
+    size = max(1, min(DECISIONS_AT_ONCE, BYTES_AT_ONCE // longest))
+    parts = [decisions[start : start + size] for start in range(0, len(decisions), size)]
 
     def send(part: list[rpc.NewDecision], validate_only: bool) -> int:
         request = rpc.DecideRequest(

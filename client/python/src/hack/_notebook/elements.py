@@ -38,9 +38,9 @@ def heading(title: str, badges: Iterable[str], facts: Iterable[str]) -> Element:
     return make("div.heading", name, make("div.quiet", " · ".join(map(shortened, facts))))
 
 
-def shortened(name: str, most: int = LONGEST_NAME) -> str:
+def shortened(name: str) -> str:
     """The end of a path says most."""
-    return name if len(name) <= most else f"…{name[1 - most :]}"
+    return name if len(name) <= LONGEST_NAME else f"…{name[1 - LONGEST_NAME :]}"
 
 
 def counted(count: int, one: str, several: str = "") -> str:

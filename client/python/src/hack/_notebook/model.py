@@ -43,14 +43,11 @@ def doubts(listed: models.ModelClass) -> int:
 
 
 def large_disk(version: Version, listed: models.ModelClass) -> Element:
-    legend = "Typical images lie at the centre."
-    if listed.HasField("threshold"):
-        legend += " Outliers lie past the dashed circle."
     return make(
         "div.large",
         draw_disk(version, listed, IMAGES_IN_DISK, with_tiles=True),
         make("div.name", shortened(from_wire(listed.class_name))),
-        make("div.quiet", legend),
+        make("div.quiet", "Typical images lie at the centre. Orange ones need a look."),
     )
 
 
@@ -97,4 +94,5 @@ def draw_image(image: images_pb2.ScoredImage, picture: str | None) -> Element:
     title = f"{path} ({classes})"
     if picture is None:
         return make("span.unseen", path, title=title)
-    return make("img", src=picture, alt=path, title=title)
+    label = make("div.name", f"{shortened(from_wire(image.class_name))}?") if image.suggested_class else None
+    return make("div.labelled", make("img", src=picture, alt=path), label, title=title)

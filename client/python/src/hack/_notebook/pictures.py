@@ -12,8 +12,8 @@ from hack.v1 import review_service_pb2 as rpc
 THUMBNAILS_AT_ONCE = 256
 
 
-def thumbnails(version: Version, keys: Iterable[int], side: int | None = None) -> dict[int, str]:
-    """By key, of the first 256. With `side`, each is cut to a square of at most that size. An embedding has none."""
+def thumbnails(version: Version, keys: Iterable[int], side: int) -> dict[int, str]:
+    """By key, of the first 256. Each is cut to a square of at most `side` pixels. An embedding has none."""
     wanted = list(dict.fromkeys(keys))[:THUMBNAILS_AT_ONCE]
     if not wanted or not has_pictures(version):
         return {}
@@ -25,12 +25,8 @@ def has_pictures(version: Version) -> bool:
     return version.message.options.encoder != "mlp"
 
 
-def address_of(file: bytes, side: int | None) -> str:
-    picture = Image.open(io.BytesIO(file))
-    kind = (picture.format or "").lower()
-    if side is not None and min(picture.size) > side:
-        ImageOps.fit(picture.convert("RGB"), (side, side)).save(
-            smaller := io.BytesIO(), "JPEG", quality=70, optimize=True
-        )
-        file, kind = smaller.getvalue(), "jpeg"
-    return f"data:image/{kind};base64,{base64.b64encode(file).decode()}"
+def address_of(file: bytes, side: int) -> str:
+    picture = Image.open(io.BytesIO(file)).convert("RGB")
+    side, square = min(side, *picture.size), io.BytesIO()
+    ImageOps.fit(picture, (side, side)).save(square, "JPEG", quality=85, optimize=True)
+    return f"data:image/jpeg;base64,{base64.b64encode(square.getvalue()).decode()}"

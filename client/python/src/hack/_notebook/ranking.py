@@ -9,12 +9,14 @@ from xml.etree.ElementTree import Element
 from hack._errors import HackError
 from hack._notebook.elements import card, counted, heading, make, shortened
 from hack._notebook.pictures import has_pictures, thumbnails
-from hack._rows import Neighbour, Row
+from hack._rows import Neighbour, Row, row_of
 from hack._text import class_text, to_wire
 from hack._version import Version
 from hack.v1 import review_service_pb2 as rpc
 
 ROWS_DRAWN = 24
+GALLERY_PIXELS = 128
+FARTHEST_LISTED = 500  # a row does not carry its key, and this quick list has those that are most often wanted
 COPIES_SEARCHED = 100
 COLUMNS = ["path", "class_name", "norm", "typicality", "distance", "outlier", "findings", "suggested_class", "error"]
 
@@ -39,28 +41,28 @@ def draw_rows(rows: Sequence[Row], version: Version | None) -> str | None:
 
 
 def gallery(rows: Sequence[Row], version: Version) -> Element:
-    keys = [key_of(row, version) for row in rows]
-    pictures = thumbnails(version, (key for key in keys if key is not None))
+    request = rpc.BrowseImagesRequest(parent=version.resource, page_size=FARTHEST_LISTED)
+    farthest = {
+        row_of(each.image): each.key for each in version.daemon.glance(request, rpc.BrowseImagesResponse).images
+    }
+    keys = [farthest.get(row) or key_of(row, version) for row in rows]
+    pictures = thumbnails(version, (key for key in keys if key is not None), GALLERY_PIXELS)
     figures = (figure(row, None if key is None else pictures.get(key)) for row, key in zip(rows, keys, strict=True))
     return make("div.gallery", *figures)
 
 
 def key_of(row: Row, version: Version) -> int | None:
-    """A row does not carry its key. It comes first in a list that starts at its norm, so this is no long search."""
+    """Among the paths that hold its own, a row comes first in a list that starts at its norm."""
     request = rpc.BrowseImagesRequest(
         parent=version.resource,
         class_name=class_text(row.class_name),
         search=to_wire(row.path),
         min_norm=max((row.norm or 0) - 1e-6, 0) or None,
         typical_first=True,
-        page_size=1,
+        page_size=COPIES_SEARCHED,
     )
-    for size in (1, COPIES_SEARCHED):
-        request.page_size = size
-        for found in version.daemon.glance(request, rpc.BrowseImagesResponse).images:
-            if found.image.id == request.search:
-                return found.key
-    return None
+    found = version.daemon.glance(request, rpc.BrowseImagesResponse).images
+    return next((each.key for each in found if each.image.id == request.search), None)
 
 
 def figure(row: Row, picture: str | None) -> Element:
@@ -73,7 +75,7 @@ def figure(row: Row, picture: str | None) -> Element:
         "div.figure",
         make("img", src=picture, alt=path) if picture else make("div.unseen"),
         make("div.name", label, title=label),
-        make("div.quiet.name", shortened(row.path, 18), title=path),
+        make("div.quiet.name", path.rpartition("/")[2], title=path),
         make("div.quiet", number),
         make("div", *(make("span.badge.flag", word) for word in words)),
     )
