@@ -29,7 +29,8 @@ ENV PATH=/opt/hack/bin:/usr/local/bin:/usr/bin:/bin \
 USER 10001:10001
 WORKDIR /data
 VOLUME /data
-EXPOSE 50051
+# The second is for HACKD_HTTP_LISTEN=0.0.0.0:8443.
+EXPOSE 50051 8443
 HEALTHCHECK --interval=15s --start-period=2m CMD ["hackctl", "--server", "127.0.0.1:50053", "health"]
 ENTRYPOINT ["hackd"]
 CMD ["--config", "/data/access/hackd.toml"]

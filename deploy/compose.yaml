@@ -10,7 +10,8 @@ services:
         VARIANT: cuda
     environment:
       HACKD_DEVICE: cuda # so that a missing GPU is an error
-    ports: ["50051:50051"]
+      HACKD_HTTP_LISTEN: 0.0.0.0:8443 # HTTP and the review app, with the same certificate and tokens
+    ports: ["50051:50051", "8443:8443"]
     volumes: ["data:/data"]
     read_only: true
     cap_drop: [ALL]

@@ -23,6 +23,13 @@ service:
   port: 50051
   annotations: {}
 
+# HTTP and the review app, on each Service, with the same certificate and tokens.
+http:
+  enabled: true
+  port: 8443
+  # Names that callers use, beside the certificate's and the Services', such as an Ingress's.
+  hosts: []
+
 # They show the names of projects and models to whatever can reach a pod.
 metrics:
   enabled: true
@@ -61,6 +68,8 @@ scoring:
   # Exported models, such as /shared/photos.hack.
   models: []
   project: default
+  # Such as [prod], for callers of MODEL@prod.
+  aliases: []
   gpus: 0
   resources:
     requests: { cpu: 2, memory: 4Gi }

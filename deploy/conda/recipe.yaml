@@ -56,6 +56,7 @@ outputs:
         - sysroot_linux-64 2.28.*
       host:
         - cli11 2.7.*
+        - cpp-httplib 0.43.*
         - dcmtk 3.7.*
         - fmt 12.1.*
         - icu 78.*

@@ -35,6 +35,14 @@ securityContext:
   capabilities: { drop: [ALL] }
 {{- end }}
 
+{{/* A Service's. It takes $. `helm upgrade --reuse-values` from an older chart has no value `http`. */}}
+{{- define "hack.servicePorts" -}}
+- { name: grpc, port: {{ .Values.service.port }}, targetPort: grpc }
+{{- if (.Values.http).enabled }}
+- { name: https, port: {{ .Values.http.port | default 8443 }}, targetPort: https, appProtocol: https }
+{{- end }}
+{{- end }}
+
 {{/* The pod of the daemon or of a scoring replica. It takes a dict: root, component, args and data, a volume. */}}
 {{- define "hack.servingPod" -}}
 {{- $values := .root.Values -}}
@@ -76,6 +84,14 @@ spec:
         - --metrics-listen=0.0.0.0:{{ $values.metrics.port }}
         - --public-metrics
         {{- end }}
+        {{- if ($values.http).enabled }}
+        {{- $service := print .root.Release.Name (eq .component "scoring" | ternary "-scoring" "") }}
+        {{- $qualified := print $service "." .root.Release.Namespace }}
+        - --http-listen=0.0.0.0:8443
+        {{- range concat (list $service $qualified (print $qualified ".svc") (print $qualified ".svc.cluster.local")) ($values.http.hosts | default list) }}
+        - {{ print "--http-host=" . | quote }}
+        {{- end }}
+        {{- end }}
         {{- with $values.weightsDir }}
         - --weights-dir={{ . }}
         {{- end }}
@@ -88,6 +104,9 @@ spec:
         {{- end }}
       ports:
         - { name: grpc, containerPort: 50051 }
+        {{- if ($values.http).enabled }}
+        - { name: https, containerPort: 8443 }
+        {{- end }}
         {{- if $values.metrics.enabled }}
         - { name: metrics, containerPort: {{ $values.metrics.port }} }
         {{- end }}

@@ -41,7 +41,7 @@ metadata:
 spec:
   type: {{ .Values.service.type }}
   selector: {{- $selector | nindent 4 }}
-  ports: [{ name: grpc, port: {{ .Values.service.port }}, targetPort: grpc }]
+  ports: {{- include "hack.servicePorts" . | nindent 4 }}
 {{- if not .Values.storage.existingClaim }}
 ---
 apiVersion: v1

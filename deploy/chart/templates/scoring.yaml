@@ -4,6 +4,7 @@
 {{- end }}
 {{- $selector := include "hack.selector" (list . "scoring") }}
 {{- $args := concat (list (print "--serve-project=" .Values.scoring.project) "--serve") .Values.scoring.models }}
+{{- range .Values.scoring.aliases }}{{ $args = append $args (print "--serve-alias=" .) }}{{ end }}
 {{- $data := dict "emptyDir" dict }}
 apiVersion: apps/v1
 kind: Deployment
@@ -25,5 +26,5 @@ metadata:
 spec:
   type: {{ .Values.service.type }}
   selector: {{- $selector | nindent 4 }}
-  ports: [{ name: grpc, port: {{ .Values.service.port }}, targetPort: grpc }]
+  ports: {{- include "hack.servicePorts" . | nindent 4 }}
 {{- end }}

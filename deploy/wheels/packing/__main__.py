@@ -53,7 +53,8 @@ class Packer:
         copy(self._prefix / "torch/LICENSE", stage / "bundled/torch/LICENSE")  # for the code in its headers
         (dictionary,) = self._prefix.glob("share/dcmtk*/dicom.dic")
         libraries = self._libraries.needed_by(programs.values()) - self._client_libraries
-        self._bundle(stage, libraries, [dictionary], ["cli11", "cuda-cudart-dev_linux-64", "nlohmann_json"])
+        compiled_in = ["cli11", "cpp-httplib", "cuda-cudart-dev_linux-64", "nlohmann_json"]
+        self._bundle(stage, libraries, [dictionary], compiled_in)
         self._pack(stage, "hack-daemon")
 
     def _bundle(self, stage: Path, libraries: set[Path], files: list[Path], compiled_in: list[str]) -> None:
