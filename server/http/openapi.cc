@@ -136,8 +136,9 @@ class Describer {
     }
     if (route.body != Body::kJson) content["application/octet-stream"]["schema"] = FileSchema();
     if (route.body == Body::kImages) {
+      const Document several{{"type", "array"}, {"items", FileSchema()}};
       const Document files = InputField(route)->is_repeated()
-                                 ? Document{{"type", "array"}, {"items", FileSchema()}}
+                                 ? Document{{"anyOf", Document::array({several, FileSchema()})}}
                                  : FileSchema();
       content["multipart/form-data"]["schema"] = {{"type", "object"}, {"properties", {{"file", files}}}};
     }

@@ -17,7 +17,7 @@ namespace hack::http {
 namespace {
 
 constexpr std::size_t kSpareConnections = 256;  // beside those of the calls that the gate lets in
-constexpr std::int64_t kMostTicketBytes = 1024;
+constexpr std::int64_t kMostTicketBytes = 32 << 10;
 
 std::string HostOf(const std::string& address) { return address.substr(0, address.rfind(':')); }
 
