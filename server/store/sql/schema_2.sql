@@ -12,11 +12,15 @@ CREATE TABLE rankings (
   norm REAL NOT NULL, -- as in the results, for sorting
   thumbnail_id INTEGER,
   results TEXT NOT NULL, -- JSON: a member for each result that has a value
+  settled INTEGER NOT NULL DEFAULT 0, -- as in items
   PRIMARY KEY (model_id, ordinal)
 ) WITHOUT ROWID;
+-- Made after the rows, these would sort every path and hash in a temporary file outside the data folder.
+CREATE INDEX rankings_by_file ON rankings (model_id, file_hash) WHERE file_hash IS NOT NULL;
+CREATE INDEX rankings_by_path ON rankings (model_id, path);
 
 -- The patch leaves the nulls out.
-INSERT INTO rankings
+INSERT INTO rankings (model_id, ordinal, path, file_hash, input_hash, trained_hash, norm, thumbnail_id, results)
 SELECT model_id, ordinal, path, file_hash, input_hash, trained_hash, norm, thumbnail_id,
   json_patch('{}', json_object(
     'rank', rank,
@@ -139,12 +143,8 @@ CREATE TABLE model_reviews (
   relabelled_count INTEGER NOT NULL DEFAULT 0
 );
 
--- Both are 0 unless a job honoured a decision to keep or relabel the image. Then they are 2 for a copy, or else 1.
+-- It is 0 unless a job honours a decision to keep or relabel the image. Then it is 2 for a copy, or else 1.
 ALTER TABLE items ADD COLUMN settled INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE rankings ADD COLUMN settled INTEGER NOT NULL DEFAULT 0;
-
-CREATE INDEX rankings_by_file ON rankings (model_id, file_hash) WHERE file_hash IS NOT NULL;
-CREATE INDEX rankings_by_path ON rankings (model_id, path);
 
 -- The images of a model that need a look, list by list. Read backwards, each list has the worst first.
 CREATE TABLE flags (
