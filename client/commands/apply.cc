@@ -146,12 +146,14 @@ std::string PathWord(const fs::path& path) {
 
 // The options as they were asked for, so that the defaults suit the cleaned set.
 std::string OptionsAgain(const Connection& daemon, const v1::Model& model) {
-  if (!model.job().empty())
-    return TrainingWords(daemon.CallOn(&v1::JobService::Stub::GetJob, model.job()).job().options());
   v1::TrainingOptions options = model.options();
   options.clear_epochs();
-  options.clear_precision();
   options.clear_size();
+  if (!model.job().empty())
+    options = daemon.CallOn(&v1::JobService::Stub::GetJob, model.job()).job().options();
+  // A job has a precision even if none was asked for.
+  if (options.precision() == (model.device().starts_with("cuda") ? "float16" : "float32"))
+    options.clear_precision();
   return TrainingWords(options);
 }
 

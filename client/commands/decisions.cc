@@ -108,7 +108,8 @@ class Decider {
   // The daemon knows nothing of lines, so the row at fault is found by halving.
   void Require(DecisionRows rows, const grpc::Status& status) const {
     const grpc::StatusCode code = status.error_code();
-    const bool may_be_a_row = code == grpc::INVALID_ARGUMENT || code == grpc::NOT_FOUND;
+    const bool may_be_a_row =
+        code == grpc::INVALID_ARGUMENT || code == grpc::NOT_FOUND || code == grpc::RESOURCE_EXHAUSTED;
     if (!may_be_a_row || rows.empty() || !Send({}, /*validate_only=*/true).ok()) return daemon_.Check(status);
     while (rows.size() > 1) {
       const DecisionRows half = rows.first(rows.size() / 2);

@@ -44,6 +44,7 @@ TEST_F(Manifest, FaultsNameTheCause) {
   EXPECT_THAT([&] { Read("photo,kind\n"); }, Fails("--path-column"));
   EXPECT_THAT([&] { Read("path,kind\n", {.label_column = "sort"}); }, Fails("its columns are: path, kind"));
   EXPECT_THAT([&] { Read("path,label\nimages/a.png,caf\xE9\n"); }, Fails("not UTF-8 at line 2"));
+  EXPECT_THAT([&] { Read("path,label\nimages/caf\xE9.png,a\n"); }, Fails("not UTF-8 at line 2"));
   EXPECT_THAT([&] { Read("\xFF\xFEp\0a\0t\0h\0"s); }, Fails("not UTF-8 at line 1"));
   EXPECT_THAT([&] { Read("path,label\n\"images/a.png,cat\n"); }, Fails("never closed"));
 }

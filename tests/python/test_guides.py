@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import re
+import shlex
 import shutil
 import signal
 import subprocess
@@ -13,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from conftest import ROOT
+from daemon import Daemon, wait_until
 from PIL import Image
 
 
@@ -71,6 +73,43 @@ def test_watch(fashion):
         finally:
             os.killpg(watcher.pid, signal.SIGTERM)
     assert "photos@1" in shell(carry)
+
+
+def start_as_in(block, addresses):
+    """Starts a guide's daemon on free ports, and notes which of the guide's addresses they stand for."""
+    grpc_address, http_address = (re.search(f" --{flag} (\\S+)", block)[1] for flag in ("listen", "http-listen"))
+    flags = shlex.split(block.replace(f"--listen {grpc_address}", "").replace(http_address, "127.0.0.1:0"))[1:]
+    daemon = Daemon(Path.cwd() / grpc_address, *flags, listen="127.0.0.1:0", data=False)
+    addresses |= {grpc_address: daemon.address, http_address: re.search(r"on http://([\d.:]+)", daemon.log())[1]}
+    return daemon
+
+
+def test_gate(fashion, monkeypatch):
+    serve, train, call, stage, promote, roll_back, export, replicate, swap, ask = blocks("gate")
+    Image.fromarray(fashion[8][0]).save("new.png")  # a bag, among trousers and sneakers
+    monkeypatch.setenv("no_proxy", "*")
+    addresses = {}
+
+    def follow(script):
+        return shell(re.sub(r"127\.0\.0\.1:\d+", lambda found: addresses[found[0]], script))
+
+    def versions_in(printed):
+        return re.findall(r'"projects/default/models/photos@(\d+)"', printed)
+
+    with start_as_in(serve, addresses) as daemon:
+        monkeypatch.setenv("HACK_SERVER", daemon.address)
+        follow(train)
+        assert len(re.findall(r'"outlier": ?true', follow(call))) == 2
+        follow(stage)
+        assert versions_in(follow(call)) == ["1", "1"]
+        assert versions_in(follow(promote)) == ["2"]
+        assert "roll-back" in follow(roll_back)
+        assert versions_in(follow(call)) == ["1", "1"]
+        follow(export)
+        with start_as_in(replicate, addresses):
+            assert versions_in(follow(ask)) == ["1"]
+            follow(swap)
+            wait_until(lambda: versions_in(follow(ask)) == ["2"])
 
 
 def test_python():
