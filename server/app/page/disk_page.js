@@ -107,7 +107,7 @@ export async function diskPage(review, route, signal) {
 
   const showWhole = () => disk.flyTo(wholeView);
   const isCentred = (/** @type {Row} */ row) => row === disk.chosen && disk.destination.centre === row;
-  listen(disk, { hover, pick: (row) => (isCentred(row) ? enlarge() : visit(row)) });
+  listen(disk, { hover, grab: choose, pick: (row) => (isCentred(row) ? enlarge() : visit(row)) });
   const keys = {
     ...actions.keys,
     ArrowLeft: step(-1, 0),

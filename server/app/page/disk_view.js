@@ -1,6 +1,6 @@
 // One class's disk on a canvas: where it is seen from, its movement, and the images that it needs there.
 
-import { between, distance, powerShowing, project, squared } from "./hyperbolic.js";
+import { between, distance, polar, powerShowing, project, squared } from "./hyperbolic.js";
 import { flagsOf } from "./lists.js";
 import { Painter } from "./painter.js";
 import { layTiles, spacingOf } from "./tiles.js";
@@ -13,6 +13,14 @@ const leastPixels = 5; // of a tile's radius
 const flightMilliseconds = 650;
 
 const isStill = () => matchMedia("(prefers-reduced-motion: reduce)").matches;
+
+/** Where to name each kind of an unlabelled model: outside the middle of its sector. @param {Row[]} rows @returns {[number, Point][]} */
+function signsOf(rows) {
+  return [...Map.groupBy(rows, (row) => row.kind ?? 0)].flatMap(([kind, members]) => {
+    const sum = (/** @type {"x" | "y"} */ axis) => members.reduce((total, row) => total + row[axis], 0);
+    return kind > 0 ? [[kind, polar(3.2, Math.atan2(sum("y"), sum("x")))]] : [];
+  });
+}
 
 export class DiskView {
   view = wholeView;
@@ -28,10 +36,12 @@ export class DiskView {
   onrest = () => {};
   /** @type {Row[]} The sample, and the images round the centre. */
   #rows = [];
-  /** @type {Map<string, number>} The radius that each tile was last drawn with. */
+  /** @type {Map<string, import("./tiles.js").Tile>} Each tile as it was last drawn. */
   #drawn = new Map();
   /** @type {{from: View, to: View, start: number} | undefined} */
   #flight;
+  /** @type {[number, Point][]} */
+  #kinds = [];
   #sampledAt = wholeView;
   #isSampling = false;
   #movedAt = 0;
@@ -68,6 +78,7 @@ export class DiskView {
   async load(count) {
     this.sample = await this.#review.source.disk(this.#class.name, count);
     this.#rows = this.sample;
+    this.#kinds = signsOf(this.sample);
     this.repaint();
   }
 
@@ -104,12 +115,16 @@ export class DiskView {
   async openOut(row) {
     await this.#sampleAround({ centre: row, power: this.view.power });
     const apart = this.#rows.map((other) => distance(row, other)).filter((length) => length > 1e-5);
-    const third = apart.sort((a, b) => a - b)[2] ?? apart.at(-1) ?? 1;
-    if (this.chosen?.key === row.key) this.flyTo({ centre: row, power: this.withinReach(powerShowing(third, 0.46)) });
+    const fifth = apart.sort((a, b) => a - b)[4] ?? apart.at(-1) ?? 1;
+    if (this.chosen?.key === row.key) this.flyTo({ centre: row, power: this.withinReach(powerShowing(fifth, 0.44)) });
   }
 
-  /** @param {Point} shown */
-  rowAt = (shown) => this.tiles.find(({ x, y, radius }) => Math.hypot(x - shown.x, y - shown.y) <= radius)?.row;
+  /** A point between tiles counts for the nearest. @param {Point} shown */
+  rowAt(shown) {
+    const offset = (/** @type {import("./tiles.js").Tile} */ { x, y, radius }) =>
+      Math.hypot(x - shown.x, y - shown.y) / radius;
+    return this.tiles.filter((tile) => offset(tile) < 1.4).sort((a, b) => offset(a) - offset(b))[0]?.row;
+  }
 
   /** The tile that lies most nearly that way from the chosen one. @param {Point} direction */
   neighbour(direction) {
@@ -138,7 +153,13 @@ export class DiskView {
     const isMoving = now - this.#movedAt < 120;
     const { tiles, isSettled } = this.#eased();
     const { chosen, hovered } = this;
-    this.#painter.paint(this.view, tiles, { threshold: this.#class.threshold, chosen, hovered, isMoving });
+    this.#painter.paint(this.view, tiles, {
+      threshold: this.#class.threshold,
+      kinds: this.#kinds,
+      chosen,
+      hovered,
+      isMoving,
+    });
     if (isMoving || !isSettled) return this.repaint();
     const { centre, power } = this.#sampledAt;
     const hasStrayed = distance(centre, this.view.centre) * this.view.power > 0.4 || this.view.power > 1.5 * power;
@@ -148,12 +169,15 @@ export class DiskView {
 
   #lay() {
     const { chosen, radius, view } = this;
-    const natural = Math.tanh((view.power * spacingOf(this.#class.count)) / 4);
+    const natural = Math.tanh((view.power * spacingOf(this.#class.count)) / 3.7);
+    const central = Math.max(Math.min(natural, 0.27), Math.min(0.12, 28 / radius), 0.08);
     const sizes = {
-      central: Math.max(Math.min(natural, 0.3), Math.min(0.11, 26 / radius), 0.075),
+      central,
       least: leastPixels / radius,
-      isShownAnyway: (/** @type {Row} */ row) => row === chosen || row.outlier,
+      // Where there are more images than room, those with tiles should fill it and no more.
+      crowding: 0.25 + 0.5 * Math.max(0, 1 - (natural / central) ** 2),
       chosen,
+      chosenCentral: Math.max(central, Math.min(0.55, view === wholeView ? 0 : 2 * natural)),
     };
     // An image that has a tile keeps it, so that the mosaic does not flicker as it moves.
     const claim = (/** @type {Row} */ row) =>
@@ -165,16 +189,25 @@ export class DiskView {
   /** The tiles, each on its way from the size that it had. */
   #eased() {
     const pace = isStill() ? 1 : 0.3;
+    const { radius } = this;
     const before = this.#drawn;
     this.#drawn = new Map();
     let isSettled = true;
     const tiles = this.tiles.map((tile) => {
-      const from = before.get(tile.row.key) ?? 0;
-      const hasArrived = pace === 1 || Math.abs(tile.radius - from) * this.radius < 1;
-      const radius = hasArrived ? tile.radius : from + pace * (tile.radius - from);
-      isSettled &&= hasArrived;
-      if (radius > 0) this.#drawn.set(tile.row.key, radius);
-      return { ...tile, radius };
+      const last = before.get(tile.row.key);
+      if (!last && tile.radius === 0) return tile;
+      /** @param {number} from @param {number} to */
+      const ease = (from, to) => {
+        if (pace === 1 || Math.abs(to - from) * radius < 0.5) return to;
+        isSettled = false;
+        return from + pace * (to - from);
+      };
+      // It follows its point at once, or a drag would lag.
+      const along = (/** @type {"x" | "y"} */ axis) =>
+        last ? ease(tile.point[axis] + last[axis] - last.point[axis], tile[axis]) : tile[axis];
+      const drawn = { ...tile, x: along("x"), y: along("y"), radius: ease(last?.radius ?? 0, tile.radius) };
+      if (drawn.radius > 0) this.#drawn.set(tile.row.key, drawn);
+      return drawn;
     });
     return { tiles, isSettled };
   }

@@ -6,15 +6,17 @@ const reach = 0.985; // nearer the rim, a pixel would be a long way
 
 /**
  * @param {import("./disk_view.js").DiskView} disk
- * @param {{pick: (row: Row) => void, hover: (row?: Row, event?: PointerEvent) => void}} page
+ * @param {{grab: (row: Row) => void, pick: (row: Row) => void, hover: (row?: Row, event?: PointerEvent) => void}} page
  */
-export function listen(disk, { pick, hover }) {
+export function listen(disk, { grab, pick, hover }) {
   const { canvas } = disk;
   /** @type {Map<number, Point>} Where each pressed pointer is. */
   const fingers = new Map();
   /** @type {{point: Point, power: number, span: number}} What they took hold of. */
   let grip;
   let travelled = 0;
+  /** @type {Row | undefined} The image under the first of them, until they move. */
+  let pressed;
 
   /** @param {MouseEvent} event */
   function shownAt({ clientX, clientY }) {
@@ -38,6 +40,7 @@ export function listen(disk, { pick, hover }) {
     if (event.button !== 0) return;
     canvas.setPointerCapture(event.pointerId);
     if (fingers.size === 0) travelled = 0;
+    pressed = fingers.size === 0 ? disk.rowAt(shownAt(event)) : undefined;
     fingers.set(event.pointerId, shownAt(event));
     takeHold();
   };
@@ -48,6 +51,8 @@ export function listen(disk, { pick, hover }) {
     travelled += Math.hypot(now.x - last.x, now.y - last.y) * disk.radius;
     fingers.set(event.pointerId, now);
     if (travelled < 5) return;
+    if (pressed) grab(pressed);
+    pressed = undefined;
     hover();
     const { middle, span } = hand();
     disk.show(viewPlacing(grip.point, middle, disk.withinReach((grip.power * span) / grip.span)));

@@ -4,7 +4,7 @@ const circle = "M3 12a9 9 0 1 0 18 0a9 9 0 1 0-18 0";
 
 const paths = {
   overview: "M4 4h7v9H4zM14 4h6v5h-6zM14 12h6v8h-6zM4 16h7v4H4z",
-  disk: `${circle}M5.6 5.6a9 9 0 0 1 0 12.8M18.4 5.6a9 9 0 0 0 0 12.8M12 12h.01`,
+  disk: `${circle}M12 3a15.6 15.6 0 0 0 7.8 13.5a15.6 15.6 0 0 0-15.6 0A15.6 15.6 0 0 0 12 3`,
   images: "M4 5h16v14H4zM4 16l5-5 4 4 2-2 5 5M15.5 9h.01",
   decisions: `${circle}M8 12.5l3 3 5-6`,
   models: "M12 3l9 5-9 5-9-5zM3 12.5l9 5 9-5M3 16.5l9 5 9-5",

@@ -181,6 +181,7 @@ function results(review, count, signal) {
 /** @param {Review} review @param {Route} route @param {AbortSignal} signal @returns {Child} */
 export function listPage(review, { list = "" }, signal) {
   const { title, about } = lists.get(list) ?? { title: list, about: "" };
+  const { sampling } = review.source.model;
   const count = make("div.row");
   const holder = make("div");
   let showing = new AbortController();
@@ -197,5 +198,10 @@ export function listPage(review, { list = "" }, signal) {
   const { element, search } = filters(review.source.model, show, leave);
   bindKeys(document.body, { "/": () => search.focus() }, signal);
   show();
-  return [heading([list && make(`span.dot.${tint(list)}`), title], about, count), element, holder];
+  return [
+    heading([list && make(`span.dot.${tint(list)}`), title], about, count),
+    sampling && make("p.quiet.sampled", {}, sampling),
+    element,
+    holder,
+  ];
 }

@@ -75,8 +75,7 @@ function endsCard({ source, pictures }, { title, about, query, route }) {
     const tile = (/** @type {Row} */ row) => make("a", { href: linkTo(onDisk(row)), tabIndex: -1 }, pictures.show(row));
     whenSeen(holder, async () => {
       const { rows } = await source.browse({ ...query, typicalFirst }, 2 * eachEnd);
-      // Copies share a rank.
-      const distinct = rows.filter((row, index) => row.rank !== rows[index - 1]?.rank);
+      const distinct = rows.filter((row) => !row.duplicateOf);
       fill(holder, distinct.slice(0, eachEnd).map(tile));
     });
     return make("div", {}, make("p.quiet", {}, words), holder);

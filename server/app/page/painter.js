@@ -45,8 +45,8 @@ export class Painter {
     this.#bitmaps.clear();
   }
 
-  /** @param {View} view @param {Tile[]} tiles @param {{threshold?: number, chosen?: Row, hovered?: Row, isMoving: boolean}} state */
-  paint(view, tiles, { threshold, chosen, hovered, isMoving }) {
+  /** @param {View} view @param {Tile[]} tiles @param {{threshold?: number, kinds: [number, Point][], chosen?: Row, hovered?: Row, isMoving: boolean}} state */
+  paint(view, tiles, { threshold, kinds, chosen, hovered, isMoving }) {
     const { clientWidth, clientHeight } = this.#canvas;
     const [width, height] = [clientWidth, clientHeight].map((side) => Math.round(side * devicePixelRatio));
     if (this.#canvas.width !== width || this.#canvas.height !== height) Object.assign(this.#canvas, { width, height });
@@ -57,11 +57,28 @@ export class Painter {
     this.#ground(view, threshold);
     const { radius } = this;
     context.fillStyle = this.#colour("--dot");
-    for (const { x, y } of tiles) context.fillRect(x * radius - 0.75, -y * radius - 0.75, 1.5, 1.5);
+    for (const { x, y, radius: size } of tiles) {
+      if (size === 0) context.fillRect(x * radius - 0.75, -y * radius - 0.75, 1.5, 1.5);
+    }
     for (const tile of tiles.toReversed()) {
       if (tile.radius * radius > 2) this.#tile(tile, tile.row === chosen, tile.row === hovered, isMoving);
     }
+    for (const [kind, point] of kinds) this.#sign(`Kind ${kind}`, project(view, point));
     this.#sweep();
+  }
+
+  /** @param {string} words @param {Point} at */
+  #sign(words, at) {
+    const context = this.#context;
+    const [x, y] = [at.x * this.radius, -at.y * this.radius];
+    Object.assign(context, { font: "600 11px system-ui", textAlign: "center", textBaseline: "middle" });
+    const width = context.measureText(words).width + 12;
+    context.beginPath();
+    context.roundRect(x - width / 2, y - 9, width, 18, 9);
+    context.fillStyle = this.#colour("--accent");
+    context.fill();
+    context.fillStyle = this.#colour("--on-accent");
+    context.fillText(words, x, y);
   }
 
   /** A colour of the style sheet, in the theme that is in force. @param {string} name */
