@@ -1,3 +1,5 @@
+#include "tests/bench/probe/load.h"
+
 #include <grpcpp/generic/generic_stub.h>
 #include <grpcpp/grpcpp.h>
 
@@ -17,11 +19,10 @@ constexpr double kTimedSeconds = 3;
 
 std::vector<v1::ScoreRequest> Requests(const std::string& model, const std::string& folder) {
   std::vector<v1::ScoreRequest> requests;
-  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-    std::ifstream file(entry.path(), std::ios::binary);
+  for (const std::string& file : FilesIn(folder)) {
     requests.emplace_back().set_model(model);
-    requests.back().mutable_input()->set_file(std::string(std::istreambuf_iterator<char>(file), {}));
-    requests.back().mutable_input()->set_class_name(entry.path().parent_path().filename().string());
+    requests.back().mutable_input()->set_file(file);
+    requests.back().mutable_input()->set_class_name(std::filesystem::path(folder).filename().string());
   }
   return requests;
 }
@@ -58,6 +59,28 @@ struct Client {
 
 }  // namespace
 
+std::vector<std::string> FilesIn(const std::string& folder) {
+  std::vector<std::string> files;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    std::ifstream file(entry.path(), std::ios::binary);
+    files.emplace_back(std::istreambuf_iterator<char>(file), std::istreambuf_iterator<char>());
+  }
+  return files;
+}
+
+bool CallTimes::Add(std::chrono::steady_clock::time_point started) {
+  const double elapsed = SecondsSince(start_);
+  if (elapsed > kWarmUpSeconds + kTimedSeconds) return false;
+  if (elapsed > kWarmUpSeconds) seconds_.push_back(SecondsSince(started));
+  return true;
+}
+
+void CallTimes::Print() {
+  std::ranges::sort(seconds_);
+  std::cout << static_cast<double>(seconds_.size()) / kTimedSeconds << ' ' << seconds_.at(seconds_.size() / 2)
+            << ' ' << seconds_.at(seconds_.size() * 99 / 100) << '\n';
+}
+
 // One thread drives them all, to leave the cores to the server.
 void TimeCalls(const std::string& address, const std::string& model, const std::string& folder, int clients) {
   const std::vector<v1::ScoreRequest> requests = Requests(model, folder);
@@ -68,24 +91,20 @@ void TimeCalls(const std::string& address, const std::string& model, const std::
     caller = std::make_unique<Client>(address);
     caller->Call(requests.at(sent++ % requests.size()), queue);
   }
-  const auto start = std::chrono::steady_clock::now();
-  std::vector<double> times;
+  CallTimes times;
   std::string failure;
   void* tag = nullptr;
   for (bool ok = false; clients > 0 && queue.Next(&tag, &ok);) {
     Client& caller = *static_cast<Client*>(tag);
     if (!caller.status.ok()) failure = caller.status.error_message();
-    if (SecondsSince(start) > kWarmUpSeconds + kTimedSeconds) {
+    if (!times.Add(caller.started)) {
       --clients;
       continue;
     }
-    if (SecondsSince(start) > kWarmUpSeconds) times.push_back(SecondsSince(caller.started));
     caller.Call(requests[sent++ % requests.size()], queue);
   }
   if (!failure.empty()) throw std::runtime_error(failure);
-  std::ranges::sort(times);
-  std::cout << static_cast<double>(times.size()) / kTimedSeconds << ' ' << times.at(times.size() / 2) << ' '
-            << times.at(times.size() * 99 / 100) << '\n';
+  times.Print();
 }
 
 }  // namespace hack

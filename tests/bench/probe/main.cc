@@ -13,9 +13,12 @@ int main(int argc, char** argv) {
       hack::TimeReassignment(std::stof(words[1]));
     } else if (words.size() == 5 && words[0] == "call") {
       hack::TimeCalls(words[1], words[2], words[3], std::stoi(words[4]));
+    } else if (words.size() == 4 && words[0] == "post") {
+      hack::TimePosts(words[1], words[2], std::stoi(words[3]));
     } else {
       throw std::invalid_argument(
-          "usage: hack_probe pack COUNT | reassign LOYALTY | call ADDRESS MODEL FOLDER CLIENTS");
+          "usage: hack_probe pack COUNT | reassign LOYALTY | call ADDRESS MODEL FOLDER CLIENTS | "
+          "post URL FOLDER CLIENTS");
     }
     return 0;
   } catch (const std::exception& error) {

@@ -22,4 +22,7 @@ void TimeReassignment(float loyalty);
 // calls a second, and the median and 99th percentile of their seconds.
 void TimeCalls(const std::string& address, const std::string& model, const std::string& folder, int clients);
 
+// The same over HTTP, with each file as the body of a POST to `url`.
+void TimePosts(const std::string& url, const std::string& folder, int clients);
+
 }  // namespace hack
