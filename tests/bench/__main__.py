@@ -8,10 +8,13 @@ from pathlib import Path
 from bench import (
     centre,
     classes,
+    cleaning,
     datasets,
     feeding,
+    labelling,
     packing,
     photos,
+    protocols,
     quality,
     rare,
     report,
@@ -47,6 +50,10 @@ BENCHMARKS = [
     "sources",
     "formats",
     "boxes",
+    "cleaning",
+    "labelling",
+    "protocols",
+    "app",
 ]
 # The folders that each benchmark of real faults reads.
 PHOTO_NEEDS = {
@@ -56,6 +63,9 @@ PHOTO_NEEDS = {
     "centre": [photos.CLOTHES],
     "formats": [photos.CLOTHES],
     "boxes": [photos.CLOTHES],
+    "cleaning": [photos.HUMAN_LABELS],
+    "labelling": [photos.HUMAN_LABELS],
+    "app": [photos.CLOTHES],
 }
 SOURCES = {"sources", "formats", "boxes"}
 WITHOUT_CASES = {*PHOTO_NEEDS, "rare", "classes", "packing", "scaling", "feeding", "sources"}
@@ -93,7 +103,7 @@ def make_parser() -> argparse.ArgumentParser:
         choices=range(1, 101),
         default=1,
         metavar="N",
-        help="noise, alarm, centre, rare, scaling, feeding, sources, formats and boxes use an Nth of their data",
+        help="noise, alarm, centre, rare, scaling, feeding, sources, formats, boxes and app use an Nth of their data",
     )
     parser.add_argument(
         "--keep",
@@ -135,7 +145,7 @@ def check_photos(parser: argparse.ArgumentParser, options: argparse.Namespace) -
         for benchmark in options.benchmarks:
             for name in PHOTO_NEEDS.get(benchmark, []):
                 found.folder(name)
-        if "noise" in options.benchmarks:
+        if {"noise", "cleaning", "labelling"} & set(options.benchmarks):
             found.cifar()
     except datasets.BadDataset as error:
         parser.error(str(error))
@@ -155,6 +165,10 @@ def run_real_faults(daemon: service.Service, options: argparse.Namespace, flags:
         centre.run(daemon, found, datasets.find(options.data).get("mnist"), flags, options.shrink)
     if "rare" in chosen:
         rare.run(daemon, options.shrink)
+    if "cleaning" in chosen:
+        cleaning.run(daemon, found)
+    if "labelling" in chosen:
+        labelling.run(daemon, found)
 
 
 def run_sources(options: argparse.Namespace, flags: list[str]) -> None:
@@ -226,6 +240,12 @@ def main() -> None:
             report.run(daemon, sets)
         if "subsets" in chosen:
             subsets.run(daemon, sets)
+    if "protocols" in chosen:
+        protocols.run(options.device, cases[0][0])
+    if "app" in chosen:
+        from bench import app  # the environment of labels has no Playwright
+
+        app.run(options.device, photos.Photos(options.data), options.shrink)
     if "soak" in chosen:
         from bench import soak  # the environment of labels has no gRPC
 

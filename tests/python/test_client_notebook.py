@@ -10,14 +10,13 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from browsing import chromium, needs_chromium
 from daemon import Daemon, run
 from PIL import Image
-from playwright.sync_api import sync_playwright
 
 import hack
 
-CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-pytestmark = pytest.mark.filterwarnings("ignore:skipped 1 of:hack.HackWarning")
+pytestmark = [needs_chromium, pytest.mark.filterwarnings("ignore:skipped 1 of:hack.HackWarning")]
 TAG = "\"'><img src=x onerror=alert(1)><script>alert(1)"
 MISFILED = f"trouser/{TAG}.png"
 VECTORS = np.random.default_rng(0).normal(size=(40, 8))
@@ -40,10 +39,8 @@ def model(client, folder):
 @pytest.fixture(scope="module")
 def show():
     """Gives the page that shows an object, having checked that it runs nothing and fetches nothing."""
-    if not CHROMIUM and not os.environ.get("CI"):
-        pytest.skip("there is no chromium on PATH")
-    with sync_playwright() as playwright:
-        page, requests = playwright.chromium.launch(executable_path=CHROMIUM).new_page(), []
+    with chromium() as browser:
+        page, requests = browser.new_page(), []
         page.route("**/*", lambda route: (requests.append(route.request.url), route.abort()))
 
         def shown(value, theme=""):

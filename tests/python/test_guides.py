@@ -33,21 +33,37 @@ def in_a_users_folder(server, photos, tmp_path, monkeypatch):
     monkeypatch.setenv("HACK_SERVER", server)
 
 
-def test_clean():
+def test_clean(tmp_path, monkeypatch):
     shutil.copytree("photos", "shop/train")
     Path("shop/val/trouser").mkdir(parents=True)
     shutil.copy("photos/trouser/7.png", "shop/val/trouser/leak.png")
-    assert "trouser/misfiled.png" in shell(*blocks("clean"))
+    Path("decisions.csv").write_text(blocks("clean", "csv")[0])
+    monkeypatch.setenv("BROWSER", "true")
+    with Daemon(tmp_path, "--http-listen", "127.0.0.1:0") as daemon:
+        monkeypatch.setenv("HACK_SERVER", daemon.address)
+        monkeypatch.setenv("HACK_HOME", str(tmp_path / "home"))
+        printed = shell(*blocks("clean"))
+    assert f"{daemon.url}/#" in printed
+    assert re.search(r"trouser/3.png\W+removed", printed)
+    with Path("clean.csv").open() as rows:
+        labels = {row["path"]: row["label"] for row in csv.DictReader(rows)}
+    assert labels["photos/trouser/misfiled.png"] == "sneaker"
+    assert "photos/trouser/3.png" not in labels and "photos/sneaker/copy.png" not in labels
+    assert len(list(Path("clean").glob("*/*"))) == len(labels) == 240
     assert "trouser/misfiled.png" in Path("relabel.csv").read_text()
     assert "train/trouser/7.png" in Path("val.csv").read_text()
-    assert np.load("features.npy").shape == (242, 28 * 28)
+    assert np.load("features.npy").shape == (241, 28 * 28)
     assert "trouser/misfiled.png" in Path("results/report.html").read_text()
     assert "trouser/" not in Path("sneaker.html").read_text()
     assert Image.open("disk.png").size == (1600, 1600)
 
 
-def test_subset():
+def test_subset(fashion):
+    Path("unlabelled").mkdir()
+    for index, pixels in enumerate([*fashion[1][130:160], *fashion[7][130:160]]):
+        Image.fromarray(pixels).save(f"unlabelled/{index}.png")
     shell(*blocks("subset"))
+    assert len(list(Path("to-label").glob("*/*.png"))) == 20
     with Path("subset.csv").open() as rows:
         assert [row["class"] for row in csv.DictReader(rows)] == ["sneaker"] * 12 + ["trouser"] * 12
     assert [link.resolve().parents[1] for link in Path("subset").glob("*/*")] == [Path.cwd() / "photos"] * 72

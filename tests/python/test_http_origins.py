@@ -1,18 +1,14 @@
 """What other sites' pages can do to a daemon that asks for no tokens, by headers and in Chromium."""
 
-import os
-import shutil
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from browsing import chromium, needs_chromium
 from daemon import Daemon
-from playwright.sync_api import sync_playwright
 from web import LISTEN, connect, fetch, read_answer
 
-CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-needs_chromium = pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="there is no chromium on PATH")
 pytestmark = pytest.mark.filterwarnings("ignore::hack.HackWarning")
 MODEL = "/v1/projects/default/models/m"
 # Each way for a page to change something, under an alias of its own name. They resolve once they were answered.
@@ -62,9 +58,8 @@ def other_port(tmp_path_factory, daemon):
 
 @pytest.fixture(scope="module")
 def browser():
-    with sync_playwright() as playwright:
-        flags = ["--no-proxy-server", "--host-resolver-rules=MAP *.test 127.0.0.1"]
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
+    with chromium("--no-proxy-server", "--host-resolver-rules=MAP *.test 127.0.0.1") as launched:
+        yield launched
 
 
 @pytest.fixture

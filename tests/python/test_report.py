@@ -132,7 +132,7 @@ def test_an_image_that_is_opened_out_grows_and_the_whole_class_comes_back(show):
     page = show(DISK)
     whole, chosen = page.locator(".shown").inner_text(), page.locator(".path").inner_text()
     page.mouse.move(*on_screen(page, 0, 0.3))
-    expect(page.locator(".tooltip > strong")).not_to_have_text(chosen)
+    expect(page.locator(".tooltip:visible > strong").get_by_text(chosen, exact=True)).to_have_count(0)
     press(page, "Space")
     page.evaluate("new Promise(requestAnimationFrame)")
     press(page, "+", "+", "+")

@@ -72,7 +72,12 @@ export function filters(model, changed, leave) {
   const search = make("input", { type: "search", ariaLabel: "Search paths", placeholder: "Search paths" });
   search.value = route.search ?? "";
   search.oninput = () => set("search", 200)(search.value);
-  search.onkeydown = (event) => event.key !== "Enter" || Boolean(leave());
+  search.onkeydown = (event) => {
+    if (event.key !== "Enter" || event.isComposing) return;
+    event.preventDefault();
+    clearTimeout(timer); // or the list would start again under the next key
+    leave();
+  };
   const classes = [["", "All classes"], ...model.classes.map(({ name }) => [name, readable(name)])];
   const kinds = Array.from({ length: model.kindCount }, (_, place) => [`${place + 1}`, `Kind ${place + 1}`]);
   const orders = [
