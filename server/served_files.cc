@@ -20,6 +20,8 @@ constexpr int kLooksBetweenTries = 40;
 // A new model waits here until it is known to work. No caller can name a project with an '@'.
 constexpr const char* kArrivingProject = "@arriving";
 
+}  // namespace
+
 // What changes when a file does. It is all zeros unless the path leads to a regular file.
 struct FileStamp {
   dev_t device = 0;
@@ -29,13 +31,6 @@ struct FileStamp {
 
   bool operator==(const FileStamp&) const = default;
 };
-
-FileStamp FileStampOf(const std::filesystem::path& path) {
-  struct stat status{};
-  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
-  return {status.st_dev, status.st_ino, status.st_size,
-          status.st_ctim.tv_sec * 1'000'000'000 + status.st_ctim.tv_nsec};
-}
 
 struct ServedFile {
   std::filesystem::path path;
@@ -47,6 +42,15 @@ struct ServedFile {
   // The last one that was logged, with the file's inode. A slow writer gives the same fault many times.
   std::pair<ino_t, std::string> fault;
 };
+
+namespace {
+
+FileStamp FileStampOf(const std::filesystem::path& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
+  return {status.st_dev, status.st_ino, status.st_size,
+          status.st_ctim.tv_sec * 1'000'000'000 + status.st_ctim.tv_nsec};
+}
 
 }  // namespace
 
@@ -87,7 +91,8 @@ class ServedFiles::Watch {
   void Look(ServedFile& file) {
     const FileStamp stamp = FileStampOf(file.path);
     if (std::exchange(file.seen, stamp) != stamp) return;
-    const bool is_due = file.looks_until_next_try > 0 && --file.looks_until_next_try == 0;
+    const bool is_due = file.looks_until_next_try == 1;
+    if (file.looks_until_next_try > 0) --file.looks_until_next_try;
     if (std::exchange(file.tried, stamp) == stamp && !is_due) return;
     file.looks_until_next_try = 0;
     try {

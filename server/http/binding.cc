@@ -26,7 +26,7 @@ struct Parameter {
 };
 
 // A file's name need not be UTF-8, and a field must be.
-std::string AsText(std::string bytes) {
+std::string AsText(const std::string& bytes) {
   return utf8_range::IsStructurallyValid(bytes) ? bytes : ToWire(bytes);
 }
 
@@ -46,7 +46,7 @@ std::string Decoded(std::string_view encoded, bool plus_is_space) {
     bytes += static_cast<char>(byte);
     i += 2;
   }
-  return AsText(std::move(bytes));
+  return AsText(bytes);
 }
 
 std::vector<Parameter> ParseQuery(std::string_view query) {
@@ -133,7 +133,7 @@ class Binder {
         std::ranges::any_of(parts, [](const Part& part) { return !part.header.filename.empty(); });
     for (Part& part : parts) {
       if (request.is_form && part.header.filename.empty() && (has_named_file || Find(part.header.name))) {
-        parameters.push_back({AsText(std::move(part.header.name)), AsText(std::move(part.bytes))});
+        parameters.push_back({AsText(part.header.name), AsText(part.bytes)});
       } else if (request.is_form) {
         AddFile(std::move(part));
       } else if (!part.bytes.empty()) {
@@ -209,7 +209,7 @@ class Binder {
     auto& input = *google::protobuf::DownCastMessage<v1::Input>(
         input_field_->is_repeated() ? reflection_.AddMessage(&message_, input_field_)
                                     : reflection_.MutableMessage(&message_, input_field_));
-    input.set_id(AsText(std::move(part.header.filename)));
+    input.set_id(AsText(part.header.filename));
     input.set_file(std::move(part.bytes));
   }
 

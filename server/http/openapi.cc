@@ -44,7 +44,7 @@ Document NumberSchema(const FieldDescriptor& field, Use use) {
 Document EnumSchema(const google::protobuf::EnumDescriptor& type, Use use) {
   Document names = Document::array();
   for (int i = 0; i < type.value_count(); ++i) names.push_back(type.value(i)->name());
-  const Document by_name{{"type", "string"}, {"enum", names}};
+  Document by_name{{"type", "string"}, {"enum", names}};
   if (use != Use::kRequest) return by_name;
   return {{"anyOf", Document::array({by_name, {{"type", Document::array({"integer", "null"})}}})}};
 }

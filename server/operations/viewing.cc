@@ -118,8 +118,8 @@ void AddEvidence(Store& store, const ModelRecord& model, const Explanation& expl
                  v1::InspectImageResponse& response) {
   const ImageRecord& image = explanation.image;
   for (const std::string& reason : ReasonsOf(explanation)) response.add_reasons(reason);
-  std::vector<ImageRecord> neighbours;
-  for (const NearImage& near : explanation.neighbours) neighbours.push_back(near.image);
+  std::vector<ImageRecord> neighbours(explanation.neighbours.size());
+  std::ranges::transform(explanation.neighbours, neighbours.begin(), &NearImage::image);
   AddRows(store, model, neighbours, *response.mutable_neighbours());
   for (int i = 0; i < response.neighbours_size(); ++i)
     response.mutable_neighbours(i)->set_distance(explanation.neighbours[i].distance);

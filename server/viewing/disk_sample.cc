@@ -91,7 +91,9 @@ std::vector<std::size_t> SampleAround(std::span<const Point> points, Point centr
   RingCounts quotas = RingQuotas(sizes, count - places.size());
   TakeByPrecedence(points.size(), count, places, [&](std::size_t place) {
     std::size_t& quota = quotas[rings[place]];
-    return quota > 0 && quota-- > 0;
+    if (quota == 0) return false;
+    --quota;
+    return true;
   });
   std::ranges::sort(places);
   return places;

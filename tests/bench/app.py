@@ -105,7 +105,7 @@ def measure(device: str, browser: Browser, keep: Path) -> dict[str, float]:
 def run(device: str, photos: Photos, shrink: int) -> None:
     times = [f"{name} s" for name in PAGES]
     table = Table("The review app: the first screen of each page, and the most memory", ["images", *times, "page MB"])
-    rows = []
+    rows: list[dict[str, float]] = []
     with tempfile.TemporaryDirectory(prefix="hack-bench-") as scratch, sync_playwright() as playwright:
         small = small_model(device, photos, Path(scratch))
         for images in [10_000, 1_000_000 // shrink]:

@@ -6,10 +6,11 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import torch
 from PIL import Image
 
 from bench import service
-from bench.datasets import Dataset, write_images
+from bench.datasets import Dataset, as_pictures, write_images
 from bench.table import Table
 
 CLIENTS = (1, 32)
@@ -19,12 +20,12 @@ MODEL = "projects/default/models/timed"
 ROUNDS = 3
 
 
-def write_large(images: np.ndarray, folder: Path) -> None:
+def write_large(images: torch.Tensor, folder: Path) -> None:
     """JPEG files of a photo's size, to show what a body costs. Their noise keeps them from being small."""
     folder.mkdir(parents=True)
     random = np.random.default_rng(0)
-    for index, pixels in enumerate(images):
-        enlarged = np.asarray(Image.fromarray(pixels).convert("RGB").resize((1024, 768)))
+    for index, picture in enumerate(as_pictures(images)):
+        enlarged = np.asarray(picture.convert("RGB").resize((1024, 768)))
         noisy = np.clip(enlarged + random.normal(0, 6, enlarged.shape), 0, 255).astype(np.uint8)
         Image.fromarray(noisy).save(folder / f"{index}.jpg", quality=90)
 

@@ -138,7 +138,9 @@ def test_the_whole_loop_with_no_set_up_and_a_keyboard_alone(dirty, visit, tmp_pa
             hackctl("apply", "shop", "--out", tmp_path / "clean.csv")
             hackctl("rank", tmp_path / "clean.csv", "--name", "shop", "--out", tmp_path / "again", *QUICKLY)
             changes = hackctl("diff", "shop@1", "shop@2", "--format", "csv")
-            having = {word: [row for row in changes if word in row["changes"]] for word in ("removed", "moved", "added")}
+            having = {
+                word: [row for row in changes if word in row["changes"]] for word in ("removed", "moved", "added")
+            }
             assert sorted(row["path"] for row in having["removed"]) == ["trouser/blank.png", "trouser/twin.png"]
             assert [row["class"] for row in having["moved"] if row not in having["removed"]] == [SNEAKER]
             assert having["added"] == []

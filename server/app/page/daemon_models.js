@@ -126,7 +126,8 @@ export async function modelsPage() {
         paged(make("div.lines"), versions, (model) => versionLine(model, show), 20),
         history(stem),
       );
-    const none = nothing("This project has no model yet", commands("hackctl rank photos --out results"));
+    const jobs = make("a", { href: linkTo({ page: "jobs" }) }, "See whether one is being trained");
+    const none = nothing("This project has no model yet", [commands("hackctl rank photos --out results"), jobs]);
     fill(holder, families.length > 0 ? paged(make("div.stack"), families, family) : none);
   }
   const [projects] = await Promise.all([projectChooser("models"), show()]);
