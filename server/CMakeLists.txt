@@ -80,7 +80,7 @@ hack_library(review_operations
 hack_library(viewing_operations
   SOURCES operations/diff.cc operations/selection.cc operations/viewing.cc
   PUBLIC hack_operations
-  PRIVATE hack_review_operations hack_similar hack_viewing spdlog::spdlog)
+  PRIVATE hack_review hack_review_operations hack_similar hack_viewing spdlog::spdlog)
 add_subdirectory(http)
 hack_library(rpc
   SOURCES rpc/api_services.cc rpc/calls.cc rpc/health_service.cc rpc/listeners.cc rpc/worker_service.cc

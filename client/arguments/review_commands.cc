@@ -44,6 +44,7 @@ void AddApplyCommand(const CommandList& commands) {
   AddModelArgument(command, flags.model);
   CLI::Option* const out =
       command.add_option("--out", flags.out, "A .csv file, for a manifest of path,label")->type_name("FILE");
+  command.add_flag("--overwrite", flags.overwrites, "Replace that file if it is there")->needs(out);
   command.add_option("--link-into", flags.link_into, "Make class folders of links, in this new folder")
       ->type_name("DIR")
       ->excludes(out);

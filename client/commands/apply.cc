@@ -2,7 +2,6 @@
 #include <absl/strings/str_join.h>
 #include <fmt/format.h>
 
-#include <fstream>
 #include <iostream>
 #include <map>
 
@@ -79,6 +78,8 @@ std::optional<fs::path> StartOfPaths(const v1::Model& model, const fs::path& sou
 
   std::vector<fs::path> folders;
   if (!source.empty()) folders.push_back(FolderOfPaths(source));
+  // Those of a manifest that lay beside the source start with the source's own name.
+  if (!source.empty() && !is_file) folders.push_back(folders.front() / "..");
   // `rank` names a data set after its folder, unless it is told otherwise.
   if (!is_typed) folders.insert(folders.end(), {FromWire(BareName(model.dataset())), "."});
   if (std::optional<fs::path> folder = FolderWithFiles(folders, paths)) return folder;
@@ -89,20 +90,6 @@ std::optional<fs::path> StartOfPaths(const v1::Model& model, const fs::path& sou
       "are not on this machine, or lie in an archive, --out with --keep-paths writes them as they are",
       ShortName(model.name()), ToWire(paths.front()),
       source.empty() ? "" : ", in '" + ToWire(source.string()) + "'"));
-}
-
-// An earlier manifest may be replaced, but not one that was ranked, nor any other file.
-void RequireReplaceable(const fs::path& out, const v1::Model& model, const fs::path& source) {
-  std::error_code error;
-  if (!fs::is_regular_file(out, error) || fs::file_size(out, error) == 0) return;
-  std::string header;
-  std::getline(std::ifstream(out), header);
-  // With --images, or on another daemon, only its name tells that a table was the source.
-  const bool was_ranked = fs::equivalent(out, source, error) || NameFor(out) == BareName(model.dataset());
-  if (header == "path,label" && !was_ranked) return;
-  throw Failure(
-      fmt::format("'{}' {}, so it is not replaced; give --out another name", ToWire(out.string()),
-                  was_ranked ? "may be the table that was ranked" : "is there already, and is no manifest"));
 }
 
 // Paths are relative if the files lie under the manifest's own folder, so that both can be moved together.
@@ -202,10 +189,14 @@ void Apply(const Context& context, const ApplyFlags& flags) {
   const bool makes_links = !flags.link_into.empty();
   if (!makes_links && absl::AsciiStrToLower(flags.out.extension().string()) != ".csv")
     throw WrongUsage("apply needs --out with a name that ends in .csv, or else --link-into");
+  // Nothing tells an earlier manifest from the user's own table of labels.
+  if (std::error_code error; !makes_links && !flags.overwrites && fs::exists(flags.out, error)) {
+    throw Failure(fmt::format("'{}' is there already; give --out another name, or add --overwrite",
+                              ToWire(flags.out.string())));
+  }
   if (!flags.source.empty()) RequireExists(flags.source);
   const v1::Model model = GetModel(daemon, daemon.NameIn(kModels, flags.model));
   const fs::path source = flags.source.empty() ? RememberedSource(daemon, model) : flags.source;
-  if (!makes_links) RequireReplaceable(flags.out, model, source);
   const CleanedSet set = FetchCleanedSet(daemon, model, flags);
   const std::optional<fs::path> start =
       flags.keeps_paths ? std::nullopt : StartOfPaths(model, source, !flags.source.empty(), set.paths);

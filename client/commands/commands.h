@@ -165,6 +165,7 @@ struct ApplyFlags {
   std::vector<std::string> accepted;
   std::filesystem::path source;  // empty to find it
   bool keeps_paths = false;
+  bool overwrites = false;
 };
 
 struct DiffFlags {

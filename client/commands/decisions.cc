@@ -32,14 +32,12 @@ SharedFile DecisionsFileAt(const std::filesystem::path& path) {
   return InMemory(path, (std::ostringstream() << pipe.rdbuf()).str());
 }
 
-// The last row for each path, in the file's order. Files with the same bytes share a decision, so the blank
-// rows go first: one of them must not take back what another line says of its twin.
+// The last row for each image, in the file's order.
 std::vector<DecisionRow> StandingRows(std::vector<DecisionRow> rows) {
-  std::map<std::string, std::size_t> last_lines;
-  for (const DecisionRow& row : rows) last_lines[row.path] = row.line;
-  std::erase_if(rows, [&](const DecisionRow& row) { return last_lines[row.path] != row.line; });
-  std::ranges::stable_partition(
-      rows, [](const DecisionRow& row) { return row.verdict == v1::VERDICT_UNSPECIFIED; });
+  std::map<std::pair<std::string, std::string>, std::size_t> last_lines;
+  for (const DecisionRow& row : rows) last_lines[{row.path, row.old_class}] = row.line;
+  std::erase_if(rows,
+                [&](const DecisionRow& row) { return last_lines[{row.path, row.old_class}] != row.line; });
   return rows;
 }
 
@@ -53,24 +51,29 @@ class Decider {
   void MatchLeadingDots(std::vector<DecisionRow>& rows) const {
     const auto is_dotted = [](const DecisionRow& row) { return row.path.starts_with("./"); };
     const auto first = std::ranges::find_if(rows, is_dotted);
-    if (first == rows.end() || Send({&*first, 1}, /*validate_only=*/true).ok()) return;
+    if (first == rows.end() || Check({&*first, 1}).ok()) return;
     for (DecisionRow& row : rows) {
       if (is_dotted(row)) row.path.erase(0, 2);
     }
   }
 
   // One request is all or nothing. Where it takes several, each is checked before any is recorded.
-  void Record(DecisionRows rows) const {
+  // Returns how many earlier decisions it changed.
+  std::int64_t Record(DecisionRows rows) const {
     const std::vector<DecisionRows> parts = Parts(rows);
     for (const DecisionRows part : parts) {
-      if (parts.size() > 1) Require(part, Send(part, /*validate_only=*/true));
+      if (parts.size() > 1) Require(part, Check(part));
     }
+    std::int64_t replaced = 0;
     for (std::size_t i = 0; i < parts.size(); ++i) {
-      const grpc::Status status = Send(parts[i], /*validate_only=*/false);
+      v1::DecideResponse response;
+      const grpc::Status status = Send(parts[i], /*validate_only=*/false, response);
       if (i > 0 && !status.ok())
         Warn("only some of the decisions were recorded; it is safe to give the file again");
       i > 0 ? daemon_.Check(status) : Require(parts[i], status);
+      replaced += response.replaced_count();
     }
+    return replaced;
   }
 
  private:
@@ -81,14 +84,19 @@ class Decider {
     do {
       std::size_t count = 0;
       for (std::size_t bytes = 0; count < std::min(rows.size(), kMostRows) && bytes < kMostTextBytes; ++count)
-        bytes += rows[count].path.size() + rows[count].new_class.size();
+        bytes += rows[count].path.size() + rows[count].new_class.size() + rows[count].old_class.size();
       parts.push_back(rows.first(count));
       rows = rows.subspan(count);
     } while (!rows.empty());
     return parts;
   }
 
-  grpc::Status Send(DecisionRows rows, bool validate_only) const {
+  grpc::Status Check(DecisionRows rows) const {
+    v1::DecideResponse response;
+    return Send(rows, /*validate_only=*/true, response);
+  }
+
+  grpc::Status Send(DecisionRows rows, bool validate_only, v1::DecideResponse& response) const {
     v1::DecideRequest request;
     request.set_model(model_);
     request.set_author(author_);
@@ -98,8 +106,8 @@ class Decider {
       decision.set_id(ToWire(row.path));
       decision.set_verdict(row.verdict);
       decision.set_new_class(ToWire(row.new_class));
+      decision.set_class_name(ToWire(row.old_class));
     }
-    v1::DecideResponse response;
     return daemon_.Persist([&](grpc::ClientContext& context) {
       return v1::ReviewService::Stub(daemon_.channel()).Decide(&context, request, &response);
     });
@@ -110,12 +118,12 @@ class Decider {
     const grpc::StatusCode code = status.error_code();
     const bool may_be_a_row =
         code == grpc::INVALID_ARGUMENT || code == grpc::NOT_FOUND || code == grpc::RESOURCE_EXHAUSTED;
-    if (!may_be_a_row || rows.empty() || !Send({}, /*validate_only=*/true).ok()) return daemon_.Check(status);
+    if (!may_be_a_row || rows.empty() || !Check({}).ok()) return daemon_.Check(status);
     while (rows.size() > 1) {
       const DecisionRows half = rows.first(rows.size() / 2);
-      rows = Send(half, /*validate_only=*/true).ok() ? rows.subspan(half.size()) : half;
+      rows = Check(half).ok() ? rows.subspan(half.size()) : half;
     }
-    const grpc::Status cause = Send(rows, /*validate_only=*/true);
+    const grpc::Status cause = Check(rows);
     if (cause.ok()) return daemon_.Check(status);
     throw Failure(fmt::format("line {} of '{}': {}; nothing was recorded", rows.front().line,
                               ToWire(file_.string()), cause.error_message()));
@@ -153,7 +161,8 @@ void Decide(const Context& context, const DecideFlags& flags) {
   const Decider decider(daemon, model, file->name());
   decider.MatchLeadingDots(rows);
   rows = StandingRows(std::move(rows));
-  decider.Record(rows);
+  const std::int64_t replaced = decider.Record(rows);
+  if (replaced > 0) Warn("that changed " + Counted(replaced, "earlier decision", "earlier decisions"));
   WarnOfNewClasses(daemon, model, rows);
 
   const auto count = [&](v1::Verdict verdict) {
@@ -166,7 +175,8 @@ void Decide(const Context& context, const DecideFlags& flags) {
        {"keep", count(v1::VERDICT_KEEP)},
        {"drop", count(v1::VERDICT_DROP)},
        {"relabel", count(v1::VERDICT_RELABEL)},
-       {"undecided", undecided}},
+       {"undecided", undecided},
+       {"replaced", replaced}},
       fmt::format(
           "recorded {} about {}: {} to keep, {} to drop, {} to relabel{}",
           Counted(std::ssize(rows) - undecided, "decision", "decisions"), ShortName(model),
@@ -176,11 +186,12 @@ void Decide(const Context& context, const DecideFlags& flags) {
 
 void ListDecisions(const Context& context, const DecisionsFlags& flags) {
   const Connection& daemon = context.daemon;
-  const std::string model = GetModel(daemon, daemon.NameIn(kModels, flags.model)).name();
+  const v1::Model listed = GetModel(daemon, daemon.NameIn(kModels, flags.model));
+  const std::string& model = listed.name();
   // What is redirected is there to be edited, and given to `decide`.
   const bool is_a_file = flags.rows.format.empty() && !context.printer.json() && isatty(STDOUT_FILENO) == 0;
   const auto writer = MakeRowWriter(is_a_file ? Format::kCsv : FormatOf(context, flags.rows),
-                                    {"path", "decision", "class", "author", "time"}, std::cout);
+                                    {"path", "decision", "class", "author", "time", "old_class"}, std::cout);
   v1::ListDecisionsRequest request;
   request.set_page_size(10'000);
   std::int64_t count = 0;
@@ -191,9 +202,15 @@ void ListDecisions(const Context& context, const DecisionsFlags& flags) {
   };
   daemon.ForEachPage(&v1::ReviewService::Stub::ListDecisions, model, write, request);
   writer->Flush();
-  if (count == 0)
+  if (listed.options().use_decisions()) {
+    Note(
+        fmt::format("{} was trained with --use-decisions, so it lacks what was dropped by then, and what was "
+                    "relabelled reads as keep; a version that was trained without that flag lists those",
+                    ShortName(model)));
+  } else if (count == 0) {
     Note(fmt::format("nothing is decided about {} yet; `hackctl ui` and `hackctl decide` record decisions",
                      ShortName(model)));
+  }
 }
 
 }  // namespace hack

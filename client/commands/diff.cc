@@ -22,12 +22,14 @@ bool DifferOnlyInStart(const std::string& one, const std::string& other) {
 }
 
 std::string ChangesInWords(const ChangeCounts& counts) {
-  constexpr std::array<std::pair<const char*, const char*>, 6> kPhrases{{{"added", "added"},
-                                                                         {"removed", "removed"},
-                                                                         {"moved", "moved to another class"},
-                                                                         {"findings", "with other findings"},
-                                                                         {"renamed", "renamed"},
-                                                                         {"replaced", "replaced"}}};
+  constexpr std::array<std::pair<const char*, const char*>, 7> kPhrases{
+      {{"added", "added"},
+       {"removed", "removed"},
+       {"moved", "moved to another class"},
+       {"findings", "with other findings"},
+       {"outlier", "an outlier in only one"},
+       {"renamed", "renamed"},
+       {"replaced", "replaced"}}};
   std::vector<std::string> parts;
   for (const auto& [word, phrase] : kPhrases) {
     if (const auto counted = counts.find(word); counted != counts.end())
@@ -62,8 +64,10 @@ void Diff(const Context& context, const DiffFlags& flags) {
   const auto writer =
       MakeRowWriter(format,
                     {"path", "changes", "old_class", "new_class", "old_findings", "new_findings", "old_norm",
-                     "new_norm", "old_path"},
-                    std::cout, {.width = OutputWidth(), .spare = {{"old_norm", "new_norm"}, {"old_path"}}});
+                     "new_norm", "old_outlier", "new_outlier", "old_path"},
+                    std::cout,
+                    {.width = OutputWidth(),
+                     .spare = {{"old_norm", "new_norm"}, {"old_path"}, {"old_outlier", "new_outlier"}}});
   ChangeCounts counts;
   std::int64_t restarted = 0;
   daemon.Stream(&v1::ModelService::Stub::DiffModels, request, [&](const v1::DiffModelsResponse& part) {

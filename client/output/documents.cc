@@ -127,7 +127,8 @@ Json ToJson(const v1::Decision& decision) {
            If(decision.verdict() != v1::VERDICT_UNSPECIFIED, LastWord(v1::Verdict_Name(decision.verdict())))},
           {"class", Text(decision.new_class())},
           {"author", Text(decision.author())},
-          {"time", Time(decision.time())}};
+          {"time", Time(decision.time())},
+          {"old_class", decision.class_name()}};
 }
 
 Json ToJson(const v1::ExplainImageResponse& explanation) {
@@ -168,6 +169,8 @@ Json ToJson(const v1::ImageChange& change) {
       {"new_findings", Text(after.findings())},
       {"old_norm", Rounded(before.has_norm(), before.norm())},
       {"new_norm", Rounded(after.has_norm(), after.norm())},
+      {"old_outlier", If(before.has_outlier(), before.outlier())},
+      {"new_outlier", If(after.has_outlier(), after.outlier())},
       {"old_path", If(change.has_before() && change.has_after() && before.id() != after.id(), before.id())}};
 }
 

@@ -32,6 +32,7 @@ std::vector<DecisionRow> ReadDecisions(const SharedFile& file) {
   const std::size_t paths = FindColumn(header, {"path"}).value_or(0);
   const std::optional<std::size_t> verdicts = FindColumn(header, {"decision"});
   const std::optional<std::size_t> classes = FindColumn(header, {"class"});
+  const std::optional<std::size_t> old_classes = FindColumn(header, {"old_class"});
   if (!verdicts) {
     throw BrokenSource(file->name(),
                        fmt::format("has no column 'decision'; its columns are: {}", fmt::join(header, ", ")));
@@ -46,6 +47,7 @@ std::vector<DecisionRow> ReadDecisions(const SharedFile& file) {
     DecisionRow row{.path = WithoutPathGuard(cells[paths]), .verdict = *verdict, .line = line};
     // A ranking with a column of decisions added has a class in every row.
     if (row.verdict == v1::VERDICT_RELABEL && classes) row.new_class = WithoutFormulaGuard(cells[*classes]);
+    if (old_classes) row.old_class = WithoutFormulaGuard(cells[*old_classes]);
     if (row.path.empty()) throw fault("no path");
     if (row.verdict == v1::VERDICT_RELABEL && row.new_class.empty()) throw fault("'relabel' with no class");
     rows.push_back(std::move(row));

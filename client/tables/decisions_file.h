@@ -13,11 +13,12 @@ struct DecisionRow {
   std::string path;
   v1::Verdict verdict = v1::VERDICT_UNSPECIFIED;
   std::string new_class;  // for a relabelling alone
+  std::string old_class;  // if given, it picks among the images that have the path
   std::size_t line = 0;
 };
 
-// Reads delimited text with the columns `path`, `decision` and perhaps `class`, among any others. Throws
-// BrokenSource, which names the line.
+// Reads delimited text with the columns `path`, `decision` and perhaps `class` and `old_class`, among any
+// others. Throws BrokenSource, which names the line.
 std::vector<DecisionRow> ReadDecisions(const SharedFile& file);
 
 }  // namespace hack

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "server/operations/listed_model.h"
 #include "server/operations/operations.h"
 #include "server/operations/paging.h"
 #include "server/operations/requests.h"
@@ -75,7 +76,7 @@ Reply BrowseImages(const Backend& backend, const Origin& origin, const v1::Brows
                    v1::BrowseImagesResponse& response) {
   return backend.gate.Serve(origin, request, Role::kUser, [&](Call& call) {
     Store& store = backend.store;
-    const ModelRecord model = store.models().Get(NameIn(kModels, request.parent()));
+    const ModelRecord model = ListedModel(backend, request);
     const ListQuery query = ListQueryOf(request, model, backend.limits);
     const auto fetch = [&](Page page) {
       const ListPage found = store.lists().Browse(model, query, page, [&] { call.Check(); });

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "server/operations/listed_model.h"
 #include "server/operations/operations.h"
 #include "server/operations/paging.h"
 #include "server/operations/requests.h"
@@ -43,27 +44,42 @@ void CheckDecisions(const v1::DecideRequest& request, const Limits& limits) {
   for (const v1::NewDecision& decision : request.decisions()) CheckDecision(decision, limits);
 }
 
+std::vector<std::int64_t> NarrowedToClass(const std::vector<std::int64_t>& ids, const std::string& class_name,
+                                          Store& store, const ModelRecord& model) {
+  if (ids.size() == 1 || class_name.empty()) return ids;
+  const std::vector<ImageRecord> images = store.models().Images(model.id, ids);
+  const auto named = std::ranges::find(images, class_name, &ImageRecord::class_name);
+  return named == images.end() ? ids : std::vector{named->id};
+}
+
 // One for each image that a decision names.
-std::vector<WantedDecision> WantedDecisionsOf(const v1::DecideRequest& request, ListStore& lists,
+std::vector<WantedDecision> WantedDecisionsOf(const v1::DecideRequest& request, Store& store,
                                               const ModelRecord& model) {
   std::vector<std::string> paths;
   for (const v1::NewDecision& decision : request.decisions()) {
     if (decision.has_id()) paths.push_back(decision.id());
   }
-  const std::vector<std::vector<std::int64_t>> ids_at_paths = lists.IdsAt(model, paths);
+  const std::vector<std::vector<std::int64_t>> ids_at_paths = store.lists().IdsAt(model, paths);
   if (const auto unknown = std::ranges::find(ids_at_paths, std::vector<std::int64_t>());
       unknown != ids_at_paths.end()) {
     const auto others = std::ranges::count(unknown + 1, ids_at_paths.end(), *unknown);
     throw Error(
         ErrorCode::kNotFound,
-        fmt::format("model '{}' has no image '{}'{}; a path must be as `hackctl ranking {}` shows it",
+        fmt::format("model '{}' has no image '{}'{}; a path must be as `hackctl ranking {}` shows it{}",
                     model.name.Short(), paths[unknown - ids_at_paths.begin()],
-                    others > 0 ? fmt::format(", nor {} more of these", others) : "", model.name.Short()));
+                    others > 0 ? fmt::format(", nor {} more of these", others) : "", model.name.Short(),
+                    model.settings.used_decisions
+                        ? ". This version was trained with decisions, so it lacks what was dropped by then: "
+                          "name the version that you reviewed"
+                        : ""));
   }
   std::vector<WantedDecision> wanted;
   auto next_ids = ids_at_paths.begin();
   for (const v1::NewDecision& decision : request.decisions()) {
-    for (const std::int64_t id : decision.has_id() ? *next_ids++ : std::vector{decision.key()}) {
+    const std::vector<std::int64_t> ids =
+        decision.has_id() ? NarrowedToClass(*next_ids++, decision.class_name(), store, model)
+                          : std::vector{decision.key()};
+    for (const std::int64_t id : ids) {
       wanted.push_back({id, static_cast<DecisionKind>(decision.verdict()), decision.new_class(),
                         decision.has_if_revision() ? std::optional(decision.if_revision()) : std::nullopt});
     }
@@ -89,7 +105,7 @@ Reply Decide(const Backend& backend, const Origin& origin, const v1::DecideReque
     CheckDecisions(request, backend.limits);
     const std::string author = AuthorOf(call.caller(), request.author(), backend.limits);
     const ModelRecord model = ReviewedModel(backend, request.model());
-    const std::vector<WantedDecision> wanted = WantedDecisionsOf(request, backend.store.lists(), model);
+    const std::vector<WantedDecision> wanted = WantedDecisionsOf(request, backend.store, model);
     call.Check();
     const RecordedDecisions recorded = backend.store.decisions().Record(
         model, wanted, author,
@@ -97,6 +113,11 @@ Reply Decide(const Backend& backend, const Origin& origin, const v1::DecideReque
     response.set_model(model.name.In(kModels));
     response.set_recorded_count(std::ssize(recorded.changes));
     response.set_passed_over_count(recorded.passed_over_count);
+    response.set_replaced_count(std::ranges::count_if(recorded.changes, [](const auto& change) {
+      const auto& [before, after] = change;
+      return before.kind != DecisionKind::kNone &&
+             (before.kind != after.kind || before.new_class != after.new_class);
+    }));
     if (!request.with_changes()) return;
     for (const auto& [before, after] : recorded.changes) {
       v1::DecisionChange& change = *response.add_changes();
@@ -110,7 +131,7 @@ Reply ListDecisions(const Backend& backend, const Origin& origin, const v1::List
                     v1::ListDecisionsResponse& response) {
   return backend.gate.Serve(origin, request, Role::kUser, [&](Call&) {
     if (request.after_revision() < 0) throw Error(ErrorCode::kInvalid, "a revision is a number from 0 up");
-    const ModelRecord model = ReviewedModel(backend, request.parent());
+    const ModelRecord model = ListedModel(backend, request);
     const std::optional<std::int64_t> after_revision =
         request.has_after_revision() ? std::optional(request.after_revision()) : std::nullopt;
     const auto fetch = [&](Page page) { return backend.store.decisions().List(model, after_revision, page); };
@@ -147,19 +168,17 @@ Reply GetReviewProgress(const Backend& backend, const Origin& origin,
 Reply ApplyDecisions(const Backend& backend, const Origin& origin, const v1::ApplyDecisionsRequest& request,
                      const ResponseStream<v1::ApplyDecisionsResponse>& responses) {
   return backend.gate.Serve(origin, request, Role::kUser, [&](Call& call) {
-    constexpr std::size_t kBytesAtOnce = 256 << 10;
+    // A client that resumes skips the parts that it has, so a decision meanwhile must not move their ends.
+    constexpr int kImagesAtOnce = 256;
     const std::set<Finding> accepted =
         AcceptedFindings(std::vector<std::string>(request.accept().begin(), request.accept().end()));
     v1::ApplyDecisionsResponse part;
-    std::size_t bytes = 0;
     const auto add = [&](const ImageRecord& image, const Fate& fate) {
-      if (bytes >= kBytesAtOnce) {
-        Send(responses, std::exchange(part, {}));
-        bytes = 0;
-      }
-      bytes += (*part.add_images() = CleanedMessage(image, fate)).ByteSizeLong();
+      if (part.images_size() == kImagesAtOnce) Send(responses, std::exchange(part, {}));
+      *part.add_images() = CleanedMessage(image, fate);
     };
-    ForEachFate(backend.store, ReviewedModel(backend, request.model()), accepted, [&] { call.Check(); }, add);
+    const HeldModel model = backend.store.models().Hold(NameIn(kModels, request.model()));
+    ForEachFate(backend.store, model.record, accepted, [&] { call.Check(); }, add);
     Send(responses, part);
   });
 }

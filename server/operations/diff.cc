@@ -40,14 +40,14 @@ Reply DiffModels(const Backend& backend, const Origin& origin, const v1::DiffMod
                       name.project, other_name.project));
     }
     ModelStore& models = backend.store.models();
-    const ModelRecord earlier = models.Get(name);
-    const ModelRecord later = models.Get(other_name);
+    const HeldModel earlier = models.Hold(name);
+    const HeldModel later = models.Hold(other_name);
     const std::vector<RowChange> changes =
-        DiffRankings(backend.store.pictures(), earlier, later, [&] { call.Check(); });
+        DiffRankings(backend.store.pictures(), earlier.record, later.record, [&] { call.Check(); });
     for (std::size_t first = 0; first < changes.size(); first += kChangesAtOnce) {
       call.Check();
       const auto part = std::span(changes).subspan(first, std::min(kChangesAtOnce, changes.size() - first));
-      Send(responses, ChangesMessage(models, earlier, later, part));
+      Send(responses, ChangesMessage(models, earlier.record, later.record, part));
     }
   });
 }

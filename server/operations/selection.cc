@@ -5,6 +5,7 @@
 #include "server/operations/operations.h"
 #include "server/operations/requests.h"
 #include "server/operations/responses.h"
+#include "server/review/cleaning.h"
 #include "server/viewing/candidate_pool.h"
 #include "server/viewing/known_images.h"
 
@@ -19,18 +20,39 @@ void RequireOneAmount(const v1::SelectImagesRequest& request) {
   require(request.count() == 0 || request.fraction() == 0, "give a fraction or a count, and not both");
   require(request.count() > 0 || request.fraction() != 0,
           "the fraction is above 0, and at most 1; or give a count in its place");
-  require(request.fraction() >= 0 && request.fraction() <= 1, "the fraction is above 0, and at most 1");
+  require(request.fraction() >= 0 && request.fraction() <= 1,
+          "the fraction is above 0, and at most 1; a number of images is a count");
 }
 
 // The share that each class gives.
 std::vector<double> FractionsOf(const v1::SelectImagesRequest& request,
-                                std::span<const ModelClassRecord> classes) {
+                                std::span<const ModelClassRecord> classes, const Fates& decided) {
   std::vector<double> fractions(classes.size(), request.fraction());
   if (request.count() == 0) return fractions;
   std::vector<std::int64_t> sizes(classes.size());
-  std::ranges::transform(classes, sizes.begin(), &ModelClassRecord::image_count);
-  std::ranges::transform(ShareOut(sizes, request.count()), sizes, fractions.begin(), std::divides<double>());
+  std::ranges::transform(classes, sizes.begin(), [&](const ModelClassRecord& listed) {
+    return listed.image_count -
+           std::count_if(decided.lower_bound(RowId(listed, 0)),
+                         decided.lower_bound(RowId(listed, listed.image_count)),
+                         [](const auto& entry) { return entry.second.kind == DecisionKind::kDrop; });
+  });
+  std::ranges::transform(ShareOut(sizes, request.count()), sizes, fractions.begin(),
+                         [](std::int64_t share, std::int64_t size) {
+                           return size > 0 ? static_cast<double>(share) / static_cast<double>(size) : 0;
+                         });
   return fractions;
+}
+
+// Without the dropped ones, and with the relabelled ones under their new classes.
+std::vector<ImageRecord> AsDecided(std::vector<ImageRecord> images, const Fates& decided) {
+  std::vector<ImageRecord> staying;
+  for (ImageRecord& image : images) {
+    const auto found = decided.find(image.id);
+    const DecisionKind kind = found == decided.end() ? DecisionKind::kNone : found->second.kind;
+    if (kind == DecisionKind::kRelabel) image.class_name = found->second.new_class;
+    if (kind != DecisionKind::kDrop) staying.push_back(std::move(image));
+  }
+  return staying;
 }
 
 void SendSubset(std::span<const ImageRecord> images, std::span<const std::size_t> chosen,
@@ -150,16 +172,20 @@ Reply SelectImages(const Backend& backend, const Origin& origin, const v1::Selec
   return backend.gate.Serve(origin, request, Role::kUser, [&](Call& call) {
     RequireOneAmount(request);
     Strategy strategy = request.strategy().empty() ? Strategy::kBalanced : ParseStrategy(request.strategy());
-    const ModelRecord model = backend.store.models().Get(NameIn(kModels, request.model()));
+    const HeldModel held = backend.store.models().Hold(NameIn(kModels, request.model()));
+    const ModelRecord& model = held.record;
     if (strategy == Strategy::kBalanced && model.settings.training.encoder.edition == 1)
       strategy = Strategy::kFirstBalanced;
     const std::vector<ModelClassRecord> classes =
         backend.store.models().ClassOrAll(model, request.class_name());
-    const std::vector<double> fractions = FractionsOf(request, classes);
+    const Fates decided = DecidedFates(backend.store, model, [&] { call.Check(); });
+    const std::vector<double> fractions = FractionsOf(request, classes, decided);
     for (std::size_t i = 0; i < classes.size(); ++i) {
       if (fractions[i] == 0) continue;
       call.Check();
-      const std::vector<ImageRecord> images = backend.store.models().WholeClass(model, classes[i].name);
+      const std::vector<ImageRecord> images =
+          AsDecided(backend.store.models().WholeClass(model, classes[i].name), decided);
+      if (images.empty()) continue;
       std::vector<Results> candidates(images.size());
       std::ranges::transform(images, candidates.begin(), &ImageRecord::results);
       Generator generator(request.seed(), classes[i].name);

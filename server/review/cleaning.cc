@@ -21,7 +21,6 @@ class Cleaner {
   Cleaner(Store& store, const ModelRecord& model, const std::set<Finding>& accepted,
           const std::function<void()>& check)
       : store_(store), model_(model), accepted_(accepted), check_(check) {
-    ReadDecisions();
     if (accepted.contains(Finding::kCopy)) ChooseLastCopies();
   }
 
@@ -45,19 +44,6 @@ class Cleaner {
     }
     if (!Accepts(image, Finding::kMislabelled)) return {};
     return {DecisionKind::kRelabel, image.results.suggested_class, Finding::kMislabelled};
-  }
-
-  // A decision that changes meanwhile comes again on a later page, and so does one that is taken back.
-  void ReadDecisions() {
-    for (Page page{.size = kFatesAtOnce};; check_()) {
-      const std::vector<DecisionRecord> decisions = store_.decisions().List(model_, 0, page);
-      for (const DecisionRecord& decision : decisions) {
-        decided_[decision.image_id] = {decision.kind, decision.new_class};
-        if (decision.kind == DecisionKind::kNone) decided_.erase(decision.image_id);
-        page.after = decision.id;
-      }
-      if (std::ssize(decisions) < page.size) return;
-    }
   }
 
   // Where nothing else would be left of a picture, the best of its copies stays.
@@ -98,11 +84,25 @@ class Cleaner {
   const ModelRecord& model_;
   const std::set<Finding>& accepted_;
   const std::function<void()>& check_;
-  std::map<std::int64_t, Fate> decided_;
+  Fates decided_ = DecidedFates(store_, model_, check_);
   std::set<std::int64_t> last_copies_;
 };
 
 }  // namespace
+
+// A decision that changes meanwhile comes again on a later page, and so does one that is taken back.
+Fates DecidedFates(Store& store, const ModelRecord& model, const std::function<void()>& check) {
+  Fates fates;
+  for (Page page{.size = kFatesAtOnce};; check()) {
+    const std::vector<DecisionRecord> decisions = store.decisions().List(model, 0, page);
+    for (const DecisionRecord& decision : decisions) {
+      fates[decision.image_id] = {decision.kind, decision.new_class};
+      if (decision.kind == DecisionKind::kNone) fates.erase(decision.image_id);
+      page.after = decision.id;
+    }
+    if (std::ssize(decisions) < page.size) return fates;
+  }
+}
 
 std::set<Finding> AcceptedFindings(std::span<const std::string> words) {
   std::set<Finding> findings;

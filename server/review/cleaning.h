@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <set>
 #include <span>
@@ -18,6 +19,11 @@ struct Fate {
   std::string new_class;
   std::optional<Finding> accepted;  // the one that gave it, unless a person did
 };
+
+using Fates = std::map<std::int64_t, Fate>;  // by the images' ids
+
+// Of the images that people have decided on.
+Fates DecidedFates(Store& store, const ModelRecord& model, const std::function<void()>& check);
 
 // "any" stands for every finding but `rare-group`, whose images are usually worth having. Throws Error for a
 // word that is no finding.

@@ -17,7 +17,7 @@ bool MayReplace(const WantedDecision& wanted, const DecisionRecord& present) {
 }
 
 // To keep an image in the class that a relabel took it to is to confirm the relabel. The data set that a job
-// moved it in still has it in its first class, and the next job must move it again.
+// moved it in still has it in another class, and the next job must move it again.
 void SetVerdict(const WantedDecision& wanted, const TwinPlace& place, const std::string& shown_class,
                 LedgerEntry& entry) {
   const bool stays = wanted.kind == DecisionKind::kKeep ||
@@ -25,13 +25,12 @@ void SetVerdict(const WantedDecision& wanted, const TwinPlace& place, const std:
   if (!stays) {
     entry.kind = wanted.kind;
     entry.new_class = wanted.new_class;
-    if (entry.kind == DecisionKind::kRelabel && entry.first_class.empty()) entry.first_class = shown_class;
+    entry.was_relabelled = entry.was_relabelled || entry.kind == DecisionKind::kRelabel;
     return;
   }
-  const bool has_moved =
-      !entry.first_class.empty() && !place.class_name.empty() && entry.first_class != place.class_name;
-  entry.kind = has_moved ? DecisionKind::kRelabel : DecisionKind::kKeep;
-  entry.new_class = has_moved ? place.class_name : "";
+  const bool may_have_moved = entry.was_relabelled && !place.class_name.empty();
+  entry.kind = may_have_moved ? DecisionKind::kRelabel : DecisionKind::kKeep;
+  entry.new_class = may_have_moved ? place.class_name : "";
 }
 
 // One request's decisions, on their way into a ledger that the model has followed to its end.
@@ -94,7 +93,7 @@ class DecisionRecorder {
       if (entry.id != 0 && !is_new(entry) && entry.place == place) continue;
       session_.Run("write_entry", ledger_.id, Blob(file), entry.id, place.class_name, place.path,
                    static_cast<int>(entry.kind), entry.new_class, entry.author, entry.time, entry.revision,
-                   entry.first_class, entry.was_copy, is_new(entry) ? spared : entry.spared);
+                   entry.was_relabelled, entry.was_copy, is_new(entry) ? spared : entry.spared);
     }
   }
 

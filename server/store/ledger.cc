@@ -17,7 +17,7 @@ LedgerEntry ReadLedgerEntry(Row& row) {
           .author = row.Text(),
           .time = row.Integer(),
           .revision = row.Integer(),
-          .first_class = row.Text(),
+          .was_relabelled = row.Integer() != 0,
           .was_copy = row.Integer() != 0,
           .spared = row.Integer()};
 }
@@ -55,7 +55,12 @@ RankedTwins::RankedTwins(Session& session, const ModelRecord& model, const Ledge
     : shown(session.All(ReadDecision, "ranked_twins", model.id, Blob(file))) {
   for (const DecisionRecord& image : shown)
     places.push_back({model.settings.training.encoder.unlabelled ? "" : image.class_name, image.path});
-  if (!places.empty()) entries = MatchTwins(EntriesOfFile(session, ledger, file), places);
+  if (places.empty()) return;
+  std::vector<LedgerEntry> stored = EntriesOfFile(session, ledger, file);
+  // A twin in a class that this model leaves out has not gone, so its entry is not free for another.
+  if (const std::vector<std::string>& classes = model.settings.classes; !classes.empty())
+    std::erase_if(stored, [&](const LedgerEntry& entry) { return !MayBeAmong(entry, classes); });
+  entries = MatchTwins(stored, places);
 }
 
 DecisionRecord RankedTwins::Decided(std::size_t twin) const {

@@ -52,12 +52,6 @@ ImageRecord ReadImage(Row& row) {
           .thumbnail_id = row.Integer()};
 }
 
-// A deleted model's rows go bit by bit, and nobody may take some of them for all.
-void RequireStanding(Session& session, std::int64_t model_id) {
-  if (!session.Find(&Row::Integer, "model_stands", model_id))
-    throw Error(ErrorCode::kNotFound, "the model has just been deleted");
-}
-
 std::vector<ModelRecord> NewestVersions(Session& session, const ResourceName& name, std::int64_t count) {
   std::vector<ModelRecord> versions =
       session.All(ReadModel, "models_named", name.project, name.id, name.version, count);
@@ -144,7 +138,7 @@ std::optional<ModelRecord> ModelStore::VersionWithId(const ResourceName& name, s
 
 void ModelStore::RequireNotDeleted(std::int64_t model_id) {
   Session session(database_);
-  RequireStanding(session, model_id);
+  RequireModelStands(session, model_id);
 }
 
 std::vector<ModelRecord> ModelStore::List(const std::string& project, Page page) {
@@ -157,13 +151,13 @@ std::vector<ModelClassRecord> ModelStore::Classes(std::int64_t model_id, Page pa
                             row.Integer(), row.Integer(), row.MaybeReal(), ReadFindingCounts(row)};
   };
   Session session(database_);
-  RequireStanding(session, model_id);
+  RequireModelStands(session, model_id);
   return session.All(read, "list_model_classes", model_id, page.after, page.size);
 }
 
 std::vector<ImageRecord> ModelStore::Ranking(const ModelRecord& model, const RankingQuery& query, Page page) {
   Session session(database_);
-  RequireStanding(session, model.id);
+  RequireModelStands(session, model.id);
   const auto [above, below] = IdsOfClass(session, model, query.class_name);
   if (query.worst_first && query.findings.empty() && !query.group && !query.kind)
     return session.All(ReadImage, "ranking_worst_first", model.id, above, below, query.path, page.after,
@@ -177,7 +171,7 @@ std::vector<ImageRecord> ModelStore::Ranking(const ModelRecord& model, const Ran
 
 std::vector<SkipRecord> ModelStore::Skips(std::int64_t model_id, Page page) {
   Session session(database_);
-  RequireStanding(session, model_id);
+  RequireModelStands(session, model_id);
   return session.All(ReadSkip, "list_model_skips", model_id, page.after, page.size);
 }
 
@@ -202,7 +196,7 @@ std::vector<ImageRecord> ModelStore::WholeClass(const ModelRecord& model, const 
 
 std::vector<ImageRecord> ModelStore::Images(std::int64_t model_id, std::span<const std::int64_t> ids) {
   Session session(database_);
-  RequireStanding(session, model_id);
+  RequireModelStands(session, model_id);
   std::vector<ImageRecord> images(ids.size());
   std::ranges::transform(ids, images.begin(), [&](std::int64_t id) {
     return session.One(ReadImage, "ranking_row", model_id, id);
@@ -213,12 +207,8 @@ std::vector<ImageRecord> ModelStore::Images(std::int64_t model_id, std::span<con
 std::vector<ImageRecord> ModelStore::ImagesAt(std::int64_t model_id, const std::set<std::string>& paths) {
   if (paths.empty()) return {};
   Session session(database_);
-  RequireStanding(session, model_id);
+  RequireModelStands(session, model_id);
   return session.All(ReadImage, "ranking_rows_at_paths", model_id, nlohmann::json(paths).dump());
-}
-
-std::int64_t ModelStore::GroupSize(std::int64_t model_id, std::int64_t group) {
-  return Session(database_).One(&Row::Integer, "count_group", model_id, group);
 }
 
 std::set<std::string> ModelStore::Originals(std::int64_t model_id) {
@@ -247,7 +237,7 @@ std::vector<KeptInput> ModelStore::Inputs(const ModelRecord& model, std::span<co
   RequireKeptFeatures(model);
   const auto read = [](Row& row) { return KeptInput{row.Hash(), row.Hash(), row.Text(), row.Text()}; };
   Session session(database_);
-  RequireStanding(session, model.id);
+  RequireModelStands(session, model.id);
   std::vector<KeptInput> inputs(images.size());
   std::ranges::transform(images, inputs.begin(), [&](const ImageRecord& image) {
     std::optional<KeptInput> input = session.Find(read, "kept_input", model.id, image.id);
@@ -261,7 +251,7 @@ std::vector<KeptRow> ModelStore::KeptRows(const ModelRecord& model, const std::s
                                           Page page) {
   RequireKeptFeatures(model);
   Session session(database_);
-  RequireStanding(session, model.id);
+  RequireModelStands(session, model.id);
   const auto read = [&](Row& row) {
     const std::int64_t id = row.Integer();
     if (row.Integer() == 0) throw DamagedFeatures(session.One(ReadImage, "ranking_row", model.id, id).path);
@@ -287,7 +277,7 @@ void ModelStore::ForEachClass(std::int64_t model_id, const std::function<void(St
   for (std::int64_t number = 0; number < std::max<std::int64_t>(count, 1); ++number) {
     visit([&] {
       Session session(database_);
-      RequireStanding(session, model_id);
+      RequireModelStands(session, model_id);
       return session.One(read, "load_class", model_id, number);
     }());
   }

@@ -94,7 +94,6 @@ class ModelStore {
   std::vector<ImageRecord> Images(std::int64_t model_id, std::span<const std::int64_t> ids);
   // The rows that have any of these paths, in the order of the ranking.
   std::vector<ImageRecord> ImagesAt(std::int64_t model_id, const std::set<std::string>& paths);
-  std::int64_t GroupSize(std::int64_t model_id, std::int64_t group);
   // The paths that others are duplicates of.
   std::set<std::string> Originals(std::int64_t model_id);
 

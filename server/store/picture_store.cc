@@ -17,13 +17,8 @@ constexpr std::size_t kMostRememberedPoints = 4'000'000;  // 64 MB
 constexpr std::size_t kMostRememberedClasses = 64;
 constexpr std::size_t kMostRememberedGroups = 10'000;
 
-void RequireUndeleted(Session& session, std::int64_t model_id) {
-  if (!session.Find(&Row::Integer, "model_stands", model_id))
-    throw Error(ErrorCode::kNotFound, "the model has just been deleted");
-}
-
 RowIdentity ReadIdentity(Row& row) {
-  RowIdentity identity{row.Integer(), row.Text(), row.Text(), row.Text()};
+  RowIdentity identity{row.Integer(), row.Text(), row.Text(), row.Text(), row.Integer() != 0};
   if (row.Integer() != 0) identity.file_hash = row.Hash();
   return identity;
 }
@@ -76,7 +71,7 @@ void PictureStore::RequireRows(const ModelRecord& model, std::span<const std::in
 
 std::vector<RowIdentity> PictureStore::Identities(std::int64_t model_id, Page page) {
   Session session(database_);
-  RequireUndeleted(session, model_id);
+  RequireModelStands(session, model_id);
   return session.All(ReadIdentity, "pictures_identities", model_id, page.after, page.size);
 }
 
@@ -98,7 +93,7 @@ std::shared_ptr<const std::vector<Point>> PictureStore::Points(std::int64_t mode
   for (std::int64_t first = 0; first < listed.image_count; first += kPointsAtOnce) {
     check();
     Session session(database_);
-    RequireUndeleted(session, model_id);
+    RequireModelStands(session, model_id);
     const std::vector<Point> some =
         session.All([](Row& row) { return Point{row.Real(), row.Real()}; }, "pictures_points", model_id,
                     RowId(listed, first), RowId(listed, first + kPointsAtOnce));

@@ -26,6 +26,7 @@ struct RowIdentity {
   std::string path;
   std::string class_name;
   std::string findings;
+  bool is_outlier = false;
   std::optional<Digest> file_hash;  // a model that was imported without its features has none
 };
 

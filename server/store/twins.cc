@@ -135,6 +135,12 @@ LedgerEntry InheritedDrop(std::span<const LedgerEntry> entries, std::string_view
 
 }  // namespace
 
+bool MayBeAmong(const LedgerEntry& entry, std::span<const std::string> classes) {
+  return std::ranges::any_of(classes, [&](const std::string& name) {
+    return MayBeOneClass(entry.place.class_name, name) || DestinationOf(entry) == name;
+  });
+}
+
 std::vector<LedgerEntry> MatchTwins(std::span<const LedgerEntry> entries, std::span<const TwinPlace> images) {
   std::vector<LedgerEntry> matched(images.size());
   if (entries.empty()) return matched;

@@ -27,11 +27,14 @@ struct LedgerEntry {
   std::string new_class;
   std::string author;
   Milliseconds time = 0;
-  std::int64_t revision = 0;  // 0 if nobody has decided
-  std::string first_class;    // where it was when it was first relabelled, if ever
-  bool was_copy = false;      // in any model where it was decided on
-  std::int64_t spared = 0;    // how many twins this decision left undropped
+  std::int64_t revision = 0;    // 0 if nobody has decided
+  bool was_relabelled = false;  // ever
+  bool was_copy = false;        // in any model where it was decided on
+  std::int64_t spared = 0;      // how many twins this decision left undropped
 };
+
+// Whether its image may be in one of these classes, before its decision is carried out or after.
+bool MayBeAmong(const LedgerEntry& entry, std::span<const std::string> classes);
 
 // Returns an entry for each image. An image that none is about gets one with no id, which is blank unless
 // all the twins were dropped.

@@ -18,7 +18,8 @@ struct RowPrint {
   std::uint64_t path = 0;
   std::uint64_t file_name = 0;
   std::uint32_t class_name = 0;  // these two are numbers from a Vocabulary
-  std::uint32_t findings = 0;
+  std::uint32_t findings : 31 = 0;
+  bool is_outlier : 1 = false;
 };
 
 class Vocabulary {
@@ -49,7 +50,8 @@ std::vector<RowPrint> PrintsOf(PictureStore& store, const ModelRecord& model, Vo
     for (const RowIdentity& row : rows) {
       prints.push_back({row.id, row.file_hash ? FirstBitsOf(*row.file_hash) : 0, hash(row.path),
                         hash(std::string_view(row.path).substr(row.path.rfind('/') + 1)),
-                        vocabulary.NumberOf(row.class_name), vocabulary.NumberOf(row.findings)});
+                        vocabulary.NumberOf(row.class_name), vocabulary.NumberOf(row.findings),
+                        row.is_outlier});
     }
   }
 }
@@ -61,7 +63,8 @@ RowChange ChangeBetween(const RowPrint& before, const RowPrint& after) {
           .is_renamed = is_moved ? before.file_name != after.file_name : before.path != after.path,
           .is_replaced = before.bytes != 0 && after.bytes != 0 && before.bytes != after.bytes,
           .is_moved = is_moved,
-          .has_other_findings = before.findings != after.findings};
+          .has_other_findings = before.findings != after.findings,
+          .has_crossed_threshold = before.is_outlier != after.is_outlier};
 }
 
 // What two rows must share to be taken for one image.
@@ -114,7 +117,8 @@ std::string WordsOf(const RowChange& change) {
   for (const auto& [holds, word] :
        {std::pair(change.before == 0, "added"), std::pair(change.after == 0, "removed"),
         std::pair(change.is_renamed, "renamed"), std::pair(change.is_replaced, "replaced"),
-        std::pair(change.is_moved, "moved"), std::pair(change.has_other_findings, "findings")}) {
+        std::pair(change.is_moved, "moved"), std::pair(change.has_other_findings, "findings"),
+        std::pair(change.has_crossed_threshold, "outlier")}) {
     if (holds) words.append(words.empty() ? "" : " ").append(word);
   }
   return words;

@@ -17,6 +17,7 @@ struct RowChange {
   bool is_replaced = false;
   bool is_moved = false;
   bool has_other_findings = false;
+  bool has_crossed_threshold = false;
 };
 
 // As in hack.v1.ImageChange. Empty if nothing has changed.

@@ -41,7 +41,7 @@ def watched_pages(browser):
     found = list(trouble)
     for page in pages:
         page.context.close()
-    assert found == []
+    assert found == [], found
 
 
 def settled(page):

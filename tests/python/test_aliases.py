@@ -187,9 +187,9 @@ def test_a_version_that_cannot_be_served_does_not_go_live_and_a_token_signs(daem
     token = run("hackd", *tokens, "token", "add", "deployer", "--project", "default").stdout.strip()
     env = {"HACK_TOKEN": token, "LOGNAME": "somebody-else"}
     size = daemon.call("GetModel", name=f"{MODELS}/trained").model.size_bytes
-    # There is room for one small model, so a move must pass the budget for a moment.
+    assert size < 2**20 < 2 * size  # so a move must pass the budget for a moment
     with (
-        Daemon(tmp_path, *tokens, "--model-memory", f"{size * 3 // 2048}KiB") as small,
+        Daemon(tmp_path, *tokens, "--model-memory", "1MiB") as small,
         small.client(token=token) as client,
     ):
         for file in files:

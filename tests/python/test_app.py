@@ -142,7 +142,7 @@ def test_the_whole_loop_with_no_set_up_and_a_keyboard_alone(dirty, visit, tmp_pa
                 word: [row for row in changes if word in row["changes"]] for word in ("removed", "moved", "added")
             }
             assert sorted(row["path"] for row in having["removed"]) == ["trouser/blank.png", "trouser/twin.png"]
-            assert [row["class"] for row in having["moved"] if row not in having["removed"]] == [SNEAKER]
+            assert [row["new_class"] for row in having["moved"] if row not in having["removed"]] == [SNEAKER]
             assert having["added"] == []
 
             turn_to(page, "Models").get_by_role("link", name="shop@2").click()
@@ -231,6 +231,7 @@ def test_an_alias_is_moved_and_rolled_back_with_a_record(own, site, visit):
     page.keyboard.type("prod\n")
     expect(live).to_have_text("shop@2")
     page.get_by_role("button", name="Roll prod back").click()
+    expect(page.get_by_role("dialog")).to_contain_text("version 1 again")
     page.get_by_role("button", name="Roll back").click()
     expect(live).to_have_text("shop@1")
     page.get_by_text("History of aliases").click()

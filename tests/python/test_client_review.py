@@ -149,15 +149,33 @@ def test_links_are_made_only_where_they_do_no_harm(model, folder, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize(("name", "text"), [("notes.csv", "a,b\n"), ("photos.csv", "path,label\nx,y\n")])
-def test_only_an_earlier_manifest_is_replaced(model, tmp_path, name, text):
+@pytest.mark.parametrize(("name", "text"), [("notes.csv", "a,b\n"), ("labels.csv", "path,label\nx,y\n")])
+def test_a_file_is_replaced_only_when_told(model, tmp_path, name, text):
     (tmp_path / name).write_text(text)
     with pytest.raises(hack.InvalidInput, match="give another name"):
         model.apply(tmp_path / name)
     assert (tmp_path / name).read_text() == text
     model.apply(tmp_path / "out.csv")
-    model.apply(tmp_path / "out.csv", accept="copy")
+    model.apply(tmp_path / "out.csv", accept="copy", overwrite=True)
     assert len(manifest(tmp_path / "out.csv")) == 1 + 241
+
+
+def test_spaces_round_a_cell_count_only_within_quotes(model, tmp_path):
+    (tmp_path / "d.csv").write_text(
+        'path, decision, class\ntrouser/1.png , relabel, sneaker \ntrouser/2.png,relabel," a ,"\n'
+    )
+    model.decide(tmp_path / "d.csv")
+    assert [made.class_name for made in model.decisions()] == ["sneaker", " a ,"]
+
+
+def test_a_row_stands_for_one_image_even_if_its_path_is_in_two_classes(client, photos, tmp_path):
+    rows = [f"{photos}/trouser/{index}.png,{'ab'[index % 2]}\n" for index in range(20)]
+    (tmp_path / "twice.csv").write_text("".join(["path,label\n", *rows, rows[0].replace(",a", ",b")]))
+    model = client.rank(tmp_path / "twice.csv", epochs=1, progress=False)
+    (copy,) = model.ranking(finding="copy")
+    assert model.decide(copy, "drop") == model.decide(model.decisions()) == 1
+    assert model.decide(model.decisions().to_pandas()) == 1
+    assert [made.old_class for made in model.decisions()] == [copy.class_name]
 
 
 def test_training_again_honours_decisions_and_diff_says_how(client, model, hackctl):

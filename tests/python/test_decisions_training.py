@@ -120,6 +120,15 @@ def test_a_relabel_that_is_confirmed_in_the_new_model_holds_for_the_next(daemon)
     assert by_path(project, project.train(use_decisions=True))["cat/misfiled"].class_name == "dog"
 
 
+def test_so_does_a_relabel_back_to_the_first_class(daemon):
+    project = Project(daemon)
+    project.decide(project.train(DIRTY), {"cat/misfiled": ">dog"})
+    moved = {path.replace("cat/misfiled", "dog/misfiled"): values for path, values in DIRTY.items()}
+    project.decide(project.train(moved), {"dog/misfiled": ">cat"})
+    project.decide(project.train(use_decisions=True), {"dog/misfiled": KEEP})
+    assert by_path(project, project.train(use_decisions=True))["dog/misfiled"].class_name == "cat"
+
+
 def test_classes_come_and_go_and_a_job_with_nothing_to_train_is_refused(daemon):
     project = Project(daemon)
     model = project.train(CLEAN, use_decisions=True)

@@ -107,3 +107,13 @@ def test_a_path_in_two_classes_is_decided_in_both_by_its_id_and_in_one_by_its_ke
     assert [each.class_name for each in project.listed(model)] == ["dog"]
     rows = project.ranking(project.train(use_decisions=True))
     assert [row.class_name for row in rows if row.id == "cat/0"] == ["cat"]
+
+
+def test_models_of_one_class_each_leave_the_other_twin_alone(daemon):
+    project, pets = Project(daemon), clusters()
+    whole = project.train(pets | {"dog/twin": pets["cat/0"]})
+    cats, dogs = (project.train(classes=[name]) for name in ("cat", "dog"))
+    project.decide(cats, {"cat/0": DROP})
+    assert project.decisions(dogs) == {}
+    project.decide(dogs, {"dog/twin": KEEP})
+    assert project.decisions(whole) == {"cat/0": DROP, "dog/twin": KEEP}

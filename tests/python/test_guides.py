@@ -54,7 +54,7 @@ def test_clean(tmp_path, monkeypatch):
     assert "train/trouser/7.png" in Path("val.csv").read_text()
     assert np.load("features.npy").shape == (241, 28 * 28)
     assert "trouser/misfiled.png" in Path("results/report.html").read_text()
-    assert "trouser/" not in Path("sneaker.html").read_text()
+    assert "trouser/1.png" not in Path("sneaker.html").read_text()
     assert Image.open("disk.png").size == (1600, 1600)
 
 
@@ -116,7 +116,7 @@ def test_gate(fashion, monkeypatch):
         monkeypatch.setenv("HACK_SERVER", daemon.address)
         follow(train)
         assert len(re.findall(r'"outlier": ?true', follow(call))) == 2
-        follow(stage)
+        assert re.search(r"\d+ an outlier in only one", follow(stage))
         assert versions_in(follow(call)) == ["1", "1"]
         assert versions_in(follow(promote)) == ["2"]
         assert "roll-back" in follow(roll_back)

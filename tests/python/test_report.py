@@ -160,7 +160,7 @@ def test_the_disk_works_by_keyboard(show, model, tmp_path):
     press(page, "ArrowRight", "d")
     moved = by_path[page.locator(".path").inner_text()]
     assert moved.x > start.x
-    assert download(page, tmp_path).read_text() == f"path,decision,class\n{moved.path},drop,\n"
+    assert download(page, tmp_path).read_text() == f"path,decision,class,old_class\n{moved.path},drop,,trouser\n"
 
 
 def test_decisions_outlive_a_reload_and_decide_takes_them(show, model, hackctl, tmp_path):
@@ -175,6 +175,38 @@ def test_decisions_outlive_a_reload_and_decide_takes_them(show, model, hackctl, 
         (MISFILED, "relabel", "sneaker"),
         (os.fsdecode(b"sneaker/caf\xe9.png"), "drop", ""),
     }
+
+
+def test_they_outlive_a_later_report_in_the_same_file(show, client, photos, tmp_path):
+    client.rank(photos, name="twice", epochs=1, progress=False).report(tmp_path / "report.html")
+    page = show("page=list&search=trouser/17", tmp_path / "report.html")
+    press(page, "d")
+    expect(page.locator(".stamp")).to_have_text("Dropped")
+    client.train("twice", epochs=1, progress=False).report(tmp_path / "report.html")
+    page.reload()
+    expect(page.locator(".model-name")).to_have_text("twice@2")
+    expect(page.locator(".stamp")).to_have_text("Dropped")
+
+
+def test_a_copy_that_would_join_its_original_is_dropped_unless_that_is_gone(show, planted):
+    page = show("page=list&list=copy&decision=all", planted[1])
+    press(page, "r")
+    page.keyboard.type("sneaker\n")
+    expect(page.locator(".notice")).to_contain_text("Dropped, since that class has the original")
+    expect(page.locator(".onward")).to_have_text("Done. Next: Off-topic")
+    page.evaluate("location.hash = 'page=list&search=sneaker/4.png'")
+    expect(page.locator("h1")).to_have_text("All images")
+    press(settled(page), "d")
+    expect(page.locator(".notice")).to_contain_text("Dropped: 4.png")
+    expect(turn_to(page, "Copies").locator("main")).to_contain_text("All of these are decided")
+    page.get_by_role("link", name="See the decisions").click()
+    expect(page.locator(".original .stamp")).to_have_text("Gone")
+    press(page, "r")
+    page.keyboard.type("sneaker\n")
+    expect(page.locator(".mark .stamp")).to_have_text("Moved to sneaker")
+    press(page, "Enter")
+    page.get_by_role("button", name="Leave undecided").click()
+    expect(page.locator(".mark .stamp")).to_have_count(0)
 
 
 def test_each_finding_is_counted_and_has_a_page(show, planted):
@@ -209,7 +241,9 @@ def test_a_copy_is_beside_its_original_and_a_group_is_decided_at_once(show, plan
     press(page, "g")
     expect(page.locator(".tray")).to_contain_text("3 selected")
     press(page, "k")
-    assert sorted(download(page, tmp_path).read_text().split()[1:]) == [f"sneaker/{n}.png,keep," for n in (10, 11, 12)]
+    assert sorted(download(page, tmp_path).read_text().split()[1:]) == [
+        f"sneaker/{n}.png,keep,,sneaker" for n in (10, 11, 12)
+    ]
 
 
 def test_a_model_of_the_first_release_keeps_its_lists(show, client, hackctl, tmp_path):

@@ -100,12 +100,41 @@ def test_what_decisions_prints_decide_reads(ann, decide):
     expected = dict(zip([*ODD_PATHS, "trouser/1.png"], verdicts, strict=True))
     assert decided(ann) == expected
     saved = ann("decisions", "shop@1")
-    assert saved.startswith("path,decision,class,author,time\n./=x/-1.png,drop,,ann,")
+    assert saved.startswith("path,decision,class,author,time,old_class\n./=x/-1.png,drop,,ann,")
     assert ",'=x," in saved
     decide("".join(f"{path},,\n" for path in ["=x/-1.png", LATIN, "trouser/1.png"]))
     assert len(decided(ann)) == 2
     ann("decide", "shop@1", "/dev/stdin", text=saved)
     assert decided(ann) == expected
+
+
+def test_select_follows_decisions_and_decide_counts_those_that_it_changes(ann, decide):
+    decide("".join(f"trouser/{index}.png,drop,\n" for index in range(18)) + "trouser/18.png,relabel,shorts\n")
+    chosen = {row["path"]: row["class"] for row in ann.rows("select", "shop@1", "--count", 26, "--format", "csv")}
+    assert len(chosen) == 26
+    assert {path: name for path, name in chosen.items() if "trouser" in path} == {
+        "trouser/18.png": "shorts",
+        "trouser/19.png": "trouser",
+    }
+    text = f"{HEADER}trouser/0.png,drop,\ntrouser/1.png,keep,\ntrouser/18.png,relabel,jeans\ntrouser/19.png,drop,\n"
+    assert "changed 2 earlier decisions" in ann.attempt("decide", "shop@1", "-", text=text).stderr
+    decide("trouser/1.png,drop,\ntrouser/18.png,drop,\n")
+    assert len(ann.rows("select", "shop@1", "--fraction", 0.5, "--format", "csv")) == 12
+
+
+def test_a_path_in_two_classes_keeps_a_decision_for_each(ann):
+    rows = [f"shop/trouser/{index}.png,{'ab'[index % 2]}\n" for index in range(20)]
+    (ann.folder / "twice.csv").write_text("".join(["path,label\n", *rows, "shop/trouser/0.png,b\n"]))
+    ann("rank", "twice.csv", "--epochs", 1, "--out", "twice-results")
+    ann("decide", "twice", "-", text="path,decision,old_class\nshop/trouser/0.png,keep,a\nshop/trouser/0.png,drop,b\n")
+    ann("decide", "twice", "-", text=ann("decisions", "twice"))
+    assert [(row["old_class"], row["decision"]) for row in ann.rows("decisions", "twice")] == [
+        ("a", "keep"),
+        ("b", "drop"),
+    ]
+    ann("train", "twice", "--epochs", 1, "--use-decisions")
+    assert "lacks what was dropped" in ann.attempt("decisions", "twice").stderr
+    assert "name the version that you reviewed" in ann.refusal("decide", "twice", "-", text=f"{HEADER}gone.png,keep,\n")
 
 
 def test_decide_reads_what_a_spreadsheet_writes(ann, decide):
@@ -181,10 +210,11 @@ def test_the_command_that_apply_prints_trains_on_the_cleaned_set(ann, decide, ta
     assert sum("renamed" in row["changes"] for row in rows) == (2 if target[0] == "--link-into" else 0)
     assert "(43 images): 1 removed, 2 moved to another class" in ann("diff", "shop@1", "shop")
     if target[0] == "--out":
-        assert "43 renamed" in ann("diff", "shop@1", "shop", "--all")
+        assert "43 images" in ann("apply", "shop", *target, "--overwrite", "--source", "shop")
+        assert "41 renamed" in ann("diff", "shop@1", "shop", "--all")
 
 
-def test_apply_replaces_only_its_own_manifests_and_asks_for_what_it_cannot_know(ann, tmp_path):
+def test_apply_replaces_a_file_only_when_told_and_asks_for_what_it_cannot_know(ann, tmp_path):
     bo = User(tmp_path, **{name: ann.env[name] for name in ("HACK_SERVER", "HACK_PROJECT")})
     source = ["--source", ann.folder / "shop"]
     assert "--source names the folder" in bo.refusal("apply", "shop@1", "--out", "clean.csv")
@@ -192,13 +222,13 @@ def test_apply_replaces_only_its_own_manifests_and_asks_for_what_it_cannot_know(
     assert "is inside the source" in ann.refusal("apply", "shop@1", "--link-into", "shop/clean")
     assert "--link-into" in bo.refusal("apply", "shop@1", status=2)
     assert not list(tmp_path.iterdir())
-    for name, text in [("notes.csv", "mine\n"), ("shop.csv", "path,label\n")]:
+    for name, text in [("notes.csv", "mine\n"), ("labels.csv", "path,label\n")]:
         (tmp_path / name).write_text(text)
-        assert "is not replaced" in bo.refusal("apply", "shop@1", "--out", name, *source)
+        assert "add --overwrite" in bo.refusal("apply", "shop@1", "--out", name, *source)
         assert (tmp_path / name).read_text() == text
     bo("apply", "shop@1", "--out", "clean.csv", *source)
     assert os.fsencode(ann.folder / "shop/trouser/1.png,trouser\n") in (tmp_path / "clean.csv").read_bytes()
-    bo("apply", "shop@1", "--out", "clean.csv", "--keep-paths")
+    bo("apply", "shop@1", "--out", "clean.csv", "--keep-paths", "--overwrite")
     assert b"\ntrouser/1.png,trouser\n" in (tmp_path / "clean.csv").read_bytes()
 
 

@@ -1,10 +1,11 @@
 // Keep, drop, relabel and undo, as keys and as buttons, for whichever images a page has in hand.
 
+import { stampOf } from "./details.js";
 import { button, fill, make, openDialog } from "./elements.js";
 import { icon } from "./icons.js";
 import { keyCaps } from "./keys.js";
 import { notify } from "./notices.js";
-import { counted, lastPart, outcome, readable } from "./words.js";
+import { counted, lastPart, number, outcome, readable } from "./words.js";
 
 const mostChoices = 50;
 
@@ -65,6 +66,38 @@ function chooseClass(model, rows) {
 /** @param {Row[]} rows */
 const nameOf = (rows) => (rows.length === 1 ? readable(lastPart(rows[0].path)) : counted(rows.length, "image"));
 
+/** To move a copy into its original's class would only put the picture there twice. @param {Review} review @param {Row} row @param {string} newClass */
+async function wouldRepeat({ source, desk }, row, newClass) {
+  const original = row.duplicateOf && (await source.inspect(row.key, false)).original;
+  if (!original || newClass === row.className) return false;
+  const decision = desk.on(original);
+  return decision?.verdict !== "drop" && (decision?.newClass || original.className) === newClass;
+}
+
+/** @param {Review} review @param {Row[]} rows @param {Verdict} verdict @param {(row: Row) => string} classOf */
+async function decisionsOn(review, rows, verdict, classOf) {
+  /** @type {NewDecision[]} */
+  const decisions = [];
+  for (const row of rows) {
+    const repeats = verdict === "relabel" && (await wouldRepeat(review, row, classOf(row)));
+    decisions.push({
+      key: row.key,
+      ...(repeats ? { verdict: "drop", newClass: "" } : { verdict, newClass: classOf(row) }),
+    });
+  }
+  return decisions;
+}
+
+/** @param {Row[]} rows @param {Verdict} verdict @param {NewDecision[]} decisions */
+function account(rows, verdict, decisions) {
+  const done = decisions.filter((decision) => decision.verdict === verdict);
+  const repeats = decisions.length - done.length;
+  if (done.length === 0) return `Dropped, since that class has the original: ${nameOf(rows)}`;
+  const words = done.every(({ newClass }) => newClass === done[0].newClass) ? outcome(done[0]) : "Moved";
+  if (repeats === 0) return `${words}: ${nameOf(rows)}`;
+  return `${words}: ${counted(done.length, "image")}. Dropped ${number(repeats)} whose original is there.`;
+}
+
 /** @param {Review} review @returns {Promise<string[]>} The keys of the images that changed. */
 export async function undo({ desk }) {
   const undone = await desk.undo();
@@ -91,16 +124,19 @@ export function actionsOn(review, { inHand, decided, undone }) {
   /** @param {Row[]} rows @param {Verdict} verdict @param {(row: Row) => string} classOf */
   async function record(rows, verdict, classOf = () => "") {
     if (rows.length === 0) return;
-    const decisions = rows.map((row) => ({ key: row.key, verdict, newClass: classOf(row) }));
+    const decisions = decisionsOn(review, rows, verdict, classOf);
     const recorded = review.desk.decide(decisions);
     if (verdict) decided?.();
-    await recorded;
-    const isAlike = decisions.every(({ newClass }) => newClass === decisions[0].newClass);
-    notify([`${isAlike ? outcome(decisions[0]) : "Moved"}: ${nameOf(rows)}`, button(["Undo", keyCaps("U")], takeBack)]);
+    await recorded.catch((error) => {
+      throw new Error(`Not saved: ${nameOf(rows)}. ${error.message}`);
+    });
+    const offer = button(["Undo", keyCaps("U")], takeBack);
+    notify([account(rows, verdict, await decisions), offer]);
   }
 
   const keep = () => record(stored(), "keep");
   const drop = () => record(stored(), "drop");
+  const reopen = () => record(stored(), "");
 
   async function relabel() {
     const rows = stored();
@@ -125,9 +161,15 @@ export function actionsOn(review, { inHand, decided, undone }) {
       d: drop,
       r: relabel,
       a: accept,
-      Backspace: () => record(stored(), ""),
+      Backspace: reopen,
       u: takeBack,
       "Control+z": takeBack,
+    },
+
+    /** The decision on one image, with a way to take it back. @param {Row} row */
+    standing(row) {
+      const stamp = stampOf(review.desk.on(row), true);
+      return stamp && [stamp, button("Leave undecided", reopen, { className: "plain" })];
     },
 
     /** For the images that are in hand now. */

@@ -9,10 +9,13 @@ import { lastPart, readable } from "./words.js";
 let seeking = Promise.resolve();
 
 /** @param {Review} review @param {Row} row @param {HTMLElement} frame */
-function insetOriginal({ source, pictures }, row, frame) {
+function insetOriginal({ source, desk, pictures }, row, frame) {
   const show = async () => {
     const original = frame.isConnected && (await source.inspect(row.key, false)).original;
-    if (original) frame.append(make("span.original", { title: "The original" }, pictures.show(original)));
+    if (!original) return;
+    const warning = desk.on(original)?.verdict === "drop" && make("span.stamp.drop", {}, "Gone");
+    const title = warning ? "The original, which is dropped" : "The original";
+    frame.append(make("span.original", { title }, pictures.show(original), warning));
   };
   seeking = seeking.then(show).catch(() => {}); // the large view says why
 }

@@ -14,6 +14,7 @@ export const author = () => localStorage.getItem("author") ?? "";
 /** @returns {Promise<void>} */
 function askForToken() {
   const field = make("input", { type: "password", ariaLabel: "Token", placeholder: "Token", required: true });
+  field.autocomplete = "current-password";
   const form = make(
     "form.stack",
     { method: "dialog" },

@@ -26,6 +26,17 @@ function wordsOf({ alias, action, oldVersion, newVersion }) {
   return `${alias} ${how}${oldVersion ? ` from version ${oldVersion}` : ""} to version ${newVersion}`;
 }
 
+/** Where a rollback would lead. @param {Message[]} changes Of one alias, oldest first. */
+function versionBefore(changes) {
+  const left = [];
+  for (const { action, oldVersion } of changes) {
+    if (!oldVersion) left.length = 0;
+    else if (action === "set") left.push(oldVersion);
+    else left.pop();
+  }
+  return left.at(-1);
+}
+
 /**
  * An alias may be serving production, so each change is asked about first.
  * @param {{title: string, about: string, field?: HTMLInputElement}} question
@@ -68,8 +79,13 @@ function versionLine(model, changed) {
     );
   };
   const rollBack = (/** @type {string} */ alias) => {
-    const question = { title: `Roll ${alias} back?`, about: "It returns to the version that it named before." };
-    const act = () => confirmChange(question, `${pathOf(`${stem}@${alias}`)}:rollBackAlias`, changed);
+    const path = pathOf(`${stem}@${alias}`);
+    const act = async () => {
+      const version = versionBefore(await listAll(`${path}/aliasChanges`, "changes"));
+      if (!version) return notify(`${alias} has no move to take back.`);
+      const question = { title: `Roll ${alias} back?`, about: `Its callers will get version ${version} again.` };
+      confirmChange(question, `${path}:rollBackAlias`, changed);
+    };
     return button(`Roll ${alias} back`, act);
   };
   /** @type {string[]} */
@@ -77,6 +93,8 @@ function versionLine(model, changed) {
   const finding = (/** @type {Message} */ { finding, imageCount }) =>
     make(`span.chip.${tint(finding)}`, {}, `${number(Number(imageCount))} ${finding}`);
   const about = `${counted(Number(model.imageCount), "image")} of ${readable(lastPart(model.dataset))}`;
+  const { encoder, falseAlarm, useDecisions } = model.options;
+  const facts = [about, encoder, falseAlarm && `false alarms ${falseAlarm}`, useDecisions && "with decisions"];
   return make(
     "div.version",
     {},
@@ -89,7 +107,7 @@ function versionLine(model, changed) {
         make("a", { href: linkTo({ model: name }) }, readable(name)),
         aliases.map((alias) => make("span.chip.alias", {}, alias)),
       ),
-      make("p.quiet", {}, `${about} · ${model.options.encoder} · ${moment(model.createTime)}`),
+      make("p.quiet", {}, [...facts, moment(model.createTime)].filter(Boolean).join(" · ")),
     ),
     make("div.row", {}, model.findings?.map(finding)),
     make("div.row", {}, aliases.map(rollBack), button("Set an alias", setAlias)),

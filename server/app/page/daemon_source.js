@@ -168,7 +168,7 @@ export async function openModel(name) {
 
     async *decisions(afterRevision) {
       for await (const each of listing(`${path}/decisions`, "decisions", { afterRevision })) {
-        yield { key: each.key, path: each.id, decision: decisionOf(each) };
+        yield { key: each.key, path: each.id, className: each.className, decision: decisionOf(each) };
       }
     },
   };

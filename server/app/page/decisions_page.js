@@ -14,9 +14,9 @@ function cell(text, isPath = false) {
 
 /** The file that `hackctl decide` reads. @param {Source} source */
 async function download(source) {
-  const lines = ["path,decision,class"];
-  for await (const { path, decision } of source.decisions()) {
-    lines.push([cell(path, true), decision.verdict, cell(decision.newClass)].join(","));
+  const lines = ["path,decision,class,old_class"];
+  for await (const { path, className, decision } of source.decisions()) {
+    lines.push([cell(path, true), decision.verdict, cell(decision.newClass), cell(className)].join(","));
   }
   const parts = `${lines.join("\n")}\n`
     .split(strayByte)
@@ -48,6 +48,7 @@ export function decisionsPage({ source, desk, pictures }, _route, signal) {
   const hackctl = project === "default" ? "hackctl" : `hackctl --project ${quoted(project)}`;
   const model = quoted(source.model.name);
   const [name, dataset] = [source.model.name, source.model.dataset].map((each) => quoted(each.split("@")[0]));
+  const unlabelled = source.model.kindCount > 0 ? " --unlabelled" : "";
   /** @param {string} title @param {string} about @param {string[]} lines */
   const step = (title, about, ...lines) =>
     make("section.panel.stack", {}, make("h3", {}, title), make("p.quiet", {}, about), commands(...lines));
@@ -60,6 +61,12 @@ export function decisionsPage({ source, desk, pictures }, _route, signal) {
       button("Download decisions.csv", () => download(source), { className: isReport ? "primary" : "" }),
     ),
     tally,
+    source.model.options.some(([option]) => option === "use decisions") &&
+      make(
+        "p.quiet",
+        {},
+        "This version was trained with decisions, so it lacks what was dropped by then, and what was relabelled counts as kept. To change those, open an earlier version.",
+      ),
     isReport && step("Record them", "The daemon then keeps them.", `${hackctl} decide ${model} decisions.csv`),
     step(
       "Make the cleaned set",
@@ -69,8 +76,8 @@ export function decisionsPage({ source, desk, pictures }, _route, signal) {
     ),
     step(
       "Train again, and compare",
-      "The new version leaves out what you dropped, and does not raise again what you kept.",
-      `${hackctl} train ${dataset}${name === dataset ? "" : ` --name ${name}`} --use-decisions`,
+      "The new version leaves out what you dropped, and does not raise again what you kept. Add any options that you trained with.",
+      `${hackctl} train ${dataset}${name === dataset ? "" : ` --name ${name}`} --use-decisions${unlabelled}`,
       `${hackctl} diff ${model} ${name}`,
     ),
   ];

@@ -27,13 +27,13 @@ export class Desk extends EventTarget {
     return latest?.verdict ? latest : undefined;
   }
 
-  /** @param {NewDecision[]} decisions */
+  /** @param {Promise<NewDecision[]>} decisions */
   decide(decisions) {
     return this.#inTurn(async () => {
       /** @type {Change[]} */
       const step = [];
       try {
-        await this.#record(decisions, step);
+        await this.#record(await decisions, step);
       } finally {
         if (step.length > 0) this.#steps.push(step);
       }

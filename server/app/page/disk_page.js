@@ -1,7 +1,7 @@
 // A class's page: its disk, and beside that the chosen image.
 
 import { actionsOn } from "./actions.js";
-import { chipsOf, factsOf, labelOf, reasonsOf, stampOf, strip } from "./details.js";
+import { chipsOf, factsOf, labelOf, reasonsOf, strip } from "./details.js";
 import { DiskView, wholeView } from "./disk_view.js";
 import { button, chooser, fill, heading, make } from "./elements.js";
 import { listen } from "./gestures.js";
@@ -43,7 +43,7 @@ export async function diskPage(review, route, signal) {
   const actions = actionsOn(review, { inHand: () => (disk.chosen ? [disk.chosen] : []) });
 
   const enlarge = (row = disk.chosen) => row && openViewer(review, { current: () => row });
-  const showVerdict = () => fill(verdict, disk.chosen && stampOf(desk.on(disk.chosen), true));
+  const showVerdict = () => fill(verdict, disk.chosen && actions.standing(disk.chosen));
 
   /** @param {Row} row @param {Evidence} [evidence] */
   function choose(row, evidence) {
@@ -70,7 +70,8 @@ export async function diskPage(review, route, signal) {
     if (row.className !== summary.name) return go(onDisk(row));
     if (row !== disk.chosen) choose(row, evidence);
     amendRoute({ image: row.rank ? row.key : undefined });
-    disk.openOut(row);
+    // At the centre of the view, a file that was just dropped would seem typical wherever it lies.
+    if (row.rank || !evidence) disk.openOut(row);
   }
 
   /** @param {Row} [row] @param {PointerEvent} [event] */

@@ -22,6 +22,18 @@ function emptyList({ desk }, { list = "", decision }) {
   return nothing("All of these are decided", make("a", { href }, "See the decisions"));
 }
 
+/** Once a list is all decided, a link to the first that is not. @param {Review} review @param {Query} query */
+function onward({ desk }, { list = "" }) {
+  const isOpen = (/** @type {string} */ name) => {
+    const { count = 0, decided = 0 } = desk.progress.lists.get(name) ?? {};
+    return decided < count;
+  };
+  if (!desk.progress.lists.has(list) || isOpen(list)) return undefined;
+  const [next, { title } = { title: "Decisions" }] = [...lists].find(([name]) => isOpen(name)) ?? [];
+  const href = linkTo(next ? { page: "list", list: next } : { page: "decisions" });
+  return make("a.onward", { href }, `Done. Next: ${title}`);
+}
+
 /** The grid for the query that the address has now. @param {Review} review @param {HTMLElement} count @param {AbortSignal} signal */
 function results(review, count, signal) {
   const query = currentQuery();
@@ -46,7 +58,7 @@ function results(review, count, signal) {
     const first = selected.size
       ? button([`${number(selected.size)} selected`, icon("close")], selectNothing, { className: "plain selection" })
       : button([icon("enlarge"), make("span", {}, "Enlarge"), keyCaps("↵")], enlarge, { className: "plain" });
-    fill(tray, first, actions.buttons());
+    fill(tray, first, actions.buttons(), onward(review, query));
   }
 
   async function readMore() {

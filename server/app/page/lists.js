@@ -11,7 +11,13 @@ const badShot = (title, what) => ({ title, about: `These ${what} than is usual i
 export const lists = new Map([
   ["off-topic", { title: "Off-topic", about: "These are unlike the images of every class." }],
   ["mislabelled", { title: "Mislabelled", about: "Another class probably fits these better." }],
-  ["copy", { title: "Copies", about: "Each repeats another image. Dropping them all keeps one of each picture." }],
+  [
+    "copy",
+    {
+      title: "Copies",
+      about: "Each repeats another image. Its original is inset, and stays unless that is dropped too.",
+    },
+  ],
   ["blurry", badShot("Blurry", "are far less sharp")],
   ["dark", badShot("Dark", "are far darker")],
   ["overexposed", badShot("Overexposed", "are far more washed out")],

@@ -84,12 +84,19 @@ function endsCard({ source, pictures }, { title, about, query, route }) {
   return make("section.ends", {}, name, end("Most typical", true), end("Least typical", false));
 }
 
+/** @param {Review} review @param {Query} query */
+function countOf({ source }, query) {
+  const holder = make("span");
+  whenSeen(holder, async () => fill(holder, counted(await source.count(query), "image")));
+  return holder;
+}
+
 /** @param {Review} review */
 function classList(review) {
   const { classes, kindCount } = review.source.model;
   const kinds = Array.from({ length: kindCount }, (_, place) => ({
     title: `Kind ${place + 1}`,
-    about: "",
+    about: countOf(review, { kind: place + 1 }),
     query: { kind: place + 1 },
     route: { page: "list", kind: `${place + 1}`, order: "typical" },
   }));

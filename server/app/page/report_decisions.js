@@ -5,9 +5,18 @@
 export class SavedDecisions {
   #name;
 
-  /** @param {string} identity Tells this model from those of other reports, which may share the browser's storage. */
-  constructor(identity) {
+  /** @param {string} identity Tells this model from those of other reports, which may share the browser's storage. @param {string} dataset Its name, with no version. */
+  constructor(identity, dataset) {
     this.#name = `HACK decisions ${identity}`;
+    // Ranking again writes over the file, and what was decided in the old one must not go with it.
+    const place = `HACK report ${dataset} ${location.pathname}`;
+    const earlier = localStorage.getItem(localStorage.getItem(place) ?? this.#name);
+    try {
+      if (earlier && !localStorage.getItem(this.#name)) localStorage.setItem(this.#name, earlier);
+      localStorage.setItem(place, this.#name);
+    } catch {
+      // The storage is full, which the first decision will say.
+    }
   }
 
   /** It is read each time, since the report may be open in two tabs. @returns {Saved} */

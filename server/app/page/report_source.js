@@ -43,7 +43,7 @@ const neighbours = new Map(
     nearest.map((near) => byKey.get(keyOf(near[0], near[1]))),
   ]),
 );
-const saved = new SavedDecisions(report.identity);
+const saved = new SavedDecisions(report.identity, report.dataset.split("@")[0]);
 
 /** @param {Row} row @param {Query} query */
 function isListed(row, { list, minNorm, maxLabelQuality }) {
@@ -178,9 +178,9 @@ export const reportSource = {
 
   async *decisions(afterRevision) {
     for (const [key, decision] of Object.entries(saved.read().decisions)) {
-      const path = byKey.get(key)?.path;
+      const row = byKey.get(key);
       const isWanted = afterRevision === undefined ? decision.verdict : decision.revision > afterRevision;
-      if (path !== undefined && isWanted) yield { key, path, decision };
+      if (row && isWanted) yield { key, path: row.path, className: row.className, decision };
     }
   },
 };

@@ -118,7 +118,9 @@ interface Source {
   progress(): Promise<Progress>;
   decide(decisions: NewDecision[]): Promise<Change[]>;
   /** With a revision, those since then. Without, all that stand. */
-  decisions(afterRevision?: number): AsyncIterable<{ key: string; path: string; decision: Decision }>;
+  decisions(
+    afterRevision?: number,
+  ): AsyncIterable<{ key: string; path: string; className: string; decision: Decision }>;
   /** Scores a new image. A report cannot. */
   judge?(file: File): Promise<Evidence>;
 }

@@ -1,7 +1,7 @@
 // The large view: one image, with the evidence about it beside it.
 
 import { actionsOn } from "./actions.js";
-import { chipsOf, factsOf, reasonsOf, stampOf, strip } from "./details.js";
+import { chipsOf, factsOf, labelOf, reasonsOf, stampOf, strip } from "./details.js";
 import { button, fill, make, openDialog } from "./elements.js";
 import { icon } from "./icons.js";
 import { bindKeys, showKeys } from "./keys.js";
@@ -50,7 +50,11 @@ export function openViewer(review, sequence) {
   /** @param {Row} other @param {string} what */
   function compare(other, what) {
     stage.children[1]?.remove();
-    const caption = [make("strong", {}, what), ` ${readable(other.path)}, in ${homeOf(other)}.`];
+    const caption = [
+      make("strong", {}, what),
+      ` ${readable(other.path)}, in ${homeOf(other)}. `,
+      stampOf(desk.on(other)),
+    ];
     stage.append(largePicture(review, other, caption));
   }
 
@@ -59,14 +63,18 @@ export function openViewer(review, sequence) {
     const asTypical = (/** @type {Row} */ other) => compare(other, "Typical:");
     fill(
       evidence,
+      reasonsOf(reasons),
       strip(review, `Typical of ${readable(row.suggestedClass ?? "")}`, suggestedPrototypes, asTypical),
       strip(review, "Nearest images", neighbours, (other) => compare(other, "Near it:"), row),
       strip(review, `Typical of ${homeOf(row)}`, prototypes, asTypical),
-      reasonsOf(reasons),
+      factsOf(row),
     );
   }
 
-  const showVerdict = () => fill(verdict, stampOf(desk.on(sequence.current()), true));
+  function showVerdict() {
+    if (verdict.contains(document.activeElement)) dialog.focus();
+    fill(verdict, actions.standing(sequence.current()));
+  }
 
   async function show() {
     asking.abort();
@@ -79,9 +87,9 @@ export function openViewer(review, sequence) {
     const link =
       row.rank && make("a", { href: linkTo(onDisk(row)), onclick: () => dialog.close() }, "Show on the disk");
     const title = make("h2.path", { ariaLive: "polite" }, readable(row.path));
-    fill(about, title, make("div.row", {}, chipsOf(row), verdict), factsOf(row), link);
+    fill(about, title, make("div.row", {}, chipsOf(row), verdict), make("p", {}, labelOf(row)), link);
     fill(buttons, row.rank && actions.buttons());
-    fill(evidence);
+    fill(evidence, factsOf(row));
     showVerdict();
     const first = await source.inspect(row.key, false, signal);
     if (signal.aborted) return;

@@ -10,7 +10,7 @@ INSERT OR IGNORE INTO ledgers (project, dataset_name) VALUES (?1, ?2);
 UPDATE ledgers SET revision = ?2 WHERE id = ?1;
 
 -- name: entries_of_file
-SELECT id, class, path, verdict, new_class, author, time, revision, first_class, was_copy, spared
+SELECT id, class, path, verdict, new_class, author, time, revision, was_relabelled, was_copy, spared
 FROM decisions WHERE ledger_id = ?1 AND file_hash = ?2;
 
 -- name: write_entry

@@ -68,9 +68,6 @@ SELECT ordinal, path, name, results, threshold, thumbnail_id
 FROM rankings CROSS JOIN model_classes ON model_classes.model_id = ?1 AND number = ordinal >> 32
 WHERE rankings.model_id = ?1 AND path IN (SELECT value FROM json_each(?2)) ORDER BY ordinal;
 
--- name: count_group
-SELECT count(*) FROM rankings WHERE model_id = ?1 AND instr(results, '"group"') AND results ->> 'group' = ?2;
-
 -- name: kept_rows
 SELECT ordinal, checksum = checksum(data), data FROM kept_features
 WHERE model_id = ?1 AND ordinal > ?2 AND ordinal < ?3 ORDER BY ordinal LIMIT ?4;

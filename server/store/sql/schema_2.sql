@@ -114,7 +114,7 @@ CREATE TABLE decisions (
   author TEXT NOT NULL,
   time INTEGER NOT NULL,
   revision INTEGER NOT NULL, -- 0 for a twin that nobody has decided on
-  first_class TEXT NOT NULL, -- where it was when it was first relabelled, if ever
+  was_relabelled INTEGER NOT NULL, -- ever, so versions of the data set may differ on its class
   was_copy INTEGER NOT NULL,
   spared INTEGER NOT NULL -- how many of the file's images this decision left undropped
 );

@@ -17,7 +17,7 @@ class Change:
     """One image, with its rows in the two rankings."""
 
     path: str  # its later one, if it has two
-    changes: str  # words with spaces between: added, removed, renamed, replaced, moved and findings
+    changes: str  # words with spaces between: added, removed, renamed, replaced, moved, findings and outlier
     before: Row | None  # None if it was added
     after: Row | None  # None if it was removed
 
@@ -35,7 +35,7 @@ class Changes(list[Change]):
 
         sides = {"old": [change.before for change in self], "new": [change.after for change in self]}
         table = {"path": column(self, "path"), "changes": column(self, "changes")}
-        for attribute, dtype in {"class_name": TEXT, "findings": TEXT, "norm": "float64"}.items():
+        for attribute, dtype in {"class_name": TEXT, "findings": TEXT, "norm": "float64", "outlier": "boolean"}.items():
             for side, rows in sides.items():
                 table[f"{side}_{attribute.removesuffix('_name')}"] = column(rows, attribute, dtype)
         renamed = [change.before if change.before and change.before.path != change.path else None for change in self]

@@ -57,17 +57,12 @@ def cleaned_image_of(image: rpc.CleanedImage) -> CleanedImage:
     )
 
 
-def check_manifest(out: Path, dataset: str) -> None:
-    """An earlier manifest may be replaced, but not the table that gave `dataset` its name, nor any other file."""
+def check_manifest(out: Path, overwrite: bool) -> None:
+    """Nothing tells an earlier manifest from the user's own table of labels."""
     if out.suffix.lower() != ".csv":
         raise InvalidInput(f"the manifest's name ends in .csv; not '{out}'")
-    if not out.is_file() or out.stat().st_size == 0:
-        return
-    if out.stem == dataset.partition("@")[0]:
-        raise InvalidInput(f"'{out}' may be the table that was ranked, so it is not replaced; give another name")
-    with out.open("rb") as file:
-        if file.readline() != b"path,label\n":
-            raise InvalidInput(f"'{out}' is there already, and is no manifest; give another name")
+    if out.exists() and not overwrite:
+        raise InvalidInput(f"'{out}' is there already; give another name, or overwrite=True")
 
 
 def write_manifest(images: CleanedImages, out: Path, source: Path | None) -> None:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -44,7 +45,11 @@ def read_csv(path: Path) -> tuple[list[str], list[tuple[int, dict[str, str]]]]:
             header = file.readline()
             separator = max(",;\t", key=header.count)
             columns = [name.strip().lower() for name in next(csv.reader([header], delimiter=separator), [])]
-            reader = csv.reader(file, delimiter=separator, strict=True)
+            # Spaces round a cell count only within its quotes, and the reader strips none at the end.
+            text = re.sub(
+                rf'((?:^|{separator}) *"(?:[^"]|"")*")| +(?=[{separator}\r\n]|\Z)', r"\1", file.read(), flags=re.M
+            )
+            reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True, skipinitialspace=True)
             return columns, [
                 (reader.line_num + 1, dict(zip(columns, cells, strict=False))) for cells in reader if any(cells)
             ]

@@ -35,6 +35,7 @@ class Decision:
     class_name: str | None  # the new one, for "relabel"
     author: str
     time: datetime
+    old_class: str  # the one that the model has it in
 
 
 class Decisions(list[Decision]):
@@ -46,7 +47,8 @@ class Decisions(list[Decision]):
 
         rows = [(each.path, each.decision, each.class_name, each.author) for each in self]
         frame = pandas.DataFrame(rows, columns=["path", "decision", "class", "author"], dtype=TEXT)
-        return frame.assign(time=pandas.to_datetime([each.time for each in self], utc=True))
+        times = pandas.to_datetime([each.time for each in self], utc=True)
+        return frame.assign(time=times, old_class=pandas.array([each.old_class for each in self], dtype=TEXT))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -64,6 +66,7 @@ def decision_of(made: rpc.Decision) -> Decision:
         class_name=from_wire(made.new_class) or None,
         author=from_wire(made.author),
         time=made.time.ToDatetime(UTC),
+        old_class=from_wire(made.class_name),
     )
 
 
@@ -76,13 +79,18 @@ def progress_of(answer: rpc.GetReviewProgressResponse) -> ReviewProgress:
     )
 
 
-def new_decision(path: str, word: str, new_class: str, where: str = "") -> rpc.NewDecision:
-    """`new_class` is wire text. `where` starts an error's message."""
+def new_decision(path: str, word: str, new_class: str, old_class: object, where: str = "") -> rpc.NewDecision:
+    """`new_class` is wire text. `old_class` picks among the images that have the path. `where` starts an error."""
     if word not in VERDICTS:
         raise InvalidInput(f"{where}a decision is 'keep', 'drop', 'relabel' or 'undecided'; not '{word}'")
     if word == "relabel" and not new_class:
         raise InvalidInput(f"{where}to relabel '{path}', give its new class")
-    return rpc.NewDecision(id=to_wire(path), verdict=VERDICTS[word], new_class=new_class if word == "relabel" else "")
+    return rpc.NewDecision(
+        id=to_wire(path),
+        verdict=VERDICTS[word],
+        new_class=new_class if word == "relabel" else "",
+        class_name=class_text(old_class),
+    )
 
 
 def alike_decisions(images: Any, word: str, class_name: str | int | None) -> Iterator[rpc.NewDecision]:
@@ -90,21 +98,24 @@ def alike_decisions(images: Any, word: str, class_name: str | int | None) -> Ite
     if class_name is not None and word != "relabel":
         raise InvalidInput(f"a class goes with 'relabel' alone; not with '{word}'")
     forced = class_text(class_name)
-    for path, suggested in suggestions_for(images):
-        yield new_decision(path, word, forced or class_text(suggested))
+    for path, old_class, suggested in suggestions_for(images):
+        yield new_decision(path, word, forced or class_text(suggested), old_class)
 
 
-def suggestions_for(images: Any) -> Iterator[tuple[str, object]]:
-    """Each image's path, and its suggested class if that came with it."""
+def suggestions_for(images: Any) -> Iterator[tuple[str, object, object]]:
+    """Each image's path, and its class and suggested class if those came with it."""
     if is_from(images, "pandas", "DataFrame"):
         require_columns(list(images.columns), ["path"], "the frame")
-        yield from ((path_text(row["path"]), row.get("suggested_class")) for row in images.to_dict("records"))
+        for row in images.to_dict("records"):
+            yield path_text(row["path"]), row.get("old_class", row.get("class")), row.get("suggested_class")
         return
     for image in images if isinstance(images, Iterable) and not isinstance(images, str | bytes) else [images]:
         if isinstance(image, str | os.PathLike | Integral):
-            yield path_text(image), None
+            yield path_text(image), None, None
+        elif isinstance(image, Row):
+            yield image.path, image.class_name, image.suggested_class
         elif isinstance(getattr(image, "path", None), str):
-            yield image.path, image.suggested_class if isinstance(image, Row) else None
+            yield image.path, getattr(image, "old_class", None), None
         else:
             raise TypeError(f"an image is a row of the ranking or its path; not {type(image).__name__}")
 
@@ -120,7 +131,7 @@ def listed_decisions(table: Any) -> Iterator[rpc.NewDecision]:
         for made in table if isinstance(table, Iterable) else [table]:
             if not isinstance(made, Decision):
                 raise TypeError("say what is decided, as in decide(rows, 'drop')")
-            yield new_decision(made.path, made.decision, class_text(made.class_name))
+            yield new_decision(made.path, made.decision, class_text(made.class_name), made.old_class)
 
 
 def decisions_in_file(path: Path) -> Iterator[rpc.NewDecision]:
@@ -130,17 +141,19 @@ def decisions_in_file(path: Path) -> Iterator[rpc.NewDecision]:
     require_columns(columns, ["path", "decision"], f"'{path}'")
     for _, row in rows:
         row["path"] = without_guard(row.get("path", ""), "./")
-        row["class"] = without_guard(row.get("class", ""), "'")
+        for column in ("class", "old_class"):
+            row[column] = without_guard(row.get(column, ""), "'")
     return decisions_in_rows(rows, f"'{path}', line")
 
 
 def decisions_in_rows(rows: Iterable[tuple[int, Mapping[str, Any]]], unit: str) -> Iterator[rpc.NewDecision]:
-    """A blank decision takes one back. Those go first, so as not to undo what another row says of the same bytes."""
-    by_path = {}
+    """A blank decision takes one back. The last row for an image stands."""
+    by_image = {}
     for number, row in rows:
         path, word = path_text(row["path"]), class_text(row.get("decision")).strip().lower() or "undecided"
-        by_path[path] = new_decision(path, word, class_text(row.get("class")), f"{unit} {number}: ")
-    return iter(sorted(by_path.values(), key=lambda made: made.verdict != rpc.VERDICT_UNSPECIFIED))
+        made = new_decision(path, word, class_text(row.get("class")), row.get("old_class"), f"{unit} {number}: ")
+        by_image[made.id, made.class_name] = made
+    return iter(by_image.values())
 
 
 def path_text(cell: object) -> str:

@@ -82,16 +82,18 @@ class Reviewing(Handle):
         link_into: AnyPath | None = None,
         source: AnyPath | None = None,
         accept: str | Iterable[str] = (),
+        overwrite: bool = False,
     ) -> CleanedImages:
         """The cleaned set, without what was dropped and with what was relabelled moved. No file of yours is changed.
 
         `accept` also acts on these findings, or on "any", where nobody has decided. `out` is a .csv file for a manifest
         of path and label, and `link_into` a new folder for class folders of links. `source` is the folder that the
         ranking's paths start from. Links need it. Without it, the manifest has the ranking's own paths.
+        An `out` that is there already is refused, unless you `overwrite` it.
         """
         root = None if source is None else Path(source)
         if out is not None:
-            check_manifest(Path(out), self.dataset)
+            check_manifest(Path(out), overwrite)
         if root is not None and not root.is_dir():
             raise NotFound(f"'{root}' is not a folder; {SOURCE_RULE}")
         if link_into is not None:

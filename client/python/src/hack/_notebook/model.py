@@ -94,5 +94,5 @@ def draw_image(image: images_pb2.ScoredImage, picture: str | None) -> Element:
     title = f"{path} ({classes})"
     if picture is None:
         return make("span.unseen", path, title=title)
-    label = make("div.name", f"{shortened(from_wire(image.class_name))}?") if image.suggested_class else None
+    label = make("div.name", f"→ {shortened(from_wire(image.suggested_class))}") if image.suggested_class else None
     return make("div.labelled", make("img", src=picture, alt=path), label, title=title)
