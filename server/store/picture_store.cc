@@ -18,7 +18,8 @@ constexpr std::size_t kMostRememberedClasses = 64;
 constexpr std::size_t kMostRememberedGroups = 10'000;
 
 RowIdentity ReadIdentity(Row& row) {
-  RowIdentity identity{row.Integer(), row.Text(), row.Text(), row.Text(), row.Integer() != 0};
+  RowIdentity identity{row.Integer(), row.Text(), row.Text(), row.Text()};
+  if (const auto is_past = row.MaybeInteger()) identity.is_outlier = *is_past != 0;
   if (row.Integer() != 0) identity.file_hash = row.Hash();
   return identity;
 }

@@ -26,7 +26,7 @@ struct RowIdentity {
   std::string path;
   std::string class_name;
   std::string findings;
-  bool is_outlier = false;
+  std::optional<bool> is_outlier;   // a model of the paper recipe has no threshold
   std::optional<Digest> file_hash;  // a model that was imported without its features has none
 };
 

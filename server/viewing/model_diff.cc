@@ -18,8 +18,8 @@ struct RowPrint {
   std::uint64_t path = 0;
   std::uint64_t file_name = 0;
   std::uint32_t class_name = 0;  // these two are numbers from a Vocabulary
-  std::uint32_t findings : 31 = 0;
-  bool is_outlier : 1 = false;
+  std::uint32_t findings = 0;
+  std::optional<bool> is_outlier;
 };
 
 class Vocabulary {
@@ -64,7 +64,8 @@ RowChange ChangeBetween(const RowPrint& before, const RowPrint& after) {
           .is_replaced = before.bytes != 0 && after.bytes != 0 && before.bytes != after.bytes,
           .is_moved = is_moved,
           .has_other_findings = before.findings != after.findings,
-          .has_crossed_threshold = before.is_outlier != after.is_outlier};
+          .has_crossed_threshold =
+              before.is_outlier && after.is_outlier && before.is_outlier != after.is_outlier};
 }
 
 // What two rows must share to be taken for one image.

@@ -24,7 +24,7 @@ struct RowChange {
 std::string WordsOf(const RowChange& change);
 
 // In the order of the later ranking, and then the removed images in the order of the earlier one. It holds
-// about 60 bytes for each row of either. `check` is called now and then, and may throw to end the work.
+// about 70 bytes for each row of either. `check` is called now and then, and may throw to end the work.
 std::vector<RowChange> DiffRankings(PictureStore& store, const ModelRecord& earlier, const ModelRecord& later,
                                     const std::function<void()>& check);
 

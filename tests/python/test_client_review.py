@@ -188,6 +188,8 @@ def test_training_again_honours_decisions_and_diff_says_how(client, model, hackc
     printed = pd.DataFrame(hackctl("diff", model.name, again.name, "--format", "csv"), dtype=object)
     frame = model.diff(again.name).to_pandas()
     assert list(frame.columns) == list(printed.columns)
+    for name in ("old_outlier", "new_outlier"):
+        frame[name] = frame[name].map({True: "true", False: "false"})
     for name, column in frame.items():
         assert list(printed[name]) == [
             "" if pd.isna(cell) else f"{cell:.6f}" if "norm" in name else cell for cell in column

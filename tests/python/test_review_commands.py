@@ -207,7 +207,7 @@ def test_the_command_that_apply_prints_trains_on_the_cleaned_set(ann, decide, ta
     moves = {(row["old_class"], row["new_class"]) for row in rows if "moved" in row["changes"].split()}
     assert moves == {("trouser", "'=x"), ("'=x", "new")}
     assert [row["path"] for row in rows if row["changes"] == "removed"] == ["trouser/1.png"]
-    assert sum("renamed" in row["changes"] for row in rows) == (2 if target[0] == "--link-into" else 0)
+    assert sum("renamed" in row["changes"] for row in rows) == (target[0] == "--link-into")  # to 2-2.png
     assert "(43 images): 1 removed, 2 moved to another class" in ann("diff", "shop@1", "shop")
     if target[0] == "--out":
         assert "43 images" in ann("apply", "shop", *target, "--overwrite", "--source", "shop")

@@ -21,6 +21,7 @@ function askForToken() {
     make("h2", {}, "Sign in"),
     make("p", {}, "Run ", make("code", {}, "hackctl ui"), ", which opens this page signed in, or paste your token."),
     token() && make("p.trouble", {}, "The daemon does not know the token that this page had."),
+    make("input", { autocomplete: "username", value: location.host, hidden: true }), // for password managers
     field,
     button("Sign in", () => {}, { type: "submit", className: "primary" }),
   );

@@ -3,7 +3,7 @@ SELECT 1 FROM rankings WHERE model_id = ?1 AND ordinal = ?2;
 
 -- name: pictures_identities
 SELECT ordinal, path, name, iif(instr(results, '"findings"'), results ->> 'findings', NULL),
-  coalesce(norm > threshold, 0), file_hash IS NOT NULL, file_hash
+  norm > threshold, file_hash IS NOT NULL, file_hash
 FROM rankings CROSS JOIN model_classes ON model_classes.model_id = ?1 AND number = ordinal >> 32
 WHERE rankings.model_id = ?1 AND ordinal > ?2 ORDER BY ordinal LIMIT ?3;
 
