@@ -11,6 +11,7 @@ declare -A NEEDS=(
   [lint]=lint.txt
   [cluster]=cluster.txt
   [store]=store.txt
+  [mongo]=mongo.txt
   [python]=python.txt
   [client]=client.txt
   [cleanlab]="client.txt cleanlab.txt"
@@ -109,7 +110,7 @@ install_packages() {
 # pin_packages [SET...]: installs each set's needs afresh, and writes its full list from what came with them.
 pin_packages() {
   local set needs found trial=$TOOLS/pinning
-  (($#)) || set -- cpu cuda wheel hackctl lint cluster store python client cleanlab schemathesis fiftyone
+  (($#)) || set -- cpu cuda wheel hackctl lint cluster store mongo python client cleanlab schemathesis fiftyone
   for set; do
     needs=$(needs_of "$set")
     if is_from_pypi "$set"; then

@@ -130,7 +130,10 @@ run_tests() {
     cpu:parity | cpu:paper | cpu:fuzz | cpu:cluster | cpu:valgrind | cpu:wheel) "test_$1" "${@:2}" ;;
     cpu:python | sanitize:python) test_python "$variant" "${@:2}" ;;
     cpu:openapi) test_with schemathesis openapi "${@:2}" ;;
-    cpu:fiftyone) test_with fiftyone with_fiftyone "${@:2}" ;;
+    cpu:fiftyone)
+      install_packages mongo
+      PATH=$PATH:$TOOLS/mongo/bin test_with fiftyone with_fiftyone "${@:2}"
+      ;;
     cpu:faults) HACK_TEST_KILLS=200 test_python cpu --capture=no -k test_faults ;;
     *) fail "there are no tests named '$1'; see ./run help" ;;
   esac

@@ -144,7 +144,7 @@ export async function diskPage(review, route, signal) {
     button(icon("minus"), () => magnify(1 / 1.7), { ariaLabel: "Widen" }),
     button(icon("centre"), showWhole, { ariaLabel: "Show the whole class" }),
   );
-  const alike = kindCount > 0 ? "each kind has a sector" : "images at one angle look alike";
+  const alike = kindCount > 0 ? "each kind has a numbered sector" : "images at one angle look alike";
   return [
     heading(
       kindCount > 0 ? "Disk" : readable(summary.name),

@@ -18,7 +18,7 @@ const isStill = () => matchMedia("(prefers-reduced-motion: reduce)").matches;
 function signsOf(rows) {
   return [...Map.groupBy(rows, (row) => row.kind ?? 0)].flatMap(([kind, members]) => {
     const sum = (/** @type {"x" | "y"} */ axis) => members.reduce((total, row) => total + row[axis], 0);
-    return kind > 0 ? [[kind, polar(3.2, Math.atan2(sum("y"), sum("x")))]] : [];
+    return kind > 0 ? [[kind, polar(2.7, Math.atan2(sum("y"), sum("x")))]] : [];
   });
 }
 

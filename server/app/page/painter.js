@@ -63,7 +63,7 @@ export class Painter {
     for (const tile of tiles.toReversed()) {
       if (tile.radius * radius > 2) this.#tile(tile, tile.row === chosen, tile.row === hovered, isMoving);
     }
-    for (const [kind, point] of kinds) this.#sign(`Kind ${kind}`, project(view, point));
+    for (const [kind, point] of kinds) this.#sign(`${kind}`, project(view, point));
     this.#sweep();
   }
 
@@ -72,7 +72,7 @@ export class Painter {
     const context = this.#context;
     const [x, y] = [at.x * this.radius, -at.y * this.radius];
     Object.assign(context, { font: "600 11px system-ui", textAlign: "center", textBaseline: "middle" });
-    const width = context.measureText(words).width + 12;
+    const width = context.measureText(words).width + 10;
     context.beginPath();
     context.roundRect(x - width / 2, y - 9, width, 18, 9);
     context.fillStyle = this.#colour("--accent");
