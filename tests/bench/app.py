@@ -13,12 +13,14 @@ from pathlib import Path
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from bench import service
+from bench.bare_browser import BarePage, bare_page
 from bench.inflate import inflate
 from bench.photos import Photos, class_of, write_files
 from bench.table import Table
 
 EACH_CLASS = 30
 VISITS = 5
+WIDTH, HEIGHT = 1440, 900
 PAGES = {"overview": "", "list": "page=list&list=mislabelled", "disk": "page=disk"}
 # Until the page is there, with its lists, its pictures and its disk.
 IS_SHOWN = "document.querySelector('main h1') && !document.querySelector('[aria-busy], .shown:empty, img[hidden]')"
@@ -35,13 +37,6 @@ def small_model(device: str, photos: Photos, folder: Path) -> Path:
         model = daemon.train(folder / "clothes", "--encoder", "lenet", "--size", 16, "--epochs", 2)
         daemon.run("model", "export", model, folder / "small.hack")
     return folder / "small.hack"
-
-
-def page_megabytes(browser: Browser) -> float:
-    """What the largest of Chromium's renderers holds, without the program's own files."""
-    processes = browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
-    statuses = [Path(f"/proc/{each['id']}/status").read_text() for each in processes if each["type"] == "renderer"]
-    return max(sum(map(int, re.findall(r"Rss(?:Anon|Shmem):\s+(\d+)", text))) for text in statuses) * 1024 / 1e6
 
 
 def seconds_of(page: Page, act: Callable[[], object]) -> float:
@@ -64,26 +59,32 @@ def seconds_of(page: Page, act: Callable[[], object]) -> float:
     return last - start
 
 
-def tour(browser: Browser, page: Page, url: str) -> float:
+def tour(page: BarePage, url: str) -> float:
     """Scrolls through some thousands of cards, enlarges some, and wanders over a disk. Returns the most megabytes."""
     sizes = []
 
-    def press(key: str, times: int, milliseconds: int) -> None:
+    def press(key: str, times: int, seconds: float) -> None:
         for _ in range(times):
-            page.keyboard.press(key)
-            page.wait_for_timeout(milliseconds)
-            sizes.append(page_megabytes(browser))
+            page.press(key)
+            time.sleep(seconds)
+            sizes.append(page.megabytes())
 
-    seconds_of(page, lambda: page.goto(f"{url}/#page=list"))
-    press("PageDown", 150, 100)
-    press("Enter", 1, 200)
-    press("ArrowRight", 30, 100)
-    seconds_of(page, lambda: page.goto(f"{url}/#page=disk"))
+    def turn_to(route: str, selector: str) -> None:
+        page.go(f"{url}/#page={route}")
+        while not page.holds(f"document.querySelector('{selector}') && {IS_SHOWN}"):
+            time.sleep(0.1)
+
+    turn_to("list", ".image-card")
+    press("PageDown", 150, 0.1)
+    press("Enter", 1, 0.2)
+    press("ArrowRight", 30, 0.1)
+    assert page.holds("scrollY > 10_000 && document.querySelector('.viewer')"), "the keys did nothing"
+    turn_to("disk", ".disk canvas")
     for arrow in ["ArrowRight", "ArrowUp", "ArrowLeft"]:
-        press(arrow, 8, 300)
-        press("Space", 1, 2000)
-        press(arrow, 8, 800)
-        press("0", 1, 1500)
+        press(arrow, 8, 0.3)
+        press(" ", 1, 2)
+        press(arrow, 8, 0.8)
+        press("0", 1, 1.5)
     return max(sizes)
 
 
@@ -93,12 +94,13 @@ def measure(device: str, browser: Browser, keep: Path) -> dict[str, float]:
     for route in [*PAGES] * VISITS + ["tour"]:
         with service.running(device, "--http-listen", "127.0.0.1:0", keep=keep) as daemon:
             url = re.findall(r"review app on (\S+)", (daemon.scratch / "log").read_text())[0]
-            page = browser.new_page(viewport={"width": 1440, "height": 900})
             if route in PAGES:
+                page = browser.new_page(viewport={"width": WIDTH, "height": HEIGHT})
                 seconds[route].append(seconds_of(page, partial(page.goto, f"{url}/#{PAGES[route]}")))
+                page.context.close()
             else:
-                megabytes = tour(browser, page, url)
-            page.context.close()
+                with bare_page(WIDTH, HEIGHT) as bare:
+                    megabytes = tour(bare, url)
     return {f"{name} s": statistics.median(each) for name, each in seconds.items()} | {"page MB": megabytes}
 
 

@@ -10,9 +10,8 @@ from bench import datasets
 from bench.photos import HUMAN_LABELS, Photos, write_files
 from bench.service import Service
 
-TRAINING_IMAGES = 4000
+TRAINING_IMAGES = 6000
 TEST_IMAGES = 2000
-SIZE = 112  # a quarter of the usual size's time, and the images have only 32 pixels a side
 NOISY_LABELS = "random_label1"  # one crowd worker's, of which 18% are wrong
 
 
@@ -29,7 +28,7 @@ class Sample:
 
 def load(service: Service, photos: Photos) -> Sample:
     """The service is used only if the features are not there yet."""
-    file = photos.folder(HUMAN_LABELS) / f"hack-dinov2-small-{SIZE}-{TRAINING_IMAGES}-{TEST_IMAGES}.npz"
+    file = photos.folder(HUMAN_LABELS) / f"hack-dinov2-small-{TRAINING_IMAGES}-{TEST_IMAGES}.npz"
     if not file.exists():
         sample, draft = compute(service, photos), file.with_suffix(".part.npz")
         np.savez(draft, **vars(sample))
@@ -52,7 +51,7 @@ def compute(service: Service, photos: Photos) -> Sample:
         files.append((".png", content.getvalue()))
     # The classes do not affect the features, and small ones train soonest.
     contents = {f"{index % 20}/{index}{suffix}": content for index, (suffix, content) in enumerate(files)}
-    options = ["--encoder", "dinov2-small", "--size", SIZE, "--recipe", "paper", "--epochs", 1]
+    options = ["--encoder", "dinov2-small", "--recipe", "paper", "--epochs", 1]
     model = service.train(write_files(service.scratch / "cifar-features", contents), *options)
     features = service.features(model, list(contents))
     return Sample(

@@ -42,6 +42,8 @@ export class DiskView {
   #flight;
   /** @type {[number, Point][]} */
   #kinds = [];
+  /** @type {unknown[]} What the tiles were laid from. A picture that arrives changes none of it. */
+  #laidFrom = [];
   #sampledAt = wholeView;
   #isSampling = false;
   #movedAt = 0;
@@ -169,6 +171,9 @@ export class DiskView {
 
   #lay() {
     const { chosen, radius, view } = this;
+    const inputs = [chosen, radius, view, this.#rows];
+    if (inputs.every((input, place) => input === this.#laidFrom[place])) return;
+    this.#laidFrom = inputs;
     const natural = Math.tanh((view.power * spacingOf(this.#class.count)) / 3.7);
     const central = Math.max(Math.min(natural, 0.27), Math.min(0.12, 28 / radius), 0.08);
     const sizes = {
@@ -182,7 +187,11 @@ export class DiskView {
     // An image that has a tile keeps it, so that the mosaic does not flicker as it moves.
     const claim = (/** @type {Row} */ row) =>
       (this.#drawn.has(row.key) ? 0 : 2) + (row.outlier ? 0 : flagsOf(row).length > 0 ? 1.5 : 1);
-    const rows = this.#rows.filter((row) => row.key !== chosen?.key).sort((a, b) => claim(a) - claim(b));
+    const byClaim = Map.groupBy(
+      this.#rows.filter((row) => row.key !== chosen?.key),
+      claim,
+    );
+    const rows = [...byClaim].sort(([a], [b]) => a - b).flatMap(([, members]) => members);
     this.tiles = layTiles(chosen ? [chosen, ...rows] : rows, view, sizes);
   }
 
