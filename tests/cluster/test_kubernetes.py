@@ -52,6 +52,12 @@ class Release:
         access = ["--tls-ca", self.folder / "access/cert.pem", "--token-file", self.folder / "access/admin.token"]
         return run("hackctl", "--server", f"{self.kubelet.addresses[at]}:50051", *access, *arguments)
 
+    def curl(self, path, host, at):
+        token = (self.folder / "access/admin.token").read_text().strip()
+        flags = ["-sS", "--noproxy", "*", "--cacert", self.folder / "access/cert.pem"]
+        headers = ["-H", f"Authorization: Bearer {token}", "-H", f"Host: {host}"]
+        return json.loads(output("curl", *flags, *headers, f"https://{self.kubelet.addresses[at]}:8443{path}"))
+
     def wait_until_ready(self, name="daemon"):
         (pod,) = wait_until(lambda: self.kubelet.running(name))
         port = pod.pod["spec"]["containers"][0]["readinessProbe"]["grpc"]["port"]
@@ -132,10 +138,13 @@ def test_jobs_outlast_an_eviction_a_kill_and_a_new_daemon_and_a_replica_scores(r
         release.wait_until_tidy()
 
         release.hackctl("model", "export", "d", release.folder / "shared/d.hack")
-        release.install("scoring.replicas=1", "scoring.models={/shared/d.hack}")
+        release.install("scoring.replicas=1", "scoring.models={/shared/d.hack}", "scoring.aliases={prod}")
         release.wait_until_ready("scoring")
         scores = [release.hackctl("score", "d", f"{DEMO}-new", at=at).stdout for at in ("daemon", "scoring")]
         assert scores[0] == scores[1] != ""
+        service, model = f"hack-scoring.{release.namespace}.svc", "/v1/projects/default/models/d@prod"
+        assert release.curl(model, service, at="scoring")["model"]["name"].endswith("/d@1")
+        assert release.curl(model, "elsewhere.test", at="scoring")["error"]["code"] == 403
 
 
 def test_the_reason_for_waiting_shows_and_cancel_reaches_kubernetes(release):
