@@ -131,7 +131,7 @@ export async function diskPage(review, route, signal) {
 
   const [evidence] = await Promise.all([
     route.image ? source.inspect(route.image, false, signal) : undefined,
-    disk.load(2000),
+    disk.load(1200),
   ]);
   if (evidence) visit(evidence.row, evidence);
   else choose(disk.sample[0]);

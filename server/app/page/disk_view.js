@@ -227,7 +227,7 @@ export class DiskView {
     this.#sampledAt = view;
     this.#isSampling = true;
     try {
-      const near = await this.#review.source.disk(this.#class.name, 2000, view.centre);
+      const near = await this.#review.source.disk(this.#class.name, 800, view.centre);
       const shown = this.#rows.filter((row) => this.#drawn.has(row.key));
       this.#rows = [...new Map([...near, ...this.sample, ...shown].map((row) => [row.key, row])).values()];
     } finally {

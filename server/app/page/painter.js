@@ -5,7 +5,7 @@ import { flagsOf } from "./lists.js";
 import { sideFor, thumbnailSide } from "./pictures.js";
 import { lastPart, readable } from "./words.js";
 
-const keptPixels = 5e6;
+const keptPixels = 3e6;
 const turn = 2 * Math.PI;
 
 /** @typedef {import("./hyperbolic.js").View} View */
@@ -203,7 +203,7 @@ export class Painter {
   }
 
   #sweep() {
-    if (this.#pixels < keptPixels && this.#bitmaps.size < 3000) return;
+    if (this.#pixels < keptPixels && this.#bitmaps.size < 1500) return;
     for (const [key, { bitmap, frame }] of this.#bitmaps) {
       if (frame === this.#frame) continue;
       this.#release(bitmap);

@@ -122,11 +122,14 @@ export class Pictures {
   }
 }
 
+// A blob copies its bytes. Buffers of their own would pile up while a list is scrolled, until a full collection.
+let spareBytes = new Uint8Array(0);
+
 /** @param {string | undefined} base64 A JPEG or PNG file. */
 export function fileOf(base64) {
   if (!base64) return undefined;
   const text = atob(base64);
-  const bytes = new Uint8Array(text.length);
-  for (let place = 0; place < text.length; ++place) bytes[place] = text.charCodeAt(place);
-  return new Blob([bytes], { type: base64.startsWith("/") ? "image/jpeg" : "image/png" });
+  if (spareBytes.length < text.length) spareBytes = new Uint8Array(text.length);
+  for (let place = 0; place < text.length; ++place) spareBytes[place] = text.charCodeAt(place);
+  return new Blob([spareBytes.subarray(0, text.length)], { type: base64.startsWith("/") ? "image/jpeg" : "image/png" });
 }

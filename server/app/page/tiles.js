@@ -70,16 +70,20 @@ function fit(tiles, rivals, overhang) {
 export function layTiles(rows, view, { central, least, crowding, chosen, chosenCentral }) {
   /** @type {Tile[]} */
   const placed = [];
-  const tiles = rows.map((row) => {
+  /** @type {Tile[]} */
+  const tiles = [];
+  for (const row of rows) {
     const point = project(view, row);
+    // In a magnified view most of the class is on the far rim, where a dot would show nothing.
+    if (squared(point) > 0.99 && row !== chosen && !row.outlier) continue;
     let natural = (row === chosen ? chosenCentral : central) * (1 - squared(point));
     // The images that most need to be seen lie at the rim, where they would shrink to nothing.
     if (row === chosen || row.outlier) natural = Math.max(natural, (2.6 * least) / Math.max(1, view.power ** 0.4));
     const tile = { x: point.x, y: point.y, point, row, natural, radius: 0 };
     const isInTheWay = (/** @type {Tile} */ other) => apart(tile, other) < crowding * (natural + other.natural);
     if (natural >= least && !placed.some(isInTheWay)) placed.push(tile);
-    return tile;
-  });
+    tiles.push(tile);
+  }
   const rivals = rivalsOf(placed);
   spread(placed, rivals, chosen);
   fit(placed, rivals, 0.04);
