@@ -21,6 +21,13 @@ os.environ["PATH"] = f"{BUILD / 'bin'}{os.pathsep}{os.environ['PATH']}"
 CLASSES = {"trouser": 1, "sneaker": 7}
 
 
+@pytest.fixture(scope="session", autouse=True)
+def away_from_the_developers_own_daemon(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HACK_HOME", str(tmp_path_factory.mktemp("private") / "home"))
+        yield
+
+
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     with Daemon(tmp_path_factory.mktemp("daemon"), listen="127.0.0.1:0") as daemon:

@@ -19,6 +19,7 @@ def installed(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Environment]
     environment = Environment(folder, "hack-client", "hackctl", "hack-daemon")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PATH", str(environment.entrances), prepend=os.pathsep)
+        patch.setenv("HACK_HOME", str(folder / "private"))
         yield environment
     shutil.rmtree(environment.prefix)  # pytest would keep its gigabytes
 
