@@ -142,7 +142,7 @@ def test_jobs_outlast_an_eviction_a_kill_and_a_new_daemon_and_a_replica_scores(r
         release.wait_until_ready("scoring")
         scores = [release.hackctl("score", "d", f"{DEMO}-new", at=at).stdout for at in ("daemon", "scoring")]
         assert scores[0] == scores[1] != ""
-        service, model = f"hack-scoring.{release.namespace}.svc", "/v1/projects/default/models/d@prod"
+        service, model = f"hack-scoring.{release.namespace}", "/v1/projects/default/models/d@prod"
         assert release.curl(model, service, at="scoring")["model"]["name"].endswith("/d@1")
         assert release.curl(model, "elsewhere.test", at="scoring")["error"]["code"] == 403
 
