@@ -48,7 +48,7 @@ class Decisions(list[Decision]):
         rows = [(each.path, each.decision, each.class_name, each.author) for each in self]
         frame = pandas.DataFrame(rows, columns=["path", "decision", "class", "author"], dtype=TEXT)
         times = pandas.to_datetime([each.time for each in self], utc=True)
-        return frame.assign(time=times, old_class=pandas.array([each.old_class for each in self], dtype=TEXT))
+        return frame.assign(time=times, old_class=[each.old_class for each in self]).astype({"old_class": TEXT})
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
