@@ -12,7 +12,7 @@ namespace {
 // The full name for MODEL@NAME.
 std::string TypedAlias(const Connection& daemon, const std::string& typed) {
   std::string name = daemon.NameIn(kModels, typed);
-  if (!ParseResourceName(name, kModels).value_or(ResourceName{}).alias.empty()) return name;
+  if (IsAlias(name)) return name;
   throw WrongUsage(fmt::format("'{}' names no alias; write it as MODEL@NAME, such as {}@prod", ToWire(typed),
                                BareName(name)));
 }

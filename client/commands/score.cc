@@ -24,10 +24,6 @@ namespace {
 
 constexpr int kInputsAtOnce = 256;
 
-bool IsAlias(const std::string& model) {
-  return !ParseResourceName(model, kModels).value_or(ResourceName{}).alias.empty();
-}
-
 // The class that each image is judged against: --class, else its source's, else the one that fits best.
 class ClassChooser {
  public:

@@ -97,6 +97,10 @@ std::string_view BareName(const std::string& name) {
   return ShortName(name).substr(0, ShortName(name).find('@'));
 }
 
+bool IsAlias(const std::string& model) {
+  return !ParseResourceName(model, kModels).value_or(ResourceName{}).alias.empty();
+}
+
 Json ToJson(const v1::AliasChange& change) {
   return {{"time", Time(change.time())},
           {"alias", change.alias()},

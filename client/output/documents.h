@@ -16,6 +16,8 @@ namespace hack {
 
 // "photos" for projects/PROJECT/models/photos@2.
 std::string_view BareName(const std::string& name);
+// Whether it is like projects/PROJECT/models/photos@prod.
+bool IsAlias(const std::string& model);
 
 Json ToJson(const v1::AliasChange& change);
 Json ToJson(const v1::Dataset& dataset);
