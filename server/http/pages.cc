@@ -13,7 +13,7 @@ std::string ContentTypeOf(std::string_view name) {
   if (name.ends_with(".html")) return "text/html; charset=utf-8";
   if (name.ends_with(".css")) return "text/css; charset=utf-8";
   if (name.ends_with(".js")) return "text/javascript; charset=utf-8";
-  return name.ends_with(".svg") ? "image/svg+xml" : "application/octet-stream";
+  return "application/octet-stream";
 }
 
 }  // namespace

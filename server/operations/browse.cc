@@ -9,10 +9,6 @@
 namespace hack::operations {
 namespace {
 
-void RequireOfBrowsing(bool holds, const char* rule) {
-  if (!holds) throw Error(ErrorCode::kInvalid, rule);
-}
-
 std::vector<DecisionKind> DecisionKindsOf(const std::string& word) {
   if (word.empty()) return {};
   if (word == "undecided") return {DecisionKind::kNone};
@@ -38,8 +34,8 @@ ListQuery ListQueryOf(const v1::BrowseImagesRequest& request, const ModelRecord&
                       const Limits& limits) {
   CheckListName(request.list());
   limits.CheckPath(request.search());
-  RequireOfBrowsing(!request.typical_first() || request.list().empty(),
-                    "only the list of every image can have the typical ones first");
+  RequireOfRequest(!request.typical_first() || request.list().empty(),
+                   "only the list of every image can have the typical ones first");
   ListQuery query{.list = request.list(),
                   .class_name = request.class_name(),
                   .search = request.search(),
@@ -48,18 +44,18 @@ ListQuery ListQueryOf(const v1::BrowseImagesRequest& request, const ModelRecord&
                   .with_total = request.with_total()};
   if (request.has_min_norm()) query.min_norm = CheckedThreshold(request.min_norm());
   if (request.has_max_label_quality()) {
-    RequireOfBrowsing(request.max_label_quality() >= 0 && request.max_label_quality() <= 1,
-                      "a label quality is a number from 0 to 1");
+    RequireOfRequest(request.max_label_quality() >= 0 && request.max_label_quality() <= 1,
+                     "a label quality is a number from 0 to 1");
     query.max_label_quality = request.max_label_quality();
   }
   if (request.has_group()) {
-    RequireOfBrowsing(request.group() >= 1, "groups are numbered from 1");
+    RequireOfRequest(request.group() >= 1, "groups are numbered from 1");
     query.group = request.group();
   }
   if (request.has_kind()) {
-    RequireOfBrowsing(model.settings.training.encoder.unlabelled,
-                      "only a model that was trained with --unlabelled has kinds; this one has classes");
-    RequireOfBrowsing(request.kind() >= 1, "kinds are numbered from 1");
+    RequireOfRequest(model.settings.training.encoder.unlabelled,
+                     "only a model that was trained with --unlabelled has kinds; this one has classes");
+    RequireOfRequest(request.kind() >= 1, "kinds are numbered from 1");
     query.kind = request.kind();
   }
   return query;

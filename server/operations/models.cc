@@ -75,10 +75,6 @@ v1::ModelClass ModelClassMessage(const ModelClassRecord& listed) {
   return message;
 }
 
-void RequireOfRequest(bool holds, const char* rule) {
-  if (!holds) throw Error(ErrorCode::kInvalid, rule);
-}
-
 RankingQuery RankingQueryOf(const v1::ListRankingRequest& request, const ModelRecord& model) {
   RankingQuery query{request.class_name(), request.id(), request.worst_first()};
   std::set<Finding> findings;

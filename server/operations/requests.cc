@@ -56,6 +56,10 @@ std::string RequestId(const std::string& id) {
   throw Error(ErrorCode::kInvalid, fmt::format("a request id has at most {} bytes", kLongestRequestId));
 }
 
+void RequireOfRequest(bool holds, const char* rule) {
+  if (!holds) throw Error(ErrorCode::kInvalid, rule);
+}
+
 std::string AuthorOf(const Caller& caller, const std::string& given, const Limits& limits) {
   if (!caller.name.empty()) return caller.name;
   limits.CheckName(given);

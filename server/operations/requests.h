@@ -13,6 +13,8 @@
 
 namespace hack {
 
+void RequireOfRequest(bool holds, const char* rule);
+
 std::string ProjectOf(const std::string& parent, const Limits& limits);
 ResourceName NameIn(std::string_view collection, const std::string& name);
 

@@ -13,15 +13,13 @@ namespace hack::operations {
 namespace {
 
 void RequireOneAmount(const v1::SelectImagesRequest& request) {
-  const auto require = [](bool holds, const char* rule) {
-    if (!holds) throw Error(ErrorCode::kInvalid, rule);
-  };
-  require(request.count() >= 0, "the count is at least 1");
-  require(request.count() == 0 || request.fraction() == 0, "give a fraction or a count, and not both");
-  require(request.count() > 0 || request.fraction() != 0,
-          "the fraction is above 0, and at most 1; or give a count in its place");
-  require(request.fraction() >= 0 && request.fraction() <= 1,
-          "the fraction is above 0, and at most 1; a number of images is a count");
+  RequireOfRequest(request.count() >= 0, "the count is at least 1");
+  RequireOfRequest(request.count() == 0 || request.fraction() == 0,
+                   "give a fraction or a count, and not both");
+  RequireOfRequest(request.count() > 0 || request.fraction() != 0,
+                   "the fraction is above 0, and at most 1; or give a count in its place");
+  RequireOfRequest(request.fraction() >= 0 && request.fraction() <= 1,
+                   "the fraction is above 0, and at most 1; a number of images is a count");
 }
 
 // The share that each class gives.
