@@ -23,8 +23,8 @@ hack_optimise_lightly(hack_s3)
 find_library(zip_LIBRARY zip REQUIRED)
 
 hack_library(output
-  SOURCES output/browser.cc output/console.cc output/documents.cc output/link_tree.cc output/parting_words.cc output/printer.cc
-          output/progress.cc output/rows.cc output/whole_file.cc
+  SOURCES output/browser.cc output/console.cc output/documents.cc output/link_tree.cc output/part_path.cc
+          output/parting_words.cc output/printer.cc output/progress.cc output/rows.cc output/whole_file.cc
   PUBLIC hack_api nlohmann_json::nlohmann_json
   PRIVATE hack_wire absl::strings fmt::fmt indicators::indicators)
 hack_embed(hack_output output/redirect.html)

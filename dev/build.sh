@@ -1,11 +1,12 @@
 # shellcheck shell=bash
-# Builds the programs and the Python client. A variant is cpu, cuda, wheel, sanitize or hackctl.
+# Builds the programs and the Python client. A variant is cpu, cuda, wheel, sanitize, threads or hackctl.
 
 build_folder() { if [[ $1 == cpu ]]; then echo "$ROOT/build"; else echo "$ROOT/build/$1"; fi; }
 
 # in_build_tools VARIANT COMMAND...: runs COMMAND with that variant's compiler and libraries.
 in_build_tools() {
-  local folder packages=${1/sanitize/cpu}
+  local folder packages=$1
+  [[ ! $1 =~ ^(sanitize|threads)$ ]] || packages=cpu
   folder=$(build_folder "$1")
   install_packages "$packages"
   # Through this link the variants' commands look alike to ccache, which then compiles what they share once.

@@ -14,7 +14,7 @@ test_python() {
   folder=$(build_folder "$1")
   prepare_python_client
   install_packages store
-  build "$1" hackd hackctl hack_decode
+  build "$1" hackd hackctl hack_decode unreliable_disk
   # The released models need these weights, and their tests download nothing.
   "$folder/bin/hackd" fetch dinov2-small >/dev/null || say "the tests that need the weights of dinov2-small cannot run"
   HACK_TEST_BUILD=$folder PYTHONPATH=$ROOT/client/python/src:$ROOT/deploy/wheels \
@@ -26,6 +26,16 @@ test_valgrind() {
   command -v valgrind >/dev/null || fail "this test needs valgrind"
   HACK_TEST_DECODE_UNDER="valgrind --quiet --error-exitcode=99 --suppressions=$ROOT/tests/python/valgrind.supp" \
     test_python cpu -k test_pictures "$@"
+}
+
+# Only our own code is instrumented, so ThreadSanitizer is told to pass over what happens within the libraries.
+test_threads() {
+  local reports=$ROOT/build/threads/reports
+  rm -rf "$reports" && mkdir -p "$reports"
+  export TSAN_OPTIONS="suppressions=$ROOT/tests/threads.supp log_path=$reports/report exitcode=0"
+  (($#)) || test_cpp threads server
+  test_python threads -k "${1:-test_threads}"
+  [[ -z $(ls "$reports") ]] || fail "ThreadSanitizer found something; see build/threads/reports/"
 }
 
 test_parity() {
@@ -134,7 +144,11 @@ run_tests() {
       install_packages mongo
       PATH=$PATH:$TOOLS/mongo/bin test_with fiftyone with_fiftyone "${@:2}"
       ;;
-    cpu:faults) HACK_TEST_KILLS=200 test_python cpu --capture=no -k test_faults ;;
+    cpu:faults)
+      HACK_TEST_KILLS=200 HACK_TEST_FAULTS=1000 HACK_TEST_BYTES=1000 \
+        test_python cpu --capture=no -k "${2:-test_faults or changed_byte}"
+      ;;
+    cpu:threads) test_threads "${@:2}" ;;
     *) fail "there are no tests named '$1'; see ./run help" ;;
   esac
 }

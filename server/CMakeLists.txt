@@ -33,8 +33,9 @@ hack_library(inputs
   PUBLIC hack_encoders hack_imaging
   PRIVATE hack_wire fmt::fmt)
 hack_library(jobs
-  SOURCES jobs/capacity.cc jobs/card_records.cc jobs/job_log.cc jobs/job_queue.cc jobs/job_run.cc
-          jobs/rendering_choice.cc jobs/resources.cc jobs/settings.cc jobs/task_board.cc
+  SOURCES jobs/capacity.cc jobs/card_records.cc jobs/fair_share.cc jobs/housekeeper.cc jobs/job_log.cc
+          jobs/job_queue.cc jobs/job_run.cc jobs/rendering_choice.cc jobs/resources.cc jobs/running_job.cc
+          jobs/settings.cc jobs/task_board.cc
   PUBLIC hack_store hack_telemetry hack_weights
   PRIVATE hack_inputs spdlog::spdlog)
 hack_library(child_process SOURCES worker/child_process.cc PRIVATE absl::strings fmt::fmt)
@@ -46,8 +47,8 @@ hack_library(executors
   PRIVATE hack_access hack_child_process absl::strings CURL::libcurl nlohmann_json::nlohmann_json spdlog::spdlog)
 hack_embed(hack_executors executors/kubernetes_job.json)
 hack_library(serving
-  SOURCES serving/copy_finder.cc serving/memory_budget.cc serving/scoring_device.cc serving/served_model.cc
-          serving/serving.cc
+  SOURCES serving/copy_finder.cc serving/decoding_room.cc serving/memory_budget.cc serving/scoring_device.cc
+          serving/served_model.cc serving/serving.cc
   PUBLIC hack_backbones hack_copies hack_inputs hack_scoring hack_store hack_telemetry hack_weights
   PRIVATE hack_gpu spdlog::spdlog)
 hack_library(transfer
@@ -55,8 +56,8 @@ hack_library(transfer
   PUBLIC hack_inputs hack_store nlohmann_json::nlohmann_json
   PRIVATE hack_results absl::strings fmt::fmt)
 hack_library(worker
-  SOURCES worker/card_user.cc worker/daemon_link.cc worker/messages.cc worker/rationing.cc worker/self_check.cc
-          worker/sigterm.cc worker/worker.cc
+  SOURCES worker/card_user.cc worker/daemon_link.cc worker/heartbeat.cc worker/messages.cc worker/rationing.cc
+          worker/self_check.cc worker/sigterm.cc worker/worker.cc
   PUBLIC hack_jobs hack_worker_api
   PRIVATE hack_check hack_child_process hack_gpu hack_imaging hack_results spdlog::spdlog)
 hack_library(stages
@@ -68,7 +69,7 @@ hack_library(stages
   PRIVATE hack_backbones hack_copies hack_inputs hack_screening hack_worker spdlog::spdlog)
 hack_library(operations
   SOURCES operations/activity.cc operations/aliases.cc operations/app.cc operations/boxes.cc
-          operations/daemon.cc operations/datasets.cc operations/gate.cc
+          operations/daemon.cc operations/datasets.cc operations/descriptors.cc operations/gate.cc
           operations/jobs.cc operations/layouts.cc operations/models.cc operations/reply.cc operations/requests.cc
           operations/responses.cc operations/scoring.cc operations/similar.cc operations/uploads.cc
   PUBLIC hack_access hack_api hack_jobs hack_serving absl::status

@@ -13,6 +13,7 @@
 #include "proto/wire/text.h"
 #include "server/http/service.h"
 #include "server/served_files.h"
+#include "server/serving/busy.h"
 #include "server/stages/stages.h"
 #include "server/workforce.h"
 
@@ -22,6 +23,8 @@ namespace {
 // Kubernetes and Slurm send SIGKILL 30 s after SIGTERM.
 constexpr std::chrono::seconds kTimeForCalls(20);
 constexpr std::chrono::seconds kTimeToLeave(24);
+
+constexpr std::chrono::seconds kTimeForJobsToGiveWay(30);
 
 void RequireSafeAddress(const std::string& address, const AccessOptions& access) {
   if (IsLocal(address) || (!access.certificate.empty() && !access.tokens.empty())) return;
@@ -85,6 +88,7 @@ sigset_t BlockEndingSignals() {
 void WaitForTheEnd(const sigset_t& signals, const Backend& backend, double idle_exit_seconds) {
   constexpr timespec kTick{.tv_sec = 0, .tv_nsec = 200'000'000};
   while (sigtimedwait(&signals, nullptr, &kTick) < 0) {
+    backend.gate.EndRevokedCalls();
     if (idle_exit_seconds <= 0) continue;
     if (backend.queue.Busy()) backend.activity.Touch();
     backend.activity.StopIfIdleFor(std::chrono::duration<double>(idle_exit_seconds));
@@ -106,14 +110,27 @@ void Drain(const Backend& backend) {
   backend.activity.WaitForCalls(start + kTimeForCalls);
 }
 
-ServingOptions ServingOptionsFor(const DaemonOptions& options, const Capacity& capacity) {
+std::shared_ptr<void> BorrowFromJobs(FairShare& pool, std::uint64_t bytes) {
+  std::shared_ptr<void> loan = pool.Lend(bytes);
+  for (const auto deadline = std::chrono::steady_clock::now() + kTimeForJobsToGiveWay; !pool.IsWithinMemory();
+       std::this_thread::sleep_for(std::chrono::milliseconds(20))) {
+    if (std::chrono::steady_clock::now() > deadline)
+      throw Busy("running jobs have the memory that an image of this size needs (hackd --memory)");
+  }
+  return loan;
+}
+
+ServingOptions ServingOptionsFor(const DaemonOptions& options, const Capacity& capacity, FairShare& pool) {
   constexpr std::uint64_t kLeastForModels = 256 << 20;  // a backbone, and some hundred classes
   const std::uint64_t half = (capacity.resources.memory - capacity.WorkerMemory()) / 2;
+  DecodingOptions decoding{
+      .own_bytes = half, .most_bytes = capacity.WorkerMemory(), .cores = capacity.resources.cores};
+  if (HasOwnWorkers(options)) decoding.borrow = std::bind_front(BorrowFromJobs, std::ref(pool));
   return {options.limits,
           capacity.scores_on_gpu ? capacity.device() : Device(),
           capacity.resources.cores,
           options.model_memory > 0 ? options.model_memory : std::max(half, kLeastForModels),
-          half,
+          decoding,
           HasOwnWorkers(options) ? capacity.ScoringGpuMemory() : capacity.gpu_memory};
 }
 
@@ -132,6 +149,8 @@ std::vector<Reading> Readings(const Backend& backend, const std::filesystem::pat
        static_cast<double>(backend.serving.LoadedBytes())},
       {"hack_gpu_fault", "1 once the GPU has failed in scoring",
        backend.serving.GpuFault().empty() ? 0.0 : 1.0},
+      {"hack_damaged_pages", "Of hack.db, that were found changed on reading",
+       static_cast<double>(backend.store.upkeep().DamagedPages())},
       {"process_resident_memory_bytes", "Of the daemon, without its workers", ResidentBytes()}};
   if (!data_folder.empty())
     readings.push_back({"hack_disk_free_bytes", "On the data folder's disk",
@@ -168,6 +187,7 @@ void KeepMessageBuffers() {
 void RunDaemon(const DaemonOptions& options) {
   const sigset_t signals = BlockEndingSignals();
   KeepMessageBuffers();
+  const ConnectionLimits connections = ClaimDescriptors();
   RequireSafeAddresses(options);
   const AccessOptions& access = options.access;
   std::optional<TlsIdentity> tls;
@@ -183,23 +203,25 @@ void RunDaemon(const DaemonOptions& options) {
   const bool only_scores = !options.served_files.empty();
   const std::filesystem::path folder = only_scores ? "" : options.data_folder;
   Store store = only_scores ? Store() : Store(folder);
-  const Workforce workforce(options, capacity, store.jobs());
-  workforce.executor().board().cards().Limit(MostGpuUse(options));
+  Workforce workforce(options, capacity, store.jobs());
   const WeightsLibrary weights(options.weights_folder, options.random_weights);
   if (options.random_weights)
     spdlog::warn("--random-weights: a backbone's results mean nothing, and nothing is kept");
   Metrics metrics;
   JobQueue queue(
-      {store, workforce.executor(), workforce.capacity(), weights, AllStages(), options.checkpoint_seconds},
-      options.quotas, metrics);
-  Serving serving(store, weights, metrics, ServingOptionsFor(options, capacity));
+      {store, workforce.cards(), workforce.capacity(), weights, AllStages(), options.checkpoint_seconds},
+      workforce.executors(), options.quotas, metrics);
+  Serving serving(store, weights, metrics, ServingOptionsFor(options, capacity, queue.pool()));
   Activity activity;
   // A pack starts with some project's image.
   const ImportRoots roots(options.import_roots, options.data_folder / "packs");
   Gate gate(tokens, roots, options.quotas, activity, metrics, only_scores);
-  Backend backend{
-      store,    queue, workforce.executor().board(), serving, activity, gate, options.limits, options.quotas,
-      capacity, roots, options.random_weights};
+  Backend backend{store,    queue, workforce.cards(),     serving,
+                  activity, gate,  options.limits,        options.quotas,
+                  capacity, roots, options.random_weights};
+  backend.connections = connections;
+  backend.training_memory = {workforce.capacity().WorkerMemory(),
+                             HasOwnWorkers(options) ? "--memory" : "--worker-memory"};
 
   const ServedFiles served_files(backend, options);
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,8 @@ struct AccessOptions {
 
 struct ExecutorOptions {
   std::string name = "local";
+  double silence_seconds = 90;
+  std::optional<double> turn_seconds;
   // The rest is for a cluster.
   std::string listen = "0.0.0.0:50052";
   std::string address;  // as workers reach that; empty to work it out

@@ -27,6 +27,14 @@ void TakeMemorySize(CLI::Option* option) {
           Matching("[1-9][0-9]* ?[MGTmgt][iI]?[bB]?", "a whole number with a unit, such as 8GiB or 1500MiB"));
 }
 
+CLI::Option* TakeDuration(CLI::Option* option) {
+  const std::map<std::string, double> seconds{{"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86'400}};
+  return option->type_name("TIME")
+      ->transform(CLI::AsNumberWithUnit(seconds).description(""))
+      ->transform(
+          Matching("[1-9][0-9]{0,8} ?[smhd]", "a whole number with a unit, such as 90s, 10m, 12h or 30d"));
+}
+
 void AddLimitOptions(CLI::App& app, Limits& limits) {
   const auto add = [&](const char* flag, std::int64_t& limit, const char* help) {
     return app.add_option(flag, limit, help)
@@ -64,6 +72,20 @@ void AddQuotaOptions(CLI::App& app, DaemonOptions& options) {
   TakeMemorySize(app.add_option("--max-project-size", options.quotas.project_bytes,
                                 "What one project may store [no limit]")
                      ->group("Sharing"));
+  TakeDuration(app.add_option("--max-job-time", options.quotas.job_seconds,
+                              "That one job may run for, without its waits [no limit]")
+                   ->group("Sharing"));
+  TakeDuration(app.add_option("--turn", options.executor.turn_seconds,
+                              "How long a project keeps what cannot be divided [30s, or in a cluster 10m]")
+                   ->group("Sharing"));
+  app.add_option("--keep-versions", options.quotas.retention.versions,
+                 "Delete all but this many newest versions of each data set and model [keep all]")
+      ->group("Sharing")
+      ->type_name("N")
+      ->check(CLI::Range(1, 1'000'000).description(""));
+  TakeDuration(app.add_option("--keep-for", options.quotas.retention.seconds,
+                              "Delete versions that are older, unless --keep-versions keeps them [keep all]")
+                   ->group("Sharing"));
   TakeMemorySize(app.add_option("--model-memory", options.model_memory,
                                 "For loaded models [an eighth of the memory, or at least 256MiB]")
                      ->group("Sharing"));
@@ -120,6 +142,9 @@ void AddOperatingOptions(CLI::App& app, DaemonOptions& options) {
   add("--checkpoint-seconds", options.checkpoint_seconds, "SECONDS",
       "How often a class that is training saves its state")
       ->check(CLI::Range(0.0, 1e6).description(""));
+  add("--worker-silence", options.executor.silence_seconds, "SECONDS",
+      "After how long with no sign of life a worker is replaced")
+      ->check(CLI::Range(3.0, 1e6).description(""));
 }
 
 void AddClusterOptions(CLI::App& app, ExecutorOptions& options) {
@@ -133,7 +158,7 @@ void AddClusterOptions(CLI::App& app, ExecutorOptions& options) {
   add("--worker-listen", options.listen, "HOST:PORT", "Where to serve a cluster's workers")->check(address);
   add("--worker-address", options.address, "HOST:PORT", "How they reach that [by this machine's name]")
       ->check(address);
-  add("--max-workers", options.most_workers, "N", "For one stage of a job")->check(count);
+  add("--max-workers", options.most_workers, "N", "At once, over all jobs")->check(count);
   add("--worker-cores", options.cores, "N", "For each; it trains as many classes at once")->check(count);
   TakeMemorySize(add("--worker-memory", options.memory, "", "For each")->default_str("4GiB"));
   app.add_flag("--worker-gpu", options.has_gpu, "Ask for a GPU for each that runs a network")
@@ -142,6 +167,7 @@ void AddClusterOptions(CLI::App& app, ExecutorOptions& options) {
       "How long one waits for a daemon that it has lost")
       ->check(CLI::Range(0.0, 1e6).description(""));
   add("--slurm-partition", options.slurm.partition, "NAME", "[Slurm's default]");
+  add("--slurm-cpu-partition", options.slurm.cpu_partition, "NAME", "For stages that need no GPU [the same]");
   add("--slurm-gres", options.slurm.gres, "TEXT", "How to ask for the GPU");
   add("--slurm-option", options.slurm.more, "OPTION",
       "For sbatch, as in --slurm-option=--time=2:00:00; repeatable")

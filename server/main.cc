@@ -132,12 +132,14 @@ class Commands {
   }
 
   void AddVerify() {
-    Add(app_, "verify",
+    CLI::App& verify = Add(
+        app_, "verify",
         "Read all of a backup, or of a data folder that is not in use, and list what is damaged",
         "hackd verify /backups/monday",
-        [this] { status_ = VerifyFolder(folder_.empty() ? DataFolder() : folder_) ? 0 : kFailed; })
-        .add_option("DIR", folder_, "[--data-dir]")
-        ->type_name("");
+        [this] { status_ = VerifyFolder(folder_.empty() ? DataFolder() : folder_, accepts_) ? 0 : kFailed; });
+    verify.add_option("DIR", folder_, "[--data-dir]")->type_name("");
+    verify.add_flag("--accept", accepts_,
+                    "First take hack.db's changed pages as they are, and drop a damaged log's end");
   }
 
   void AddFetch() {
@@ -181,6 +183,7 @@ class Commands {
   std::string role_ = "user";
   WorkerOptions work_;
   bool uses_graphs_ = false;
+  bool accepts_ = false;
 };
 
 int Main(std::vector<std::string> arguments) {

@@ -58,11 +58,15 @@ bool Check(const DaemonOptions& options) {
   return agree;
 }
 
-bool VerifyFolder(const fs::path& folder) {
+bool VerifyFolder(const fs::path& folder, bool accepts) {
+  if (accepts) AcceptAsItIs(folder);
   const Verification found = Verify(folder);
   for (const std::string& fault : found.faults) fmt::print("{}\n", Printable(fault));
   if (!found.faults.empty()) {
-    spdlog::error("{} is damaged", folder.string());
+    spdlog::error(
+        "{} is damaged. Restore a backup, or submit damaged data sets again and delete damaged models{}",
+        folder.string(),
+        found.can_be_accepted ? "; `hackd verify --accept` takes the rest of hack.db as it is" : "");
     return false;
   }
   fmt::print("{} is sound; data sets: {}, models: {}, stored files: {}\n", folder.string(), found.datasets,

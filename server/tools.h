@@ -12,7 +12,7 @@ namespace hack {
 
 void Fetch(const std::filesystem::path& folder, const std::vector<std::string>& names);
 bool Check(const DaemonOptions& options);
-bool VerifyFolder(const std::filesystem::path& folder);
+bool VerifyFolder(const std::filesystem::path& folder, bool accepts);
 
 // Writes a certificate, its key, a token file, an admin's token and a hackd.toml that names them.
 void Initialise(const std::filesystem::path& folder, std::vector<std::string> hosts);

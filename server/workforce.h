@@ -11,7 +11,7 @@ namespace hack {
 
 std::string HostName();
 
-// The executor that the options ask for, and what goes with it.
+// The kind of executor that the options ask for, and what goes with it.
 class Workforce {
  public:
   // `own` is this machine's capacity. Throws Error if the cluster cannot be used as the options say.
@@ -19,14 +19,17 @@ class Workforce {
   Workforce(const Workforce&) = delete;
   Workforce& operator=(const Workforce&) = delete;
 
-  Executor& executor() const { return *executor_; }
+  const Executors& executors() const { return executors_; }
+  CardRecords& cards() { return cards_; }
   const Capacity& capacity() const { return capacity_; }  // what a stage is planned for
   const Door& door() const { return door_; }
 
  private:
   Capacity capacity_;
   Door door_;
-  std::unique_ptr<Executor> executor_;
+  CardRecords cards_;
+  std::unique_ptr<Cluster> cluster_;
+  Executors executors_;
 };
 
 }  // namespace hack

@@ -57,7 +57,12 @@ void AddTrainCommand(const CommandList& commands) {
 void AddJobCommandGroup(const CommandList& commands) {
   const CommandList group =
       commands.AddGroup("job", "List, show, watch or cancel training jobs, or read their logs");
-  group.Add("list", "List the jobs", "hackctl job list", ListJobs);
+  const auto [list, flags] = group.Add("list", "List the jobs, and why any waits",
+                                       "hackctl job list\n"
+                                       "hackctl job list --all-projects --unfinished",
+                                       ListJobs);
+  list.add_flag("--all-projects", flags.all_projects, "Of every project that the token may use");
+  list.add_flag("--unfinished", flags.unfinished, "Only those that are queued or running");
   group.AddWithName("show", "Show a job's state, progress and options", "hackctl --json job show 7", "ID",
                     ShowJob);
   group.AddWithName("watch", "Follow a job to its end; fails unless it succeeds", "hackctl job watch 7", "ID",

@@ -3,12 +3,10 @@
 #include <functional>
 #include <utility>
 
+#include "client/connection/connection.h"
 #include "client/sources/source.h"
-#include "hack/v1/images.pb.h"
 
 namespace hack {
-
-using Inputs = google::protobuf::RepeatedPtrField<v1::Input>;
 
 // Gathers inputs into requests of a few megabytes. A larger input goes alone.
 class Batcher {

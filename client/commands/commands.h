@@ -181,6 +181,11 @@ struct DeleteFlags {
   bool unfinished = false;
 };
 
+struct JobListFlags {
+  bool all_projects = false;
+  bool unfinished = false;
+};
+
 // What each command works with.
 struct Context {
   const Connection& daemon;
@@ -211,7 +216,7 @@ void ListDatasets(const Context& context);
 void ShowDataset(const Context& context, const std::string& name);
 void DeleteDataset(const Context& context, const DeleteFlags& flags);
 
-void ListJobs(const Context& context);
+void ListJobs(const Context& context, const JobListFlags& flags);
 void ShowJob(const Context& context, const std::string& id);
 void WatchJob(const Context& context, const std::string& id);
 void ShowJobLogs(const Context& context, const std::string& id);

@@ -1,10 +1,13 @@
 #include <fmt/ranges.h>
 
+#include <map>
+
 #include "client/commands/steps.h"
 #include "client/errors/failure.h"
 #include "client/output/console.h"
 #include "client/output/parting_words.h"
 #include "client/output/progress.h"
+#include "hack/v1/daemon_service.grpc.pb.h"
 #include "hack/v1/job_service.grpc.pb.h"
 #include "proto/wire/digest.h"
 #include "proto/wire/resource_name.h"
@@ -65,6 +68,24 @@ void ShowUpdate(const v1::WatchJobResponse& update, bool is_first, ProgressMeter
   }
 }
 
+// Tells of a wait once it has lasted for some seconds, and then of each new reason.
+class WaitTeller {
+ public:
+  void Observe(const v1::Job& job, ProgressMeter& meter) {
+    const std::string& reason = job.progress().waiting();
+    const auto now = std::chrono::steady_clock::now();
+    if (std::exchange(reason_, reason) != reason) since_ = now;
+    if (reason.empty() || reason == told_ || now - since_ < std::chrono::seconds(5)) return;
+    meter.Clear();
+    Note(fmt::format("job {} waits: {}", ShortName(job.name()), told_ = reason));
+  }
+
+ private:
+  std::string reason_;
+  std::string told_;
+  std::chrono::steady_clock::time_point since_;
+};
+
 void PrintTrained(const Context& context, const v1::Job& job) {
   context.printer.Outcome(
       ToJson(job), fmt::format("job {} succeeded: model {}", ShortName(job.name()), ShortName(job.model())));
@@ -114,6 +135,7 @@ v1::Job WaitFor(const Connection& daemon, const std::string& job) {
       fmt::format("`{0} job watch {1}` follows it, and `{0} job cancel {1}` stops it", daemon.Command(), id);
   std::optional<PartingWords> parting(std::in_place, fmt::format("job {} is not cancelled; {}", id, ways));
   v1::Job last;
+  WaitTeller teller;
   const grpc::Status status = daemon.Persist([&](grpc::ClientContext& context) {
     const auto updates = JobStub(daemon.channel()).WatchJob(&context, request);
     ProgressMeter meter;
@@ -122,6 +144,7 @@ v1::Job WaitFor(const Connection& daemon, const std::string& job) {
         const bool is_queued = update.job().state() == v1::JOB_STATE_QUEUED;
         parting.emplace(fmt::format("job {} is still {}; {}", id, is_queued ? "queued" : "running", ways));
       }
+      teller.Observe(update.job(), meter);
       ShowUpdate(update, last.name().empty(), meter);
       if (!update.entries().empty()) request.set_after_sequence(update.entries().rbegin()->sequence());
     }
@@ -143,12 +166,39 @@ void Train(const Context& context, const TrainFlags& flags) {
   context.printer.Outcome(ToJson(model), Summary(model));
 }
 
-void ListJobs(const Context& context) {
+void ListJobs(const Context& context, const JobListFlags& flags) {
+  const Connection& daemon = context.daemon;
+  std::vector<std::string> projects{daemon.Project()};
+  if (flags.all_projects) {
+    const auto listed =
+        daemon.Call(&v1::DaemonService::Stub::ListProjects, v1::ListProjectsRequest()).projects();
+    projects.assign(listed.begin(), listed.end());
+  }
+  v1::ListJobsRequest request;
+  request.set_unfinished(flags.unfinished);
+  std::map<std::int64_t, Json> by_id;
+  for (const std::string& project : projects) {
+    const auto add = [&](const v1::ListJobsResponse& page) {
+      for (const v1::Job& job : page.jobs()) {
+        if (flags.unfinished && job.has_end_time()) continue;  // an older daemon sends them all
+        Json row = ToJson(job);
+        if (flags.all_projects) row["project"] = ShortName(project);
+        if (!context.printer.json()) row.update(Json(row["progress"]));
+        by_id.emplace(row["id"].get<std::int64_t>(), row);
+      }
+      return true;
+    };
+    daemon.ForEachPage(&JobStub::ListJobs, project, add, request);
+  }
   Json jobs = Json::array();
-  context.daemon.ForEachPage(&JobStub::ListJobs, context.daemon.Project(),
-                             [&](const auto& page) { return AppendAll(jobs, page.jobs()); });
-  context.printer.List(jobs, {"id", "state", "dataset", "model", "created", "ended"},
-                       "no jobs yet; `hackctl train` starts one");
+  for (auto& [id, row] : by_id) jobs.push_back(std::move(row));
+  std::vector<std::string> columns{"id", "state", "dataset", "model", "created", "ended"};
+  if (flags.unfinished) columns.back() = "stage";
+  if (flags.all_projects) columns.insert(columns.begin() + 1, "project");
+  if (flags.all_projects || flags.unfinished) columns.emplace_back("waiting");
+  context.printer.List(
+      jobs, columns,
+      flags.unfinished ? "no job is queued or running" : "no jobs yet; `hackctl train` starts one");
 }
 
 void ShowJob(const Context& context, const std::string& id) {

@@ -91,8 +91,12 @@ void Ranking(const Context& context, const RankingFlags& flags) {
 
 void ListModels(const Context& context) {
   Json models = Json::array();
-  context.daemon.ForEachPage(&ModelStub::ListModels, context.daemon.Project(),
-                             [&](const auto& page) { return AppendAll(models, page.models()); });
+  context.daemon.ForEachPage(&ModelStub::ListModels, context.daemon.Project(), [&](const auto& page) {
+    for (const v1::Model& model : page.models()) {
+      if (!model.damage().empty()) Warn(model.damage());
+    }
+    return AppendAll(models, page.models());
+  });
   context.printer.List(
       models,
       {"name", "version", "dataset", "images", "class_count", "outliers", "bytes", "created", "aliases"},

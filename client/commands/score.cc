@@ -1,3 +1,4 @@
+#include <absl/cleanup/cleanup.h>
 #include <absl/strings/str_split.h>
 #include <fmt/ranges.h>
 #include <unistd.h>
@@ -74,8 +75,12 @@ class ScoreStream {
     if (threshold) request_.set_threshold(*threshold);
   }
 
-  void Send(Inputs inputs) {
-    *request_.mutable_inputs() = std::move(inputs);
+  void Send(Inputs& inputs) {
+    request_.mutable_inputs()->Swap(&inputs);
+    const absl::Cleanup give_back = [&] {
+      request_.mutable_inputs()->Swap(&inputs);
+      if (!stream_) context_ = daemon_.NewContext();
+    };
     v1::StreamScoreResponse response;
     daemon_.Check(daemon_.Persist(context_, [&](grpc::ClientContext& context) {
       if (!stream_) stream_ = v1::ScoringService::Stub(daemon_.channel()).StreamScore(&context);
@@ -84,8 +89,9 @@ class ScoreStream {
       if (status.ok()) throw Failure("the daemon ended the stream early");
       return status;
     }));
-    // A stream stays with one version, so an alias is followed with a new stream for each batch.
-    if (IsAlias(request_.model())) EndStream();
+    // A stream stays with one version, so an alias is followed with a new stream for each batch. A proxy's
+    // limit is on all that one stream carries.
+    if (IsAlias(request_.model()) || daemon_.LimitsRequests()) EndStream();
     for (const v1::ScoredImage& image : response.images()) {
       Json row = ToJson(image);
       row["model"] = ShortName(response.model());
@@ -117,7 +123,6 @@ class ScoreStream {
     if (!stream_) return;
     stream_->WritesDone();
     static_cast<void>(std::exchange(stream_, nullptr)->Finish());  // every answer has come
-    context_ = daemon_.NewContext();
   }
 
   void NoteFindings() const {
@@ -157,7 +162,7 @@ void Score(const Context& context, const ScoreFlags& flags) {
   double fraction = 0;
   Batcher batcher(kInputsAtOnce, [&](Inputs inputs) {
     meter.Clear();
-    stream.Send(std::move(inputs));
+    daemon.SendInPieces(std::move(inputs), std::bind_front(&ScoreStream::Send, &stream));
     if (fraction < 1 && !is_open_ended) meter.Show("scoring", fraction);
   });
 

@@ -1,3 +1,4 @@
+#include <absl/cleanup/cleanup.h>
 #include <fmt/format.h>
 
 #include <future>
@@ -21,24 +22,36 @@ using DatasetStub = v1::DatasetService::Stub;
 constexpr int kUploadedAtOnce = 4096;
 constexpr std::size_t kWorthAsking = 16 << 10;  // a smaller file is quicker sent than asked about
 
+// Returns the positions of the bare hashes that the project lacks.
+std::vector<int> Offer(const Connection& daemon, const std::string& upload, Inputs inputs) {
+  std::vector<int> missing;
+  int sent = 0;
+  daemon.SendInPieces(std::move(inputs), [&](Inputs& piece) {
+    v1::AppendInputsRequest request;
+    request.set_upload(upload);
+    request.mutable_inputs()->Swap(&piece);
+    const absl::Cleanup give_back = [&] { request.mutable_inputs()->Swap(&piece); };
+    const v1::AppendInputsResponse response = daemon.Call(&DatasetStub::AppendInputs, request);
+    for (const int position : response.missing()) missing.push_back(sent + position);
+    sent += request.inputs_size();
+  });
+  return missing;
+}
+
 // Larger files go as hashes first, so that those that the project has are not sent again.
 void Append(const Connection& daemon, const std::string& upload, Inputs inputs) {
-  v1::AppendInputsRequest first;
-  first.set_upload(upload);
-  v1::AppendInputsRequest second = first;
-  std::vector<std::string> withheld(inputs.size());
+  std::vector<v1::Input> withheld(inputs.size());
   for (int i = 0; i < inputs.size(); ++i) {
     if (inputs[i].file().size() < kWorthAsking || inputs[i].boxes_size() > 0) continue;
-    withheld[i] = std::move(*inputs[i].mutable_file());
-    const Digest hash = Sha256(withheld[i]);
+    std::string file = std::move(*inputs[i].mutable_file());
+    const Digest hash = Sha256(file);
     inputs[i].set_file_hash(hash.data(), hash.size());
+    (withheld[i] = inputs[i]).set_file(std::move(file));
   }
-  *first.mutable_inputs() = std::move(inputs);
-  const v1::AppendInputsResponse response = daemon.Call(&DatasetStub::AppendInputs, first);
-  for (const int position : response.missing()) {
-    (*second.add_inputs() = first.inputs().at(position)).set_file(std::move(withheld.at(position)));
-  }
-  if (second.inputs_size() > 0) daemon.Call(&DatasetStub::AppendInputs, second);
+  Inputs wanted;
+  for (const int position : Offer(daemon, upload, std::move(inputs)))
+    wanted.Add(std::move(withheld.at(position)));
+  if (!wanted.empty()) Offer(daemon, upload, std::move(wanted));
 }
 
 // One batch is read while the last is being stored.

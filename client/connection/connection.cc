@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
 #include <thread>
 
 #include "client/connection/local_daemon.h"
@@ -23,8 +24,20 @@ constexpr std::chrono::milliseconds kPause(200);
 constexpr int kMostQuickLosses = 30;
 constexpr std::chrono::minutes kQuick(1);
 
+// A proxy answers with a status of HTTP's, or resets a stream that has begun.
+bool IsFromProxy(const grpc::Status& status, std::string_view http_status = "") {
+  return status.error_message().find(fmt::format("http2 header with status: {}", http_status)) !=
+         std::string::npos;
+}
+
+bool WasReset(const grpc::Status& status) {
+  return status.error_code() == grpc::INTERNAL &&
+         status.error_message().find("RST_STREAM") != std::string::npos;
+}
+
 bool IsLoss(const grpc::Status& status) {
-  return status.error_code() == grpc::UNAVAILABLE || status.error_code() == grpc::CANCELLED;
+  return status.error_code() == grpc::UNAVAILABLE || status.error_code() == grpc::CANCELLED ||
+         WasReset(status);
 }
 
 // The daemon marks its own passing refusals. gRPC's comes when it has no thread left.
@@ -55,6 +68,10 @@ std::string CommandFor(const Route& route, const std::string& project) {
 std::string CauseOf(const grpc::Status& status) {
   const std::string& message = status.error_message();
   if (message.find("errors resolving") != std::string::npos) return "the host name is unknown";
+  if (WasReset(status) || IsFromProxy(status, "504"))
+    return "a proxy ended the call, perhaps for its time or size; in nginx see grpc_read_timeout and "
+           "client_max_body_size";
+  if (IsFromProxy(status, "50")) return "a proxy answers, and cannot reach it";
   const std::size_t colon = message.rfind(": ");
   return colon == std::string::npos ? message : message.substr(colon + 2);
 }
@@ -173,8 +190,32 @@ grpc::Status Connection::Final(const grpc::Status& status) const {
                   description_, CauseOf(status)));
 }
 
+void Connection::SendInPieces(Inputs inputs, const std::function<void(Inputs&)>& send) const {
+  const auto size = [&] {
+    return std::transform_reduce(inputs.begin(), inputs.end(), std::size_t{0}, std::plus(),
+                                 std::mem_fn(&v1::Input::ByteSizeLong));
+  };
+  try {
+    if (inputs.size() == 1 || !LimitsRequests() || size() <= most_request_bytes_) return send(inputs);
+  } catch (const TooLarge& refusal) {
+    if (inputs.size() == 1)
+      throw Failure(fmt::format("cannot send '{}', of {} bytes: {}", inputs[0].id(), size(), refusal.what()));
+    most_request_bytes_ = size() / 2;
+  }
+  const auto middle = inputs.begin() + inputs.size() / 2;
+  Inputs later(std::make_move_iterator(middle), std::make_move_iterator(inputs.end()));
+  inputs.erase(middle, inputs.end());
+  SendInPieces(std::move(inputs), send);
+  SendInPieces(std::move(later), send);
+}
+
 void Connection::Check(const grpc::Status& status) const {
   if (status.ok()) return;
+  if (IsFromProxy(status, "413")) {
+    throw TooLarge(
+        "a proxy in front of hackd refuses a request of this size (HTTP 413); in nginx, set "
+        "client_max_body_size 0");
+  }
   if (IsLoss(status)) throw Failure(fmt::format("lost hackd at {}: {}", description_, CauseOf(status)));
   throw Failure(status.error_message());
 }

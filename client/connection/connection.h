@@ -4,6 +4,7 @@
 #include <grpcpp/support/status.h>
 #include <grpcpp/support/sync_stream.h>
 
+#include <atomic>
 #include <chrono>
 #include <functional>
 #include <memory>
@@ -11,7 +12,9 @@
 #include <string_view>
 
 #include "client/connection/channel.h"
+#include "client/errors/failure.h"
 #include "hack/v1/daemon_service.pb.h"
+#include "hack/v1/images.pb.h"
 
 namespace hack {
 
@@ -19,6 +22,14 @@ namespace hack {
 void RequireServing(const Route& route);
 
 class LocalDaemon;
+
+using Inputs = google::protobuf::RepeatedPtrField<v1::Input>;
+
+// A proxy has refused a request for its size.
+class TooLarge : public Failure {
+ public:
+  using Failure::Failure;
+};
 
 // A daemon, and the project that commands work in. A failed call throws Failure with the daemon's message. A
 // call that finds the daemon gone or busy is made again when it is back, unless this says otherwise.
@@ -101,6 +112,11 @@ class Connection {
     }));
   }
 
+  // Calls `send` with the inputs in order: with all at once, or with as many as a proxy has been seen to let
+  // through. `send` must leave them as they were if it throws.
+  void SendInPieces(Inputs inputs, const std::function<void(Inputs&)>& send) const;
+  bool LimitsRequests() const { return most_request_bytes_ != SIZE_MAX; }
+
   void Check(const grpc::Status& status) const;
 
   // "hackctl", with the flags that lead to this daemon and project.
@@ -129,6 +145,7 @@ class Connection {
   std::shared_ptr<grpc::Channel> channel_;
   std::string description_;
   v1::GetStatusResponse status_;
+  mutable std::atomic<std::size_t> most_request_bytes_ = SIZE_MAX;
 };
 
 }  // namespace hack

@@ -223,7 +223,8 @@ Json ToJson(const v1::Model& model) {
           {"skipped", model.skipped_count()},
           {"bytes", model.size_bytes()},
           {"findings", FindingsJson(model.findings())},
-          {"aliases", std::vector<std::string>(model.aliases().begin(), model.aliases().end())}};
+          {"aliases", std::vector<std::string>(model.aliases().begin(), model.aliases().end())},
+          {"damage", Text(model.damage())}};
 }
 
 Json ToJson(const v1::ModelClass& listed) {

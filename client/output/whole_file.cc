@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "client/errors/failure.h"
+#include "client/output/part_path.h"
 #include "proto/wire/text.h"
 
 namespace hack {
@@ -41,14 +42,9 @@ void WriteWholeFile(const fs::path& path, const std::function<void(std::ostream&
   if (fs::exists(path, error) && !fs::is_regular_file(fs::symlink_status(path)))
     return Fill(path, path, fill);
   if (path.has_parent_path()) PrepareFolder(path.parent_path());
-  const fs::path part = fmt::format("{}.{}.part", path.string(), getpid());
-  try {
-    Fill(part, path, fill);
-    fs::rename(part, path);
-  } catch (const std::exception&) {
-    fs::remove(part, error);
-    throw;
-  }
+  const PartPath part(path);
+  Fill(part.path(), path, fill);
+  fs::rename(part.path(), path);
 }
 
 }  // namespace hack

@@ -55,12 +55,13 @@ std::vector<std::uint8_t> DecodeImage(std::string_view file, const ImageHeader& 
 }
 
 std::uint64_t DecodingBytes(const ImageHeader& header) {
-  // Two copies at once: of 8-bit colour for the usual JPEG, otherwise of at least 16-bit colour with alpha.
-  // These two libraries work on 32 bits a sample.
+  // At most two copies of the samples at once, with alpha, and the alpha again.
+  const std::uint64_t copies = (header.bands + 1) * 2 * header.sample_bytes;
   if (header.format == "JPEG" && header.sample_bytes == 1) return header.pixels() * 6;
+  if (header.format == "PNG" || header.format == "TIFF") return header.pixels() * (copies + 2);
+  // These two libraries work on 32 bits a sample, and the others on up to 16.
   const std::uint64_t working = header.format == "JPEG 2000" || header.format == "JPEG XL" ? 4 : 0;
-  return header.pixels() *
-         std::max<std::uint64_t>(16, (header.bands + 1) * (2 * header.sample_bytes + working));
+  return header.pixels() * std::max<std::uint64_t>(16, copies + (header.bands + 1) * working);
 }
 
 bool LooksGrey(std::span<const std::uint8_t> planes) {

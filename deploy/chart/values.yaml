@@ -17,6 +17,11 @@ sharedClaim: ""
 weightsDir: ""
 # For those pods too, such as HTTPS_PROXY.
 env: {}
+# A Secret whose key `token` becomes HF_TOKEN.
+hubTokenSecret: ""
+
+# Leave the pods' user and group to the cluster. Unless it is true or false, this is done on OpenShift.
+assignedUser: null
 
 service:
   type: ClusterIP
@@ -27,8 +32,23 @@ service:
 http:
   enabled: true
   port: 8443
-  # Names that callers use, beside the certificate's and the Services', such as an Ingress's.
+  # Names that callers use, beside the certificate's and the Services', such as a proxy's.
   hosts: []
+
+# An Ingress for each host that is given. They have the annotations that ingress-nginx needs, and these.
+ingress:
+  grpcHost: ""
+  httpHost: ""
+  className: ""
+  annotations: {}
+  tlsSecret: "" # the daemon's own, unless given
+
+# A TLSRoute for each list of a Gateway's listeners that is given, such as [{name: public, sectionName: hack-grpc}].
+gateway:
+  host: ""
+  grpcParentRefs: []
+  httpParentRefs: []
+  apiVersion: gateway.networking.k8s.io/v1alpha2
 
 # They show the names of projects and models to whatever can reach a pod.
 metrics:
@@ -42,6 +62,7 @@ daemon:
     limits: { memory: 16Gi }
   # Flags that the chart does not set, such as --max-project-size=200GiB.
   args: []
+  runtimeClassName: "" # such as nvidia
   nodeSelector: {}
   tolerations: []
 
@@ -54,11 +75,13 @@ storage:
 # local trains in the daemon's pod. kubernetes runs each stage as an Indexed Job.
 executor: local
 workers:
-  max: 16
+  max: 16 # over all jobs
   gpu: true
   cores: 4
   memory: 8GiB
   priorityClassName: ""
+  env: {} # on GKE, {LD_LIBRARY_PATH: /usr/local/nvidia/lib64}
+  runtimeClassName: ""
   nodeSelector: {}
   tolerations: []
 
@@ -75,5 +98,6 @@ scoring:
     requests: { cpu: 2, memory: 4Gi }
     limits: { memory: 4Gi }
   args: []
+  runtimeClassName: ""
   nodeSelector: {}
   tolerations: []

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,7 @@ struct Batch {
   int cores = 1;
   std::uint64_t memory = 0;
   bool has_gpu = false;
+  bool may_have_gpu = false;  // if the cluster takes no worker without one
 };
 
 // A worker that has failed, and that the cluster runs again only when asked.
@@ -31,9 +33,11 @@ struct Death {
 };
 
 struct BatchState {
-  bool is_over = false;  // no worker runs or waits. So is a batch that the cluster does not know
-  int running = 0;
-  std::string waiting;  // why some worker does not run yet, in the cluster's words
+  bool is_over = false;   // no worker runs or waits. So is a batch that the cluster does not know
+  std::string ending;     // how it came to be over, if the cluster can tell, to follow a comma
+  std::set<int> running;  // by index, as far as the cluster knows
+  std::set<int> ended;    // and will not run again
+  std::string waiting;    // why some worker does not run yet, in the cluster's words
   std::vector<Death> deaths;
   std::string failure;  // why the cluster has given the batch up
 };
@@ -41,11 +45,18 @@ struct BatchState {
 // The cluster cannot be reached, or asks for patience.
 class ClusterBusy : public Error {
  public:
-  explicit ClusterBusy(const std::string& message) : Error(ErrorCode::kConflict, message) {}
+  explicit ClusterBusy(const std::string& message, bool may_take_fewer = false)
+      : Error(ErrorCode::kConflict, message), may_take_fewer_(may_take_fewer) {}
+
+  // Whether a batch of fewer workers is worth trying at once.
+  bool may_take_fewer() const { return may_take_fewer_; }
+
+ private:
+  bool may_take_fewer_;
 };
 
 // A scheduler that places, pre-empts and retries workers. Each call throws, in its words, if it refuses or
-// cannot be reached.
+// cannot be reached. Thread-safe.
 class Cluster {
  public:
   virtual ~Cluster() = default;
@@ -54,12 +65,15 @@ class Cluster {
   virtual void Submit(const Batch& batch) = 0;
   virtual BatchState Poll(const std::string& name) = 0;
   virtual void Retry(const Death& /*death*/) {}
+  // Ends one worker that does not answer, so that what it holds is free again.
+  virtual void End(const std::string& name, int index) = 0;
   // Ends its workers. A batch that it does not know is no error.
   virtual void Remove(const std::string& name) = 0;
 };
 
 struct SlurmOptions {
   std::string partition;
+  std::string cpu_partition;      // for workers that need no GPU; empty for the same
   std::string gres = "gpu:1";     // for a worker that needs a GPU
   std::vector<std::string> more;  // for sbatch
   std::string command;            // shell words that run hackd on a node; empty for this program's path

@@ -1,22 +1,28 @@
 #pragma once
 
 #include <chrono>
+#include <list>
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "server/executors/cluster.h"
 #include "server/executors/share_board.h"
 #include "server/jobs/capacity.h"
 #include "server/jobs/executor.h"
+#include "server/jobs/stopwatch.h"
 
 namespace hack {
 
+// What the cluster executors of all jobs have in common. The references outlive them.
 struct Fleet {
+  Cluster& cluster;
+  JobStore& jobs;
+  const Capacity& capacity;    // of one worker
   std::string daemon_address;  // as workers reach it
   std::string certificate;
   std::vector<std::string> worker_flags;
   int most_workers = 1;
+  double most_silence = 0;                    // in seconds
   std::chrono::milliseconds first_poll{500};  // later ones are further apart
 };
 
@@ -24,33 +30,66 @@ struct Fleet {
 // worker's.
 Shares ShareOut(const std::vector<Task>& tasks, int workers, int side_by_side);
 
-// Runs each stage as a batch in a cluster. The store knows of a batch before the cluster does, so the next
-// daemon finds it. When the daemon drains, its workers go on.
+// Removes the batches that jobs which are over have left behind.
+void TidyBatches(const Fleet& fleet);
+
+// Runs each stage as a batch in a cluster. Tasks that a worker gives back, or leaves by falling silent, go
+// into a further batch beside it. The store knows of a batch before the cluster does, so the next daemon
+// finds it. When the daemon drains, its workers go on.
 class ClusterExecutor final : public Executor {
  public:
-  // `capacity` is one worker's.
-  ClusterExecutor(JobStore& jobs, const Capacity& capacity, std::unique_ptr<Cluster> cluster, Fleet fleet)
-      : jobs_(jobs), capacity_(capacity), cluster_(std::move(cluster)), fleet_(std::move(fleet)) {}
+  ClusterExecutor(Fleet fleet, FairShare::Claim& claim) : fleet_(std::move(fleet)), claim_(claim) {}
 
   void Run(Workload workload, const JobLog& log, const std::stop_token& stop) override;
-  void Tidy() override;
   TaskBoard& board() override { return board_; }
 
  private:
-  std::optional<BatchRecord> Adopt(const Workload& workload, const JobLog& log);
-  // Returns nothing, after a pause, if the cluster is busy.
-  std::optional<BatchRecord> Submit(const Workload& workload, const JobLog& log, const std::stop_token& stop);
-  // Returns when the stage is done or the batch is over.
-  void Follow(const Workload& workload, const BatchRecord& batch, const JobLog& log,
-              const std::stop_token& stop);
-  BatchState Look(const Workload& workload, const BatchRecord& batch, const JobLog& log);
-  void Remove(const std::string& name);
+  using Clock = std::chrono::steady_clock;
+
+  struct Member {
+    bool runs = false;  // as the cluster last said
+    bool gives_way = false;
+    Silence silence;
+  };
+
+  // A batch that is being followed.
+  struct Followed {
+    std::string name;
+    Digest key{};  // on the board
+    std::vector<Member> members;
+    Clock::time_point start = Clock::now();
+    Clock::time_point next_poll;
+    double unheard_seconds = 0;  // for which some worker has run, and none has ever called
+    int polls_without_work = 0;
+    std::string waiting;
+    bool has_told = false;  // the job's log of that
+  };
+
+  // One stage's state.
+  struct StageRun {
+    const Workload& workload;
+    const JobLog& log;
+    std::list<Followed> batches;
+    int allowed = INT32_MAX;  // the fewest workers that have been due since tasks were last shared out
+    int largest = INT32_MAX;  // batch that the cluster may take
+    Clock::time_point next_submission;
+    std::string refusal;  // of the last submission, if that will pass
+  };
+
+  void Adopt(StageRun& stage);
+  void Follow(StageRun& stage, const BatchRecord& record);
+  // Each returns whether the batch is over.
+  bool Poll(const StageRun& stage, Followed& batch);
+  bool Review(const StageRun& stage, Followed& batch, const BatchState& state);
+  void Listen(const StageRun& stage, Followed& batch, double seconds);
+  void CountDeath(const StageRun& stage, const Followed& batch, int worker, const std::string& cause);
+  void KeepToWhatIsDue(StageRun& stage);
+  void Submit(StageRun& stage, int workers);
+  void ShowWaiting(StageRun& stage);
 
   ShareBoard board_;
-  JobStore& jobs_;
-  const Capacity& capacity_;
-  std::unique_ptr<Cluster> cluster_;
-  Fleet fleet_;
+  const Fleet fleet_;
+  FairShare::Claim& claim_;
 };
 
 }  // namespace hack

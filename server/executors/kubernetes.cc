@@ -1,4 +1,5 @@
 #include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
 #include <fmt/format.h>
 #include <sys/wait.h>
 
@@ -15,6 +16,7 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr const char* kJobsPath = "apis/batch/v1/jobs";
+constexpr const char* kPodsPath = "api/v1/pods";
 constexpr const char* kJobSkeleton =
 #include "executors/kubernetes_job.json.inc"
     ;
@@ -45,6 +47,14 @@ std::string ReasonIn(const Json& source) {
   if (!source.is_object()) return "";
   const std::string message(absl::StripAsciiWhitespace(TextAt(source, "/message")));
   return TextAt(source, "/reason") + (message.empty() ? "" : ": " + message.substr(message.rfind('\n') + 1));
+}
+
+int IndexOf(const Json& pod) {
+  int index = 0;
+  return absl::SimpleAtoi(TextAt(pod, "/metadata/annotations/batch.kubernetes.io~1job-completion-index"),
+                          &index)
+             ? index
+             : -1;
 }
 
 std::string WhyPending(const Json& pod) {
@@ -78,6 +88,8 @@ class Kubernetes final : public Cluster {
     job["metadata"]["name"] = batch.name;
     job["spec"].update(
         {{"completions", batch.count}, {"parallelism", batch.count}, {"template", PodFor(batch)}});
+    job["spec"]["podFailurePolicy"]["rules"].push_back(
+        {{"action", "FailJob"}, {"onExitCodes", {{"operator", "In"}, {"values", {kWorkerLostDaemon}}}}});
     const Json owner{{"apiVersion", "batch/v1"},
                      {"kind", "Job"},
                      {"name", batch.name},
@@ -95,9 +107,13 @@ class Kubernetes final : public Cluster {
     BatchState state;
     std::string last_death;
     std::string last_time;
-    for (const Json& pod : api_.List("api/v1/pods", "labelSelector=batch.kubernetes.io/job-name%3D" + name)) {
+    for (const Json& pod : PodsOf(name)) {
       const std::string phase = TextAt(pod, "/status/phase");
-      if (phase == "Running") ++state.running;
+      // On a lost node a pod keeps its phase, and never finishes terminating. Only its silence tells.
+      const bool is_terminating = !At(pod, "/metadata/deletionTimestamp").is_null();
+      if (phase == "Running" || phase == "Unknown" || (phase == "Pending" && is_terminating))
+        state.running.insert(IndexOf(pod));
+      if (phase == "Succeeded") state.ended.insert(IndexOf(pod));
       if (phase == "Pending" && state.waiting.empty()) state.waiting = WhyPending(pod);
       if (const std::string time = TextAt(pod, "/metadata/creationTimestamp");
           phase == "Failed" && time >= last_time) {
@@ -105,17 +121,31 @@ class Kubernetes final : public Cluster {
         last_death = WhyFailed(pod);
       }
     }
-    if (const Json end = Condition(job, "Failed", "True"); !end.is_null())
+    if (const Json end = Condition(job, "Failed", "True"); !end.is_null()) {
+      // The one rule that fails a Job is for workers that have given up on the daemon.
+      if (TextAt(end, "/reason") == "PodFailurePolicy")
+        return {.is_over = true, .ending = "since a worker gave up waiting for the daemon"};
       return {.failure = fmt::format("Kubernetes Job {} failed ({}){}", name, ReasonIn(end),
                                      last_death.empty() ? "" : "; " + last_death)};
-    if (state.running == 0 && state.waiting.empty())
+    }
+    if (state.running.empty() && state.waiting.empty())
       state.waiting = last_death.empty() ? WhyNoPod(job) : last_death;
     return state;
+  }
+
+  void End(const std::string& name, int index) override {
+    for (const Json& pod : PodsOf(name)) {
+      if (IndexOf(pod) == index) api_.Delete(kPodsPath, TextAt(pod, "/metadata/name"));
+    }
   }
 
   void Remove(const std::string& name) override { api_.Delete(kJobsPath, name); }
 
  private:
+  Json PodsOf(const std::string& name) const {
+    return api_.List(kPodsPath, "labelSelector=batch.kubernetes.io/job-name%3D" + name);
+  }
+
   Json PodFor(const Batch& batch) const {
     Json pod = pod_;
     pod["spec"]["restartPolicy"] = "Never";

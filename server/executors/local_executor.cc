@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <ranges>
 #include <thread>
 #include <utility>
 
@@ -24,16 +25,14 @@ bool HasCrashed(int status) {
 }  // namespace
 
 void LocalExecutor::Run(Workload workload, const JobLog& log, const std::stop_token& stop) {
-  const std::string stage = workload.stage;
-  const std::int64_t job_id = workload.job_id;
-  Reseat(capacity_.Seats(std::min(workload.side_by_side, static_cast<int>(workload.tasks.size()))));
+  Reseat(workload);
   board_.KeepIdleWorkers(true);
   board_.Open(std::move(workload));
   absl::Cleanup give_up = [this] {
     for (Worker& worker : workers_) Dismiss(worker);
     board_.Close();
   };
-  Supervise(job_id, stage, log, stop);
+  Supervise(log, stop);
   if (stop.stop_requested() && is_draining()) {
     for (const Worker& worker : workers_) {
       if (worker.process) worker.process->AskToLeave();
@@ -50,70 +49,110 @@ void LocalExecutor::EndJob() {
   for (Worker& worker : workers_) Dismiss(worker);
 }
 
-void LocalExecutor::Reseat(const std::vector<Seat>& seats) {
+void LocalExecutor::Reseat(const Workload& workload) {
+  const std::vector<int> seats =
+      site_.capacity.Seats(std::min(workload.side_by_side, static_cast<int>(workload.tasks.size())));
+  job_id_ = workload.job_id;
+  stage_ = workload.stage;
+  seats_ = static_cast<int>(seats.size());
+  each_ = site_.capacity.PortionOf(seats, workload.threads, workload.bytes);
+  idle_deaths_ = 0;
+  std::ranges::stable_partition(workers_, [](const Worker& worker) { return worker.process != nullptr; });
   workers_.resize(std::max(workers_.size(), seats.size()));
   for (std::size_t i = 0; i < workers_.size(); ++i) {
     Worker& worker = workers_[i];
-    worker.seat = i < seats.size() ? seats[i] : Seat{worker.seat.device, 0};
-    if ((worker.seat.tasks == 0 && !worker.seat.device.cuda) || (worker.process && worker.process->Poll()))
-      Dismiss(worker);
-    RestSpareThreads(worker);
+    worker.tasks = i < seats.size() ? seats[i] : 0;
+    if (worker.process && worker.process->Poll()) Dismiss(worker);
+    SetActive(worker, false);
+    claim_.Rest(worker.place);
   }
 }
 
-void LocalExecutor::RestSpareThreads(const Worker& worker) {
-  for (int i = 0; i < std::ssize(worker.tokens); ++i)
-    board_.SetResting(worker.tokens[i], i >= worker.seat.tasks);
-}
-
-void LocalExecutor::Supervise(std::int64_t job_id, const std::string& stage, const JobLog& log,
-                              const std::stop_token& stop) {
-  for (int idle_deaths = 0; !stop.stop_requested() && !board_.IsDone();
+void LocalExecutor::Supervise(const JobLog& log, const std::stop_token& stop) {
+  for (Stopwatch stopwatch; !stop.stop_requested() && !board_.IsDone();
        std::this_thread::sleep_for(kPollInterval)) {
+    const double seconds = stopwatch.Lap();
     for (Worker& worker : workers_) {
-      const std::optional<int> status = worker.process ? worker.process->Poll() : std::nullopt;
-      if (!status) continue;
-      // Each such exit makes the job rely on the GPU less, so there are only a few.
-      if (*status == W_EXITCODE(kWorkerHadGpuFault, 0)) {
-        Dismiss(worker, /*tasks_may_be_to_blame=*/false);
-        continue;
-      }
-      if (worker.seat.device.cuda && HasCrashed(*status)) {
-        log.Write(Severity::kWarning,
-                  fmt::format("a worker with a GPU crashed, so the job goes on {}",
-                              board_.cards().NoteCrash(job_id) == GpuUse::kNone ? "on the CPU"
-                                                                                : "without HACK's kernels"));
-      }
-      const int drops = Dismiss(worker);
-      if (drops == 0 && board_.Waiting() == 0) continue;  // it was idle, and nothing needs it
-      if (drops == 0 && (*status == 0 || *status == W_EXITCODE(kWorkerWasToldToLeave, 0))) continue;
-      if ((drops > 0 ? drops : ++idle_deaths) >= kMostDeaths)
-        throw TooManyDeaths(stage, CauseOfDeath(*status));
-      log.Write(Severity::kWarning,
-                fmt::format("a worker died ({}); another takes its place", CauseOfDeath(*status)));
+      if (worker.process) Examine(worker, seconds, log);
     }
     board_.RequireNoFailure();
+    KeepToWhatIsDue();
     for (Worker& worker : workers_) {
-      if (!worker.process && worker.seat.tasks > 0 && board_.Waiting() > 0) Start(worker);
+      if (worker.is_active && !worker.process && board_.Waiting() > 0) Start(worker);
     }
   }
+}
+
+void LocalExecutor::Examine(Worker& worker, double seconds, const JobLog& log) {
+  const std::optional<int> status = worker.process->Poll();
+  if (!status && worker.silence.After(board_.StateOf(worker.tokens).calls, seconds) < site_.most_silence)
+    return;
+  // Each such exit makes the job rely on the GPU less, so there are only a few.
+  if (status == W_EXITCODE(kWorkerHadGpuFault, 0))
+    return static_cast<void>(Dismiss(worker, /*tasks_may_be_to_blame=*/false));
+  if (site_.capacity.device().cuda && status && HasCrashed(*status)) {
+    log.Write(Severity::kWarning,
+              fmt::format(
+                  "a worker with a GPU crashed, so the job goes on {}",
+                  site_.cards.NoteCrash(job_id_) == GpuUse::kNone ? "on the CPU" : "without HACK's kernels"));
+  }
+  const int drops = Dismiss(worker);
+  if (drops == 0 && board_.Waiting() == 0) return;  // it was idle, and nothing needs it
+  if (drops == 0 && (status == 0 || status == W_EXITCODE(kWorkerWasToldToLeave, 0))) return;
+  const std::string cause = status ? CauseOfDeath(*status) : CauseOfSilence(site_.most_silence);
+  if ((drops > 0 ? drops : ++idle_deaths_) >= kMostDeaths) throw TooManyDeaths(stage_, cause);
+  log.Write(Severity::kWarning, fmt::format("a worker died ({}); another takes its place", cause));
+}
+
+void LocalExecutor::KeepToWhatIsDue() {
+  std::vector<std::pair<int, Worker*>> ranked;  // by their right to a place
+  int busy = 0;
+  for (Worker& worker : workers_) {
+    const int has_task = HasTask(worker) ? 1 : 0;
+    busy += has_task;
+    if (worker.tasks > 0)
+      ranked.emplace_back((worker.is_active ? 4 : 0) + 2 * has_task + (worker.process ? 1 : 0), &worker);
+  }
+  std::ranges::stable_sort(ranked, std::greater(), &std::pair<int, Worker*>::first);
+  // Alone, it keeps its idle workers for the next stage.
+  const bool has_company = claim_.HasCompany();
+  claim_.Ask(each_, has_company ? std::clamp(busy + static_cast<int>(board_.Waiting()), 1, seats_) : seats_);
+  const auto chosen = ranked | std::views::values | std::views::take(claim_.Due());
+  for (Worker& worker : workers_) {
+    if (std::ranges::count(chosen, &worker) > 0) continue;
+    SetActive(worker, false);
+    if (!HasTask(worker) && (has_company || !site_.capacity.device().cuda)) Dismiss(worker);
+  }
+  for (Worker* const worker : chosen) SetActive(*worker, claim_.Occupy(worker->place));
+  const bool waits = busy == 0 && std::ranges::none_of(workers_, &Worker::is_active);
+  board_.NoteWaiting(waits ? claim_.WhyWaiting() : "");
+}
+
+void LocalExecutor::SetActive(Worker& worker, bool is_active) {
+  worker.is_active = is_active;
+  for (int i = 0; i < std::ssize(worker.tokens); ++i)
+    board_.SetResting(worker.tokens[i], !is_active || i >= worker.tasks);
 }
 
 void LocalExecutor::Start(Worker& worker) {
-  worker.tokens.resize(capacity_.tasks_per_worker);
-  std::ranges::generate(worker.tokens, [&] { return board_.Enrol(); });
-  RestSpareThreads(worker);
-  std::vector<std::string> arguments{"hackd", "worker", "--device=" + worker.seat.device.Name(),
-                                     fmt::format("--gpu-memory={}", worker.seat.gpu_memory)};
-  arguments.insert(arguments.end(), worker_flags_.begin(), worker_flags_.end());
+  const int card = std::max(worker.place.card, 0);
+  worker.tokens.resize(site_.capacity.tasks_per_worker);
+  std::ranges::generate(worker.tokens, [&] { return board_.Enrol(job_id_); });
+  SetActive(worker, true);
+  std::vector<std::string> arguments{"hackd", "worker", "--device=" + site_.capacity.devices.at(card).Name(),
+                                     fmt::format("--gpu-memory={}", site_.capacity.GpuMemoryOf(card))};
+  arguments.insert(arguments.end(), site_.worker_flags.begin(), site_.worker_flags.end());
   std::vector<std::string> environment = OwnEnvironment();
   environment.insert(environment.begin(),
                      fmt::format("{}={}", kWorkerTokenVariable, fmt::join(worker.tokens, " ")));
   worker.process = std::make_unique<ChildProcess>(kOwnProgram, arguments, environment);
+  worker.silence = {};
 }
 
 int LocalExecutor::Dismiss(Worker& worker, bool tasks_may_be_to_blame) {
   worker.process.reset();
+  worker.is_active = false;
+  claim_.Leave(worker.place);
   int drops = 0;
   for (const std::string& token : std::exchange(worker.tokens, {}))
     drops = std::max(drops, board_.Dismiss(token, tasks_may_be_to_blame));

@@ -2,29 +2,32 @@
 
 #include <numeric>
 
-#include "proto/wire/digest.h"
-
 namespace hack {
 
-std::string QueueBoard::Enrol() {
+std::string QueueBoard::Enrol(std::int64_t job_id) {
   const auto lock = Lock();
-  return enrolled_.try_emplace(RandomToken()).first->first;
+  return enrolled_.try_emplace(NewWorkerToken(job_id)).first->first;
 }
 
 int QueueBoard::Dismiss(const std::string& token, bool may_be_to_blame) {
   const auto lock = Lock();
-  const TaskList tasks = TasksOf(token);
+  Desk& desk = DeskOf(token);
+  const int drops = may_be_to_blame ? Drop(desk) : 0;
+  Clear(desk);
   enrolled_.erase(token);
-  resting_.erase(token);
-  if (tasks.empty()) return 0;
-  waiting_.push_front(tasks.front());
-  return may_be_to_blame ? Drop(tasks.front()) : 0;
+  return drops;
 }
 
 void QueueBoard::SetResting(const std::string& token, bool rests) {
   const auto lock = Lock();
-  resting_.erase(token);
-  if (rests) resting_.insert(token);
+  DeskOf(token).gives_way = rests;
+}
+
+WorkerState QueueBoard::StateOf(std::span<const std::string> tokens) const {
+  const auto lock = Lock();
+  WorkerState state;
+  for (const std::string& token : tokens) enrolled_.at(token).AddTo(state);
+  return state;
 }
 
 std::size_t QueueBoard::Waiting() const {
@@ -33,20 +36,20 @@ std::size_t QueueBoard::Waiting() const {
 }
 
 void QueueBoard::Reset(std::size_t task_count) {
-  for (auto& [token, tasks] : enrolled_) tasks.clear();
+  for (auto& [token, desk] : enrolled_) desk.tasks.clear();
   waiting_.resize(task_count);
   std::iota(waiting_.begin(), waiting_.end(), 0);
 }
 
-TaskBoard::TaskList& QueueBoard::TasksOf(const std::string& token) {
+TaskBoard::Desk& QueueBoard::DeskOf(const std::string& token) {
   const auto found = enrolled_.find(token);
   if (found == enrolled_.end()) throw UnknownToken();
   return found->second;
 }
 
-void QueueBoard::Refill(const std::string& token, TaskList& tasks) {
-  if (waiting_.empty() || resting_.contains(token)) return;
-  tasks.push_back(waiting_.front());
+void QueueBoard::Refill(Desk& desk) {
+  if (waiting_.empty()) return;
+  desk.tasks.push_back(waiting_.front());
   waiting_.pop_front();
 }
 

@@ -3,55 +3,102 @@
 #include <absl/strings/numbers.h>
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 
 namespace hack {
 
-void ShareBoard::SetShares(const Digest& secret_hash, const Shares& shares) {
+void ShareBoard::AddBatch(const Digest& batch, const Shares& shares, int side_by_side) {
   const auto lock = Lock();
-  secret_hash_ = secret_hash;
-  has_been_called_ = false;
-  shares_.assign(shares.size(), {});
+  std::vector<Worker>& workers = batches_[batch];
+  workers.assign(shares.size() / side_by_side, Worker(side_by_side));
   for (std::size_t share = 0; share < shares.size(); ++share) {
     for (const std::string& key : shares[share]) {
-      if (const std::optional<std::size_t> task = FindUnfinished(key)) shares_[share].push_back(*task);
+      if (const std::optional<std::size_t> task = FindUnfinished(key); task && unassigned_.erase(*task) > 0)
+        workers.at(share / side_by_side)[share % side_by_side].tasks.push_back(*task);
     }
   }
 }
 
-bool ShareBoard::HasBeenCalled() const {
+void ShareBoard::RemoveBatch(const Digest& batch) {
   const auto lock = Lock();
-  return has_been_called_;
+  for (Desk& desk : batches_.at(batch) | std::views::join) Clear(desk);
+  batches_.erase(batch);
 }
 
-bool ShareBoard::HasWork(std::size_t first_share, std::size_t count) const {
+std::vector<Task> ShareBoard::Unassigned() const {
   const auto lock = Lock();
-  return std::ranges::any_of(shares_ | std::views::drop(first_share) | std::views::take(count),
-                             [](const TaskList& tasks) { return !tasks.empty(); });
+  std::vector<Task> tasks;
+  tasks.reserve(unassigned_.size());
+  for (const std::size_t task : unassigned_) tasks.push_back(TaskAt(task));
+  return tasks;
 }
 
-int ShareBoard::NoteDeath(std::size_t first_share, std::size_t count) {
+std::size_t ShareBoard::UnassignedCount() const {
+  const auto lock = Lock();
+  return unassigned_.size();
+}
+
+std::vector<WorkerState> ShareBoard::StatesOf(const Digest& batch) const {
+  const auto lock = Lock();
+  std::vector<WorkerState> states;
+  for (const Worker& worker : batches_.at(batch)) {
+    WorkerState& state = states.emplace_back();
+    for (const Desk& desk : worker) desk.AddTo(state);
+  }
+  return states;
+}
+
+void ShareBoard::AskToGiveWay(const Digest& batch, int worker) {
+  const auto lock = Lock();
+  for (Desk& desk : batches_.at(batch).at(worker)) {
+    desk.gives_way = true;
+    Shorten(desk, IsAtWork(desk) ? 1 : 0);
+  }
+}
+
+void ShareBoard::TakeAllFrom(const Digest& batch, int worker) {
+  const auto lock = Lock();
+  for (Desk& desk : batches_.at(batch).at(worker)) Clear(desk);
+}
+
+void ShareBoard::Thin(double part) {
+  const auto lock = Lock();
+  for (Desk& desk : batches_ | std::views::values | std::views::join | std::views::join)
+    Shorten(desk, std::max(1L, std::lround((1 - part) * static_cast<double>(desk.tasks.size()))));
+}
+
+void ShareBoard::NoteAbsence(const Digest& batch, int worker) {
+  const auto lock = Lock();
+  for (Desk& desk : batches_.at(batch).at(worker)) desk.gives_way ? Clear(desk) : Halt(desk);
+}
+
+int ShareBoard::NoteDeath(const Digest& batch, int worker) {
   const auto lock = Lock();
   int drops = 0;
-  for (const TaskList& tasks : shares_ | std::views::drop(first_share) | std::views::take(count)) {
-    if (!tasks.empty()) drops = std::max(drops, Drop(tasks.front()));
-  }
+  for (const Desk& desk : batches_.at(batch).at(worker)) drops = std::max(drops, Drop(desk));
   return drops;
 }
 
-void ShareBoard::Reset(std::size_t /*task_count*/) {
-  secret_hash_.reset();
-  shares_.clear();
+void ShareBoard::Shorten(Desk& desk, std::size_t length) {
+  for (; desk.tasks.size() > length; desk.tasks.pop_back()) PutBack(desk.tasks.back());
 }
 
-TaskBoard::TaskList& ShareBoard::TasksOf(const std::string& token) {
+void ShareBoard::Reset(std::size_t task_count) {
+  batches_.clear();
+  unassigned_.clear();
+  for (std::size_t task = 0; task < task_count; ++task) unassigned_.insert(unassigned_.end(), task);
+}
+
+TaskBoard::Desk& ShareBoard::DeskOf(const std::string& token) {
   const std::size_t slash = token.find('/');
+  const auto batch = batches_.find(Sha256(token.substr(0, slash)));
   std::size_t share = 0;
-  if (Sha256(token.substr(0, slash)) != secret_hash_ || !absl::SimpleAtoi(token.substr(slash + 1), &share) ||
-      share >= shares_.size())
-    throw UnknownToken();
-  has_been_called_ = true;
-  return shares_[share];
+  if (batch == batches_.end() || !absl::SimpleAtoi(token.substr(slash + 1), &share)) throw UnknownToken();
+  std::vector<Worker>& workers = batch->second;
+  const std::size_t side_by_side = workers.front().size();
+  if (share / side_by_side >= workers.size()) throw UnknownToken();
+  return workers[share / side_by_side][share % side_by_side];
 }
 
 }  // namespace hack

@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <span>
 
 #include "core/errors/error.h"
 #include "server/executors/cluster.h"
@@ -19,8 +21,10 @@ namespace {
 constexpr std::array<std::string_view, 7> kDeadStates{"FAILED",    "TIMEOUT",   "OUT_OF_MEMORY", "NODE_FAIL",
                                                       "BOOT_FAIL", "PREEMPTED", "DEADLINE"};
 // sbatch has one exit status for these and for a request that can never be met.
-constexpr std::array kPassingFaults{"did not end", "timed out", "Unable to contact", "emporarily",
-                                    "MaxSubmitJob"};
+constexpr std::array kPassingFaults{"did not end", "timed out", "Unable to contact", "emporarily"};
+// The limits on the submitted jobs of a user, an account or a group, against which each task counts.
+constexpr std::array kSubmitLimits{"SubmitJob"};
+constexpr std::array kArrayLimits{"Invalid job array specification"};
 constexpr int kNoSuchCommand = 127;
 constexpr int kCannotLaunch = 53;  // the signal that Slurm reports for it
 
@@ -40,6 +44,20 @@ std::vector<std::string> Environment() {
   return environment;
 }
 
+bool Mentions(std::string_view text, std::span<const char* const> words) {
+  return std::ranges::any_of(words,
+                             [&](const char* word) { return text.find(word) != std::string_view::npos; });
+}
+
+// Until 23.02 squeue printed what waitpid() gives, and since then it prints STATUS:SIGNAL.
+int WaitStatusIn(const std::string& field) {
+  const std::pair<std::string, std::string> parts = absl::StrSplit(field, ':');
+  int status = 0;
+  int signal = 0;
+  if (!absl::SimpleAtoi(parts.first, &status)) return 0;
+  return absl::SimpleAtoi(parts.second, &signal) ? W_EXITCODE(status, signal) : status;
+}
+
 // One line of squeue's.
 struct ArrayTask {
   explicit ArrayTask(std::string_view line) {
@@ -49,7 +67,8 @@ struct ArrayTask {
     id = fields[0] + "_" + fields[1];
     state = fields[2];
     reason = absl::StripSuffix(fields[4], "|");
-    if (!absl::SimpleAtoi(fields[1], &index) || !absl::SimpleAtoi(fields[3], &status)) index = -1;
+    status = WaitStatusIn(fields[3]);
+    if (!absl::SimpleAtoi(fields[1], &index)) index = -1;
   }
 
   std::string Cause() const {
@@ -86,15 +105,91 @@ class Slurm final : public Cluster {
 
   std::string Title() const override { return "Slurm array"; }
 
+  // Sites refuse a job without a GPU in words of their own, so any such refusal is met by asking for one.
   void Submit(const Batch& batch) override {
+    const bool may_add_gpu = batch.may_have_gpu && !batch.has_gpu;
+    if (may_add_gpu && demands_gpu_) return Sbatch(batch, /*with_gpu=*/true);
+    try {
+      return Sbatch(batch, batch.has_gpu);
+    } catch (const ClusterBusy&) {
+      throw;
+    } catch (const Error&) {
+      if (!may_add_gpu) throw;
+    }
+    Sbatch(batch, /*with_gpu=*/true);
+    demands_gpu_ = true;
+  }
+
+  BatchState Poll(const std::string& name) override {
+    BatchState state{.is_over = true};
+    for (const ArrayTask& task : TasksOf(name)) {
+      if (task.state == "COMPLETED" || task.state == "CANCELLED") {
+        state.ended.insert(task.index);
+      } else if (std::ranges::count(kDeadStates, task.state) > 0) {
+        if (task.index >= 0) state.deaths.push_back({task.index, task.id, task.Cause()});
+      } else if (task.reason.starts_with("QOSMinGRES") && !demands_gpu_.exchange(true)) {
+        // Without DenyOnLimit, Slurm takes such a job and never starts it.
+        return {.is_over = true, .ending = "since its partition starts no job without a GPU"};
+      } else {
+        state.is_over = false;
+        if (task.state == "RUNNING") {
+          state.running.insert(task.index);
+        } else if (task.state != "COMPLETING" && state.waiting.empty()) {
+          state.waiting = fmt::format("Slurm job {} is {}{}", task.id, task.state,
+                                      task.reason == "None" ? "" : " (" + task.reason + ")");
+        }
+      }
+    }
+    return state;
+  }
+
+  void Retry(const Death& death) override { OutputOf({"scontrol", "requeue", death.id}, Environment()); }
+
+  void End(const std::string& name, int index) override {
+    for (const ArrayTask& task : TasksOf(name)) {
+      if (task.index == index) OutputOf({"scancel", task.id}, Environment());
+    }
+  }
+
+  void Remove(const std::string& name) override { OutputOf({"scancel", "--name=" + name}, Environment()); }
+
+ private:
+  static std::vector<ArrayTask> TasksOf(const std::string& name) {
+    const std::string listing =
+        OutputOf({"squeue", "--noheader", "--all", "--me", "--array", "--states=all", "--name=" + name,
+                  "--Format=ArrayJobID:|,ArrayTaskID:|,State:|,exit_code:|,Reason:|"},
+                 Environment());
+    std::vector<ArrayTask> tasks;
+    for (const std::string_view line : absl::StrSplit(listing, '\n', absl::SkipEmpty()))
+      tasks.emplace_back(line);
+    return tasks;
+  }
+
+  // Whether the operator asks for something in a way that sbatch refuses beside ours.
+  bool IsAskedOtherwise(std::initializer_list<const char*> options,
+                        std::initializer_list<const char*> variables) const {
+    const auto is_given = [this](const char* option) {
+      return std::ranges::any_of(options_.more,
+                                 [&](const std::string& given) { return given.starts_with(option); });
+    };
+    return std::ranges::any_of(options, is_given) ||
+           std::ranges::any_of(variables, [](const char* name) { return std::getenv(name) != nullptr; });
+  }
+
+  void Sbatch(const Batch& batch, bool with_gpu) const {
     std::string script = "exec " + options_.command;
     for (const std::string& argument : batch.arguments) script += " " + Quoted(argument);
     // Of two options for one thing the later counts, so the user's overrule these, and not the ones after.
-    std::vector<std::string> command{"sbatch", "--chdir=/", "--output=/dev/null",
-                                     fmt::format("--cpus-per-task={}", batch.cores),
-                                     fmt::format("--mem={}M", batch.memory >> 20)};
-    if (!options_.partition.empty()) command.push_back("--partition=" + options_.partition);
-    if (batch.has_gpu) command.push_back("--gres=" + options_.gres);
+    std::vector<std::string> command{"sbatch", "--chdir=/", "--output=/dev/null"};
+    if (!IsAskedOtherwise({"--cpus-per-gpu"}, {"SBATCH_CPUS_PER_GPU"}))
+      command.push_back(fmt::format("--cpus-per-task={}", batch.cores));
+    if (!IsAskedOtherwise({"--mem-per-"}, {"SBATCH_MEM_PER_CPU", "SBATCH_MEM_PER_GPU"}))
+      command.push_back(fmt::format("--mem={}M", batch.memory >> 20));
+    const std::string& partition =
+        with_gpu || options_.cpu_partition.empty() ? options_.partition : options_.cpu_partition;
+    if (!partition.empty()) command.push_back("--partition=" + partition);
+    if (with_gpu && !IsAskedOtherwise({"--gpus", "-G"}, {"SBATCH_GPUS", "SBATCH_GPUS_PER_NODE"}))
+      command.push_back("--gres=" + options_.gres);
     command.insert(command.end(), options_.more.begin(), options_.more.end());
     command.insert(command.end(), {"--job-name=" + batch.name, fmt::format("--array=0-{}", batch.count - 1),
                                    "--ntasks=1", "--requeue", "--export=ALL", "--open-mode=append",
@@ -105,44 +200,15 @@ class Slurm final : public Cluster {
     try {
       OutputOf(command, environment);
     } catch (const Error& error) {
-      const std::string_view words = error.what();
-      if (std::ranges::any_of(kPassingFaults,
-                              [&](const char* fault) { return words.find(fault) != std::string_view::npos; }))
-        throw ClusterBusy(error.what());
+      if (Mentions(error.what(), kSubmitLimits) || (batch.count > 1 && Mentions(error.what(), kArrayLimits)))
+        throw ClusterBusy(error.what(), /*may_take_fewer=*/true);
+      if (Mentions(error.what(), kPassingFaults)) throw ClusterBusy(error.what());
       throw;
     }
   }
 
-  BatchState Poll(const std::string& name) override {
-    const std::string listing =
-        OutputOf({"squeue", "--noheader", "--all", "--me", "--array", "--states=all", "--name=" + name,
-                  "--Format=ArrayJobID:|,ArrayTaskID:|,State:|,exit_code:|,Reason:|"},
-                 Environment());
-    BatchState state{.is_over = true};
-    for (const std::string_view line : absl::StrSplit(listing, '\n', absl::SkipEmpty())) {
-      const ArrayTask task(line);
-      if (task.state == "COMPLETED" || task.state == "CANCELLED") continue;
-      if (std::ranges::count(kDeadStates, task.state) > 0) {
-        if (task.index >= 0) state.deaths.push_back({task.index, task.id, task.Cause()});
-        continue;
-      }
-      state.is_over = false;
-      if (task.state == "RUNNING") {
-        ++state.running;
-      } else if (task.state != "COMPLETING" && state.waiting.empty()) {
-        state.waiting = fmt::format("Slurm job {} is {}{}", task.id, task.state,
-                                    task.reason == "None" ? "" : " (" + task.reason + ")");
-      }
-    }
-    return state;
-  }
-
-  void Retry(const Death& death) override { OutputOf({"scontrol", "requeue", death.id}, Environment()); }
-
-  void Remove(const std::string& name) override { OutputOf({"scancel", "--name=" + name}, Environment()); }
-
- private:
   SlurmOptions options_;
+  std::atomic<bool> demands_gpu_ = false;
 };
 
 }  // namespace

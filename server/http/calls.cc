@@ -24,7 +24,8 @@ class Exchange {
         request_id_(RequestIdOf({.request_id = request.header("X-Request-Id")})),
         origin_{.request_id = request_id_,
                 .peer = [peer = request.peer] { return peer; },
-                .has_gone = [this, has_gone = request.has_gone] { return is_abandoned_ || has_gone(); }},
+                .has_gone = [this, has_gone = request.has_gone] { return is_abandoned_ || has_gone(); },
+                .cut_off = request.cut_off},
         message_(route.operation.request->New()) {
     backend_.activity.CallBegan();
   }
@@ -136,6 +137,7 @@ class Exchange {
     std::optional<std::string> first = responses_->Next();
     if (!first && reply_.code != absl::StatusCode::kOk) return ErrorResponse(reply_);
     Response response{.content_type = file != nullptr ? "application/octet-stream" : kJsonLinesType};
+    response.headers.emplace_back("X-Accel-Buffering", "no");  // or nginx would hold the lines back
     response.stream = [this, file, piece = std::move(first)](const Sink& sink) mutable {
       for (; piece; piece = responses_->Next()) {
         if (!sink(*piece)) return false;

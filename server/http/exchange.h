@@ -21,7 +21,7 @@ struct FormPart {
   std::string filename;
 };
 
-// It lasts until its handler returns. `has_gone` lasts until the response is destroyed.
+// It lasts until its handler returns. `has_gone` and `cut_off` last until the response is destroyed.
 struct Request {
   std::string_view method;
   std::string_view path;  // still percent-encoded, like the query
@@ -31,6 +31,7 @@ struct Request {
   // Empty if there is no such header. Several of one name are joined by commas.
   std::function<std::string(const char* name)> header;
   std::function<bool()> has_gone;  // any thread may call it
+  std::function<void()> cut_off;   // ends the connection; likewise
   bool is_form = false;            // multipart/form-data
   // Receives the body, once, which is not in memory until then. For a form, `begin_part` is called before
   // each part's bytes. Returns false if the body is malformed or cut short, if `sink` wants no more, or if

@@ -122,6 +122,7 @@ Request RequestOf(const httplib::Request& in, const httplib::ContentReader* read
           .local_host = in.local_addr,
           .header = header,
           .has_gone = [&connection = wire.connection()] { return connection.HasGone(); },
+          .cut_off = [socket = wire.socket()] { shutdown(socket, SHUT_RDWR); },
           .is_form = in.is_multipart_form_data(),
           .receive = receive};
 }

@@ -3,7 +3,6 @@
 #include <absl/strings/match.h>
 #include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
-#include <sys/resource.h>
 
 #include <nlohmann/json.hpp>
 
@@ -29,10 +28,8 @@ std::vector<std::string> OwnHosts(const ServiceOptions& options) {
 }
 
 // Half of the process's descriptors are left to the store and to gRPC.
-std::size_t MostConnections(const Quotas& quotas) {
-  rlimit descriptors{};
-  getrlimit(RLIMIT_NOFILE, &descriptors);
-  return std::min<std::size_t>(quotas.calls + kSpareConnections, descriptors.rlim_cur / 2);
+std::size_t MostConnections(const Backend& backend) {
+  return std::min<std::size_t>(backend.quotas.calls + kSpareConnections, backend.connections.http);
 }
 
 // What tells a browser that other sites may not show or load a response, and that the app runs only its own
@@ -87,7 +84,7 @@ std::string Service::Listen() {
   const std::string address = options_.address.empty() ? "127.0.0.1:0" : options_.address;
   listener_.emplace(ListenerOptions{.address = address,
                                     .tls = options_.tls ? ServerContextFor(*options_.tls) : nullptr,
-                                    .most_connections = MostConnections(backend_.quotas),
+                                    .most_connections = MostConnections(backend_),
                                     .answer = [this](const Request& request) { return Answer(request); },
                                     .refuse = Unreadable});
   url_ = fmt::format("{}://{}:{}", options_.tls ? "https" : "http", HostOf(address), listener_->port());

@@ -4,8 +4,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <climits>
 #include <cstring>
+#include <deque>
 #include <fstream>
+#include <memory>
 
 #include "core/errors/error.h"
 
@@ -13,44 +17,86 @@ namespace hack {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+// It is the daemon's trouble, and says nothing about the file.
+void RequireNoShortage(bool succeeded) {
+  if (!succeeded && (errno == EMFILE || errno == ENFILE || errno == ENOMEM))
+    throw std::system_error(errno, std::generic_category(), "the daemon cannot open a file");
+}
+
+}  // namespace
+
 // A handle on what a path leads to, which can be examined without being opened for reading.
 class ImportRoots::Opened {
  public:
-  Opened(const ImportRoots& roots, const fs::path& path)
-      : descriptor_(path.is_absolute() ? open(path.c_str(), O_PATH | O_CLOEXEC) : -1) {
-    const int cause = errno;
+  Opened(const ImportRoots& roots, const fs::path& path) : roots_(roots) {
+    if (!path.is_absolute()) throw Outside();
     std::error_code error;
-    real_path_ =
-        descriptor_ >= 0 ? fs::read_symlink(handle(), error) : fs::canonical(NearestThatExists(path), error);
-    if (descriptor_ >= 0 && roots.Contains(real_path_)) return;
-    if (descriptor_ >= 0) close(descriptor_);
-    const bool is_link = descriptor_ < 0 && fs::is_symlink(path, error);
-    if (!path.is_absolute() || !roots.Contains(is_link ? fs::path("/") : real_path_)) {
-      throw Error(ErrorCode::kConflict, std::string("it leads to nothing under ") + roots.description_);
-    }
-    if (cause != ENOENT)
-      throw Error(ErrorCode::kInvalid, std::string("the file cannot be read: ") + std::strerror(cause));
-    throw Error(ErrorCode::kNotFound,
-                is_link ? "a dangling link: its target is missing" : "there is no such file");
+    // Most paths have neither links nor dots, and so are their own real paths.
+    if (!MoveTo(AT_FDCWD, path, 0) || fs::read_symlink(handle(), error) != path) Walk(path);
+    real_path_ = fs::read_symlink(handle(), error);
+    if (!roots.Contains(real_path_)) throw Outside();
   }
-  Opened(const Opened&) = delete;
-  Opened& operator=(const Opened&) = delete;
-  ~Opened() { close(descriptor_); }
 
-  fs::path handle() const { return "/proc/self/fd/" + std::to_string(descriptor_); }
+  fs::path handle() const { return "/proc/self/fd/" + std::to_string(descriptor_->number); }
   const fs::path& real_path() const { return real_path_; }
 
  private:
-  // A dangling link counts, so that a path through one has no real place.
-  static fs::path NearestThatExists(fs::path path) {
-    std::error_code error;
-    path = path.parent_path();
-    while (path.has_relative_path() && !fs::exists(fs::symlink_status(path, error)))
-      path = path.parent_path();
-    return path;
+  struct Descriptor {
+    int number;
+    ~Descriptor() { close(number); }
+  };
+
+  Error Outside() const {
+    return {ErrorCode::kConflict, std::string("it leads to nothing under ") + roots_.description_};
   }
 
-  int descriptor_;
+  bool MoveTo(int folder, const fs::path& path, int flags) {
+    const int number = openat(folder, path.c_str(), O_PATH | O_CLOEXEC | flags);
+    RequireNoShortage(number >= 0);
+    if (number >= 0) descriptor_ = std::make_shared<Descriptor>(number);
+    return number >= 0;
+  }
+
+  // Follows the path one name at a time. Outside the roots every failure looks the same, and so does a ".."
+  // there, which would show that the folder before it exists.
+  void Walk(const fs::path& path) {
+    constexpr int kMostLinks = 40;
+    std::deque<fs::path> names(path.begin(), path.end());
+    std::size_t own_names = names.size();  // that are left of the path itself, and not of a link
+    fs::path place;
+    for (int links = 0; !names.empty();) {
+      const bool is_in_link = names.size() > own_names;
+      const fs::path name = std::move(names.front());
+      names.pop_front();
+      own_names = std::min(own_names, names.size());
+      if (name == ".." && !roots_.Contains(place) && !roots_.LeadsToARoot(place)) throw Outside();
+      const std::shared_ptr<Descriptor> folder = descriptor_;
+      if (!MoveTo(name.is_absolute() ? AT_FDCWD : folder->number, name.empty() ? "." : name, O_NOFOLLOW))
+        Refuse(errno, place, is_in_link);
+      std::array<char, PATH_MAX> target{};
+      if (readlinkat(descriptor_->number, "", target.data(), target.size() - 1) < 0) {
+        place = name == ".." ? place.parent_path() : (name.empty() || name == "." ? place : place / name);
+        continue;
+      }
+      if (++links > kMostLinks) Refuse(ELOOP, place, is_in_link);
+      descriptor_ = folder;
+      const fs::path linked(target.data());
+      names.insert(names.begin(), linked.begin(), linked.end());
+    }
+  }
+
+  [[noreturn]] void Refuse(int cause, const fs::path& place, bool is_in_link) const {
+    if (!roots_.Contains(place)) throw Outside();
+    if (cause != ENOENT)
+      throw Error(ErrorCode::kInvalid, std::string("the file cannot be read: ") + std::strerror(cause));
+    throw Error(ErrorCode::kNotFound,
+                is_in_link ? "a dangling link: its target is missing" : "there is no such file");
+  }
+
+  const ImportRoots& roots_;
+  std::shared_ptr<Descriptor> descriptor_;
   fs::path real_path_;
 };
 
@@ -80,6 +126,11 @@ bool ImportRoots::Contains(const fs::path& real_path) const {
          std::ranges::any_of(roots_, [&](const std::string& root) { return path.starts_with(root); });
 }
 
+bool ImportRoots::LeadsToARoot(const fs::path& real_path) const {
+  const std::string path = real_path / "";
+  return std::ranges::any_of(roots_, [&](const std::string& root) { return root.starts_with(path); });
+}
+
 std::string ImportRoots::Read(const fs::path& path, const Limits& limits) const {
   const Opened file(*this, path);
   if (!fs::is_regular_file(file.handle())) throw Error(ErrorCode::kInvalid, "not a regular file");
@@ -87,6 +138,7 @@ std::string ImportRoots::Read(const fs::path& path, const Limits& limits) const 
   limits.CheckFileSize(size);
   std::string bytes(size, '\0');
   if (!std::ifstream(file.handle(), std::ios::binary).read(bytes.data(), size)) {
+    RequireNoShortage(false);
     throw Error(ErrorCode::kInvalid, std::string("the file cannot be read: ") + std::strerror(errno));
   }
   return bytes;

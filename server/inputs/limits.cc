@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/errors/error.h"
+#include "core/imaging/decode.h"
 #include "proto/wire/text.h"
 #include "server/inputs/embedding.h"
 
@@ -16,6 +17,16 @@ void CheckLength(std::int64_t bytes, std::int64_t limit, std::string_view thing,
 }
 
 }  // namespace
+
+void RequireDecodable(const ImageHeader& header, std::uint64_t most_bytes, std::string_view flag) {
+  const std::uint64_t bytes = DecodingBytes(header);
+  if (bytes <= most_bytes) return;
+  throw Error(
+      ErrorCode::kExhausted,
+      fmt::format("decoding this {} image of {} x {} pixels takes up to {} MiB, past the {} MiB that there "
+                  "are for it (hackd {})",
+                  header.format, header.width, header.height, bytes >> 20, most_bytes >> 20, flag));
+}
 
 InputHeader Limits::CheckFile(std::string_view file) const {
   CheckFileSize(std::ssize(file));

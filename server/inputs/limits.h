@@ -12,6 +12,9 @@ struct InputHeader {
   std::int64_t embedding_width = 0;  // 0 for an image
 };
 
+// Throws Error, which names the flag, if decoding such an image may take more than `most_bytes`.
+void RequireDecodable(const ImageHeader& header, std::uint64_t most_bytes, std::string_view flag);
+
 // Each check throws Error with a message that names the limit and the flag that sets it.
 struct Limits {
   std::int64_t file_bytes = 256 << 20;

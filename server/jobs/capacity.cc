@@ -21,17 +21,26 @@ int Capacity::Workers(int threads, std::uint64_t bytes) const {
   return std::clamp(most, 1, static_cast<int>(devices.size()) * tasks_per_worker);
 }
 
-std::vector<Seat> Capacity::Seats(int tasks) const {
+std::vector<int> Capacity::Seats(int tasks) const {
   const int count = device().cuda ? std::min(tasks, static_cast<int>(devices.size()))
                                   : (tasks + tasks_per_worker - 1) / tasks_per_worker;
-  std::vector<Seat> seats;
-  seats.reserve(count);
-  for (int i = 0; i < count; ++i) {
-    seats.push_back({.device = devices[i % devices.size()],
-                     .tasks = tasks / count + (i < tasks % count ? 1 : 0),
-                     .gpu_memory = gpu_memory - (i == 0 ? ScoringGpuMemory() : 0)});
-  }
+  std::vector<int> seats(count);
+  for (int i = 0; i < count; ++i) seats[i] = tasks / count + (i < tasks % count ? 1 : 0);
   return seats;
+}
+
+Portion Capacity::Pool() const {
+  return {resources.cores, WorkerMemory(), device().cuda ? static_cast<int>(devices.size()) : 0};
+}
+
+// A card's worker counts as no more than the card's part of the cores, so that no card idles for want of
+// them.
+Portion Capacity::PortionOf(const std::vector<int>& seats, int threads, std::uint64_t bytes) const {
+  const Portion pool = Pool();
+  const auto count = static_cast<int>(seats.size());
+  const int cards = device().cuda ? 1 : 0;
+  return {std::min(seats.front() * threads, pool.cores / std::max(count, pool.cards)),
+          std::min(seats.front() * bytes + cards * kCudaBytes, pool.memory / count), cards};
 }
 
 int Capacity::ThreadsPerClass(std::size_t classes, std::uint64_t bytes) const {

@@ -22,26 +22,29 @@ void CardRecords::NoteCheck(const std::string& card, GpuUse passed) {
 
 void CardRecords::NoteFault(std::int64_t job_id, const std::string& card, GpuUse during) {
   const std::scoped_lock lock(mutex_);
-  if (std::exchange(faulty_job_, job_id) != job_id) {
-    lost_cards_.clear();
-    has_lost_all_ = false;
-  }
+  Faults& faults = faults_[job_id];
   if (during < GpuUse::kPlain) return;
-  lost_cards_.insert(card);
-  has_lost_all_ |= loses_all_together_;
+  faults.lost_cards.insert(card);
+  faults.has_lost_all |= loses_all_together_;
 }
 
 GpuUse CardRecords::NoteCrash(std::int64_t job_id) {
   const std::scoped_lock lock(mutex_);
-  has_lost_all_ = std::exchange(faulty_job_, job_id) == job_id;
-  lost_cards_.clear();
-  return has_lost_all_ ? GpuUse::kNone : GpuUse::kPlain;
+  const bool has_lost_all = faults_.contains(job_id);
+  faults_[job_id] = {.has_lost_all = has_lost_all};
+  return has_lost_all ? GpuUse::kNone : GpuUse::kPlain;
+}
+
+void CardRecords::ForgetJob(std::int64_t job_id) {
+  const std::scoped_lock lock(mutex_);
+  faults_.erase(job_id);
 }
 
 CardStanding CardRecords::StandingOf(std::int64_t job_id, const std::string& card) const {
   const std::scoped_lock lock(mutex_);
-  if (job_id == faulty_job_)
-    return {has_lost_all_ || lost_cards_.contains(card) ? GpuUse::kNone : GpuUse::kPlain};
+  if (const auto job = faults_.find(job_id); job != faults_.end())
+    return {job->second.has_lost_all || job->second.lost_cards.contains(card) ? GpuUse::kNone
+                                                                              : GpuUse::kPlain};
   const auto found = checked_.find(card);
   if (found == checked_.end()) return {limit_, limit_ < GpuUse::kPlain};
   return {std::max(limit_, found->second)};

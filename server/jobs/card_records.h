@@ -39,17 +39,21 @@ class CardRecords {
   // For a worker that died with no word, as LibTorch makes one that meets a fault in a destructor. Returns
   // how far the job still relies on any card.
   GpuUse NoteCrash(std::int64_t job_id);
+  void ForgetJob(std::int64_t job_id);
 
   CardStanding StandingOf(std::int64_t job_id, const std::string& card) const;
 
  private:
+  struct Faults {
+    std::set<std::string> lost_cards;
+    bool has_lost_all = false;
+  };
+
   mutable std::mutex mutex_;  // guards all below
   GpuUse limit_ = GpuUse::kGraphs;
   std::map<std::string, GpuUse> checked_;
   bool loses_all_together_ = false;
-  std::int64_t faulty_job_ = 0;  // the latest that had a fault; the rest is about that one
-  std::set<std::string> lost_cards_;
-  bool has_lost_all_ = false;
+  std::map<std::int64_t, Faults> faults_;  // of the jobs that have had any
 };
 
 }  // namespace hack

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
+#include <memory>
 #include <stop_token>
 
 #include "core/errors/error.h"
+#include "server/jobs/fair_share.h"
 #include "server/jobs/job_log.h"
 #include "server/jobs/task_board.h"
 
@@ -14,7 +17,8 @@ inline void CheckNotStopped(const std::stop_token& stop) {
   if (stop.stop_requested()) throw Error(ErrorCode::kStopping, "the job was stopped");
 }
 
-// Gets workers for a stage. All but Drain() and board() is for the thread that runs jobs.
+// Gets workers for one job's stages, as many as the job is due. All but Drain() and board() is for the job's
+// own thread.
 class Executor {
  public:
   Executor() = default;
@@ -22,15 +26,12 @@ class Executor {
   Executor& operator=(const Executor&) = delete;
   virtual ~Executor() = default;
 
-  // Returns when every task is done. A worker that dies is replaced. Throws Error if a task fails, workers
-  // keep dying, or `stop` is requested.
+  // Returns when every task is done. A worker that dies or falls silent is replaced. Throws Error if a task
+  // fails, workers keep dying, or `stop` is requested.
   virtual void Run(Workload workload, const JobLog& log, const std::stop_token& stop) = 0;
 
   // Ends any workers that it has kept for the job's next stage.
   virtual void EndJob() {}
-
-  // Ends any workers that jobs which are over have left behind.
-  virtual void Tidy() {}
 
   // From now on, a stage that is stopped will be taken up by the next daemon.
   void Drain() { is_draining_ = true; }
@@ -50,6 +51,17 @@ class Executor {
 
  private:
   std::atomic<bool> is_draining_ = false;
+};
+
+// One kind of executor, for all jobs.
+struct Executors {
+  Portion pool;   // that the jobs share
+  Portion least;  // with which one can start
+  double turn_seconds = 0;
+  // The claim outlives the executor's last call from the job's thread.
+  std::function<std::unique_ptr<Executor>(FairShare::Claim&)> make;
+  // Ends any workers that jobs which are over have left behind.
+  std::function<void()> tidy = [] {};
 };
 
 }  // namespace hack

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <stop_token>
 
 #include "server/jobs/capacity.h"
+#include "server/jobs/card_records.h"
 #include "server/jobs/executor.h"
 #include "server/jobs/stage.h"
 #include "server/store/store.h"
@@ -15,7 +18,7 @@ namespace hack {
 // What jobs are run with. It outlives them.
 struct JobContext {
   Store& store;
-  Executor& executor;
+  CardRecords& cards;
   const Capacity& capacity;  // of this machine, or of one of a cluster's workers
   const WeightsLibrary& weights;
   std::span<const Stage> stages;
@@ -26,13 +29,20 @@ struct JobContext {
 // short goes on from its last finished task.
 class JobRun {
  public:
-  JobRun(const JobContext& context, JobRecord job, std::stop_token stop);
+  JobRun(const JobContext& context, Executor& executor, JobRecord job, std::stop_token stop);
 
   // Publishes the model, or throws with the reason why the job failed or stopped. Returns false if the job
   // was cancelled at the last moment.
   bool Run();
 
+  // Any thread may call these three.
+  // Forgives the daemon's earlier deaths if a worker has taken the job further than it ever was.
+  void NoteHeadway();
+  int crashes() const { return crashes_; }
+  bool is_planned() const { return is_planned_; }
+
   // The rest is for the stages.
+  void NotePlanned() { is_planned_ = true; }
   Store& store() const { return context_.store; }
   const Capacity& capacity() const { return context_.capacity; }
   const JobRecord& record() const { return job_; }
@@ -57,12 +67,16 @@ class JobRun {
   void RunStages();
 
   JobContext context_;
+  Executor& executor_;
   JobRecord job_;
   JobLog log_;
   std::stop_token stop_;
   std::string_view stage_;
   std::shared_ptr<const Draft> draft_;
-  std::weak_ptr<const std::string> weights_;  // the board holds them until a stage without them opens
+  std::atomic<bool> is_planned_ = false;
+  std::atomic<int> crashes_;
+  std::mutex mutex_;  // guards the one below
+  bool is_at_furthest_stage_ = false;
 };
 
 }  // namespace hack

@@ -43,11 +43,12 @@ struct Workload {
   std::int64_t job_id = 0;
   std::string stage;
   std::vector<Task> tasks;
-  int side_by_side = 1;         // how many tasks fit in the capacity
-  int threads = 1;              // for each task
-  bool runs_networks = false;   // and so has use for a GPU
-  bool trains = false;          // and so relies on HACK's kernels
-  std::uint64_t gpu_bytes = 0;  // that its largest task is expected to need; 0 if they share theirs
+  int side_by_side = 1;                            // how many tasks fit in the capacity
+  int threads = 1;                                 // for each task
+  std::uint64_t bytes = std::uint64_t{512} << 20;  // that its largest task is expected to need
+  bool runs_networks = false;                      // and so has use for a GPU
+  bool trains = false;                             // and so relies on HACK's kernels
+  std::uint64_t gpu_bytes = 0;                     // the same, on a GPU; 0 if they share theirs
 
   std::shared_ptr<const Draft> draft;           // null until the job's settings are chosen
   std::shared_ptr<const std::string> backbone;  // its weights, if the tasks need them

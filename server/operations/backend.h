@@ -2,6 +2,7 @@
 
 #include "server/inputs/import_roots.h"
 #include "server/jobs/job_queue.h"
+#include "server/operations/descriptors.h"
 #include "server/operations/gate.h"
 #include "server/serving/serving.h"
 
@@ -17,7 +18,7 @@ struct Invitation {
 struct Backend {
   Store& store;
   JobQueue& queue;
-  TaskBoard& board;
+  CardRecords& cards;
   Serving& serving;
   Activity& activity;
   Gate& gate;
@@ -26,6 +27,9 @@ struct Backend {
   const Capacity& capacity;
   const ImportRoots& roots;  // for workers; a caller has its own
   bool has_random_weights = false;
+  ConnectionLimits connections;
+  // What a job has to decode one image in, and the flag that sets it.
+  std::pair<std::uint64_t, std::string_view> training_memory{UINT64_MAX, ""};
   Milliseconds start_time = Now();
   std::function<Invitation(const Origin&, const Caller&)> invite;  // unset if the daemon serves no app
 

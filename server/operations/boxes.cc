@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "core/imaging/crop.h"
-#include "core/imaging/decode.h"
 #include "server/operations/requests.h"
+#include "server/serving/busy.h"
 
 namespace hack {
 namespace {
@@ -30,7 +30,7 @@ std::vector<OrError<std::string>> CutSome(const Backend& backend, const Call& ca
     const std::string file = FileOf(input, call.roots(), backend.limits);
     const InputHeader header = backend.limits.CheckFile(file);
     if (header.embedding_width > 0) throw Error(ErrorCode::kInvalid, "an embedding has no boxes");
-    const MemoryBudget::Claim claim(backend.serving.decoding(), DecodingBytes(header.image));
+    const DecodingRoom::Claim claim(backend.serving.decoding(), header.image);
     const Cropper cropper(file, header.image);
     std::size_t bytes = 0;
     for (int i = first; i < input.boxes_size() && bytes < kCropBytesAtOnce; ++i) {
@@ -38,6 +38,8 @@ std::vector<OrError<std::string>> CutSome(const Backend& backend, const Call& ca
               std::get_if<std::string>(&files.emplace_back(CutBox(cropper, input.boxes(i)))))
         bytes += cut->size();
     }
+  } catch (const Busy&) {
+    throw;
   } catch (const Error& error) {
     files.assign(input.boxes_size() - first, error);
   }

@@ -55,13 +55,14 @@ Reply Backup(const Backend& backend, const Origin& origin, const v1::BackupReque
              const ResponseStream<v1::BackupResponse>& responses) {
   return backend.gate.Serve(origin, request, Role::kAdmin, [&](Call& call) {
     backend.RequireTrueWeights();
-    backend.store.upkeep().Backup([&](const std::string& path, std::string_view part) {
+    const auto send = [&](const std::string& path, std::string_view part) {
       call.Check();
       v1::BackupResponse response;
       response.set_path(path);
       response.set_part(part);
       Send(responses, response);
-    });
+    };
+    backend.store.upkeep().Backup(send, request.with_sums());
     spdlog::info("sent a backup");
   });
 }

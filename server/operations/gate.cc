@@ -39,15 +39,15 @@ Call::Call(Gate& gate, const Origin& origin, std::shared_ptr<const Caller> calle
   if (gate_.only_scores_ && least_ != Role::kScore)
     throw Error(ErrorCode::kConflict, "this hackd only scores (--serve); ask the daemon that has the store");
   const std::scoped_lock lock(gate_.mutex_);
-  if (gate_.calls_ >= gate_.quotas_.calls)
-    throw Busy(
-        fmt::format("the daemon is at its limit of {} calls at once (hackd --max-calls)", gate_.calls_));
-  ++gate_.calls_;
+  if (std::ssize(gate_.calls_) >= gate_.quotas_.calls)
+    throw Busy(fmt::format("the daemon is at its limit of {} calls at once (hackd --max-calls)",
+                           gate_.calls_.size()));
+  gate_.calls_.insert(this);
 }
 
 Call::~Call() {
   const std::scoped_lock lock(gate_.mutex_);
-  --gate_.calls_;
+  gate_.calls_.erase(this);
   if (project_ && --gate_.project_calls_[*project_] == 0) gate_.project_calls_.erase(*project_);
 }
 
@@ -129,7 +129,28 @@ Reply Gate::Observe(const Origin& origin, std::string_view request_type, bool en
 
 std::int64_t Gate::CallsInFlight() const {
   const std::scoped_lock lock(mutex_);
-  return calls_;
+  return std::ssize(calls_);
+}
+
+// A call that is at work gets a moment to find out by itself, and so to say why it ends.
+void Gate::EndRevokedCalls() {
+  constexpr std::chrono::seconds kTimeToNotice(2);
+  const auto now = std::chrono::steady_clock::now();
+  const std::scoped_lock lock(mutex_);
+  std::map<std::string_view, std::shared_ptr<const Caller>> callers;  // by token; null for a revoked one
+  for (Call* const call : calls_) {
+    const auto [found, is_new] = callers.try_emplace(TokenOf(call->origin_));
+    if (is_new) Attempt([&] { found->second = tokens_.Identify(found->first); });
+    const Caller* const caller = found->second.get();
+    if (caller != nullptr && caller->role >= call->least_ &&
+        (!call->project_ || caller->Has(*call->project_))) {
+      call->refused_since_.reset();
+    } else if (!call->refused_since_) {
+      call->refused_since_ = now;
+    } else if (now - *call->refused_since_ > kTimeToNotice) {
+      call->origin_.cut_off();
+    }
+  }
 }
 
 }  // namespace hack

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "server/access/token_file.h"
@@ -23,6 +25,8 @@ struct Origin {
   std::function<std::string()> peer = [] { return std::string(); };
   // Whether the caller has left, or its deadline has passed. Any thread may call it.
   std::function<bool()> has_gone = [] { return false; };
+  // Ends the call from outside, so that whatever it waits for fails. Any thread may call it.
+  std::function<void()> cut_off = [] {};
 };
 
 // The caller's own if it is fit for a log, and otherwise a new one.
@@ -80,6 +84,7 @@ class Call {
   std::shared_ptr<const Caller> caller_;
   std::optional<std::string> project_;  // set once the call counts against it
   mutable std::optional<ImportRoots> own_roots_;
+  std::optional<std::chrono::steady_clock::time_point> refused_since_;  // guarded by the gate's mutex
 };
 
 // What every call of the API passes through: it checks the token, the role, the project and the quotas, turns
@@ -117,6 +122,9 @@ class Gate {
 
   std::int64_t CallsInFlight() const;
 
+  // Call it now and then. A call that waits for its client cannot see that its token no longer allows it.
+  void EndRevokedCalls();
+
  private:
   friend class Call;
 
@@ -133,7 +141,7 @@ class Gate {
   bool only_scores_;  // and refuses whatever needs a higher role
 
   mutable std::mutex mutex_;  // guards the two below
-  std::int64_t calls_ = 0;
+  std::set<Call*> calls_;
   std::map<std::string, std::int64_t> project_calls_;
 };
 

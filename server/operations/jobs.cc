@@ -7,6 +7,7 @@ namespace hack::operations {
 namespace {
 
 constexpr std::chrono::milliseconds kWatchInterval(100);
+constexpr std::chrono::seconds kLongestQuiet(10);
 constexpr std::int64_t kEntriesAtOnce = 200;
 
 v1::LogEntry EntryMessage(const LogRecord& entry) {
@@ -29,7 +30,7 @@ v1::Job JobMessage(const Backend& backend, const JobRecord& job) {
   message.set_state(static_cast<v1::JobState>(v1::JOB_STATE_QUEUED + static_cast<int>(job.state)));
   message.set_dataset(job.dataset.In(kDatasets));
   message.set_model(job.model.In(kModels));
-  *message.mutable_options() = ToMessage(job.options);
+  if (job.damage.empty()) *message.mutable_options() = ToMessage(job.options);
   const Progress progress = backend.queue.ProgressOf(job);
   message.mutable_progress()->set_stage(progress.stage);
   message.mutable_progress()->set_fraction(progress.fraction);
@@ -69,7 +70,9 @@ Reply ListJobs(const Backend& backend, const Origin& origin, const v1::ListJobsR
                v1::ListJobsResponse& response) {
   return backend.gate.Serve(origin, request, Role::kUser, [&](Call&) {
     const std::string project = ProjectOf(request.parent(), backend.limits);
-    const auto fetch = [&](Page page) { return backend.store.jobs().List(project, page); };
+    const auto fetch = [&](Page page) {
+      return backend.store.jobs().List(project, page, request.unfinished());
+    };
     const auto convert = [&](const JobRecord& job) { return JobMessage(backend, job); };
     response.set_next_page_token(FillPage(request, 0, response.mutable_jobs(), fetch, convert));
   });
@@ -80,6 +83,7 @@ Reply WatchJob(const Backend& backend, const Origin& origin, const v1::WatchJobR
   return backend.gate.Serve(origin, request, Role::kUser, [&](Call& call) {
     std::int64_t after = request.after_sequence();
     std::string last_sent;
+    std::chrono::steady_clock::time_point last_time;
     for (;; call.Check()) {
       // Before its log, so that an ended job's is whole.
       const JobRecord job = JobNamed(backend, request.name());
@@ -90,7 +94,12 @@ Reply WatchJob(const Backend& backend, const Origin& origin, const v1::WatchJobR
         after = entry.id;
       }
       const std::string state = update.job().SerializeAsString();
-      if (std::exchange(last_sent, state) != state || update.entries_size() > 0) responses(update);
+      const auto now = std::chrono::steady_clock::now();
+      if (std::exchange(last_sent, state) != state || update.entries_size() > 0 ||
+          now - last_time >= kLongestQuiet) {
+        responses(update);
+        last_time = now;
+      }
       if (update.entries_size() == kEntriesAtOnce) continue;
       if (job.ended()) return;
       if (!backend.activity.Pause(kWatchInterval))

@@ -32,6 +32,9 @@ v1::Model ModelMessage(const ModelRecord& model) {
   message.set_dataset(model.dataset.In(kDatasets));
   if (model.job_id != 0)
     message.set_job(ResourceName{model.name.project, std::to_string(model.job_id)}.In(kJobs));
+  message.mutable_aliases()->Assign(model.aliases.begin(), model.aliases.end());
+  message.set_damage(model.damage);
+  if (!model.damage.empty()) return message;
   *message.mutable_options() = ToMessage(
       JobOptions{.recipe = encoder.recipe,
                  .encoder = encoder.architecture,
@@ -59,7 +62,6 @@ v1::Model ModelMessage(const ModelRecord& model) {
   message.set_skipped_count(model.skipped_count);
   message.set_size_bytes(model.size);
   AddFindingCounts(model.findings, message);
-  message.mutable_aliases()->Assign(model.aliases.begin(), model.aliases.end());
   return message;
 }
 
@@ -206,6 +208,7 @@ Reply ImportModel(const Backend& backend, const Origin& origin,
       return request.part();
     };
     const ModelRecord model = hack::ImportModel(backend.store, backend.limits, name, next);
+    backend.queue.housekeeper().NoteNewVersion();
     spdlog::info("imported {}", Printable(model.name.In(kModels)));
     *response.mutable_model() = ModelMessage(model);
   });

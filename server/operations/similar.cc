@@ -49,7 +49,7 @@ Subject NewSubject(const Backend& backend, const ModelRecord& model, std::string
   const InputHeader header = backend.limits.CheckFile(subject.file);
   Features inputs(model.settings.training.encoder.InputShape());
   {
-    const MemoryBudget::Claim claim(backend.serving.decoding(), DecodingBytes(header.image));
+    const DecodingRoom::Claim claim(backend.serving.decoding(), header.image);
     const PreparedInput input = Prepare(subject.file, model.settings.training.encoder, &subject.thumbnail);
     inputs.Append(input.hash, input.row);
   }

@@ -1,7 +1,10 @@
+#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
 #include <map>
+#include <ranges>
 
+#include "core/imaging/decode.h"
 #include "proto/layout/class_names.h"
 #include "proto/wire/text.h"
 #include "server/operations/boxes.h"
@@ -13,6 +16,7 @@ namespace hack::operations {
 namespace {
 
 constexpr std::size_t kCropBytesStoredAtOnce = 64 << 20;
+constexpr std::int64_t kMostReasonBytes = 1024;
 
 // Only an input that the caller built wrongly throws.
 void CheckInput(const v1::Input& input) {
@@ -30,21 +34,34 @@ void CheckInput(const v1::Input& input) {
                 fmt::format("'{}' has boxes, so it needs its file and not only a hash", input.id()));
 }
 
+// A text that is too long keeps its start, and a hash of the whole, which tells it from others.
+std::string Abridged(std::string_view text, std::int64_t limit) {
+  constexpr std::int64_t kMostKept = 200;
+  const std::string bytes = FromWire(text);
+  if (std::ssize(bytes) <= limit) return std::string(text);
+  const std::string short_form = fmt::format("{}... ({:02x})", ToWire(bytes.substr(0, kMostKept)),
+                                             fmt::join(Sha256(bytes) | std::views::take(8), ""));
+  return short_form.size() < text.size() ? short_form : std::string(text);
+}
+
 // A bad file becomes a refusal. `fill` gives the item its content, or throws Error.
 NewItem ItemOf(std::string_view id, std::string_view class_name, const Limits& limits, const auto& fill) {
-  NewItem item{.path = id, .class_name = class_name};
+  NewItem item{.path = Abridged(id, limits.path_bytes),
+               .class_name = Abridged(class_name, limits.name_bytes)};
   try {
     limits.CheckPath(id);
     limits.CheckName(class_name);
     fill(item);
   } catch (const Error& error) {
-    item.refusal = error.what();
+    item.refusal = Abridged(error.what(), kMostReasonBytes);
   }
   return item;
 }
 
-void SetFile(NewItem& item, std::string file, const Limits& limits) {
-  const InputHeader header = limits.CheckFile(file);
+void SetFile(NewItem& item, std::string file, const Backend& backend) {
+  const InputHeader header = backend.limits.CheckFile(file);
+  RequireDecodable(header.image, backend.training_memory.first, backend.training_memory.second);
+  item.decoding_bytes = DecodingBytes(header.image);
   item.size = std::ssize(file);
   item.longest_side = static_cast<std::int64_t>(std::max(header.image.width, header.image.height));
   item.embedding_width = header.embedding_width;
@@ -53,20 +70,20 @@ void SetFile(NewItem& item, std::string file, const Limits& limits) {
   if (item.location.empty()) item.content = std::move(file);
 }
 
-NewItem WholeItem(const v1::Input& input, const ImportRoots& roots, const Limits& limits) {
-  return ItemOf(input.id(), input.class_name(), limits, [&](NewItem& item) {
+NewItem WholeItem(const v1::Input& input, const ImportRoots& roots, const Backend& backend) {
+  return ItemOf(input.id(), input.class_name(), backend.limits, [&](NewItem& item) {
     if (input.has_file_hash())
       return static_cast<void>(std::ranges::copy(input.file_hash(), item.hash.begin()));
-    std::string file = FileOf(input, roots, limits);
+    std::string file = FileOf(input, roots, backend.limits);
     item.location = FromWire(input.server_path());
-    SetFile(item, std::move(file), limits);
+    SetFile(item, std::move(file), backend);
   });
 }
 
-NewItem BoxItem(const v1::Box& box, OrError<std::string> file, const Limits& limits) {
-  return ItemOf(box.id(), box.class_name(), limits, [&](NewItem& item) {
+NewItem BoxItem(const v1::Box& box, OrError<std::string> file, const Backend& backend) {
+  return ItemOf(box.id(), box.class_name(), backend.limits, [&](NewItem& item) {
     if (const auto* const error = std::get_if<Error>(&file)) throw Error(*error);
-    SetFile(item, std::get<std::string>(std::move(file)), limits);
+    SetFile(item, std::get<std::string>(std::move(file)), backend);
   });
 }
 
@@ -95,6 +112,7 @@ Reply CreateUpload(const Backend& backend, const Origin& origin, const v1::Creat
   return backend.gate.Serve(origin, request, Role::kUser, [&](Call&) {
     const ResourceName dataset{ProjectOf(request.parent(), backend.limits),
                                NewName(request.dataset_id(), backend.limits)};
+    backend.store.datasets().RequireRoom(dataset.project, 0, backend.quotas.project_bytes);
     const std::int64_t id = backend.store.datasets().CreateUpload(dataset, RequestId(request.request_id()));
     response.set_upload(ResourceName{dataset.project, std::to_string(id)}.In(kUploads));
   });
@@ -123,11 +141,11 @@ Reply AppendInputs(const Backend& backend, const Origin& origin, const v1::Appen
       const v1::Input& input = request.inputs(position);
       if (input.has_server_path() || input.boxes_size() > 0) call.Check();
       if (input.boxes_size() == 0) {
-        items.push_back(WholeItem(input, call.roots(), backend.limits));
+        items.push_back(WholeItem(input, call.roots(), backend));
         positions.push_back(position);
       }
       CutBoxes(backend, call, input, [&](const v1::Box& box, OrError<std::string> file) {
-        crop_bytes += items.emplace_back(BoxItem(box, std::move(file), backend.limits)).content.size();
+        crop_bytes += items.emplace_back(BoxItem(box, std::move(file), backend)).content.size();
         positions.push_back(position);
         if (crop_bytes >= kCropBytesStoredAtOnce) store();
       });
@@ -144,6 +162,7 @@ Reply FinishUpload(const Backend& backend, const Origin& origin, const v1::Finis
     if (request.merge_classes()) MergeSpellings(datasets, upload);
     const DatasetRecord dataset = datasets.FinishUpload(upload.project, upload.id);
     spdlog::info("stored {}: {} images", Printable(dataset.name.In(kDatasets)), dataset.image_count);
+    backend.queue.housekeeper().NoteNewVersion();
     *response.mutable_dataset() = DatasetMessage(dataset);
     for (const std::string& warning : WarnOfLookalikes(ClassNames(datasets, upload)))
       response.add_warnings(warning);

@@ -52,8 +52,7 @@ void AddRows(Store& store, const ModelRecord& model, std::span<const ImageRecord
 
 std::string PreviewWithinBudget(const Backend& backend, const Call& call, const ModelRecord& model,
                                 const std::string& file, int side) {
-  const MemoryBudget::Claim claim(backend.serving.decoding(),
-                                  DecodingBytes(backend.limits.CheckFile(file).image));
+  const DecodingRoom::Claim claim(backend.serving.decoding(), backend.limits.CheckFile(file).image);
   if (!call.IsWanted()) throw Error(ErrorCode::kStopping, "the call was cancelled");
   return PreviewOf(file, model.settings.training.encoder, side);
 }

@@ -20,7 +20,8 @@ Origin OriginOf(const grpc::ServerContext& context) {
   return {.authorization = Metadata(context, "authorization"),
           .request_id = Metadata(context, "x-request-id"),
           .peer = [&context] { return context.peer(); },
-          .has_gone = [&context] { return context.IsCancelled(); }};
+          .has_gone = [&context] { return context.IsCancelled(); },
+          .cut_off = [&context] { context.TryCancel(); }};
 }
 
 grpc::Status Conclude(grpc::ServerContext& context, const Reply& reply) {

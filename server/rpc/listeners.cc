@@ -16,6 +16,7 @@ constexpr std::chrono::milliseconds kTimeToFlush(500);  // for answers that are 
 constexpr int kSpareThreads = 128;                // to refuse calls past the limit, and for health checks
 constexpr std::int64_t kMessageSlack = 16 << 20;  // beside one file of the largest size
 constexpr int kKeepaliveMilliseconds = 120'000;   // frees the calls of a caller whose machine has gone
+constexpr int kScarceIdleMilliseconds = 5000;
 constexpr std::string_view kUnix = "unix:";
 
 // gRPC makes one of these for each call, and destroys it when the call ends.
@@ -65,13 +66,18 @@ std::shared_ptr<grpc::ServerCredentials> CredentialsFor(const std::optional<TlsI
 }
 
 std::unique_ptr<grpc::Server> Start(grpc::ServerBuilder& builder, Door& door, const char* flag,
-                                    const Limits& limits) {
+                                    const Limits& limits, int most_connections, bool are_scarce) {
   std::string& address = door.address;
   int port = 0;
   builder.AddListeningPort(address, CredentialsFor(door.tls), &port);
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);  // or two daemons would share a port in silence
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 10'000);
   builder.SetMaxReceiveMessageSize(static_cast<int>(limits.file_bytes + kMessageSlack));
+  builder.AddChannelArgument(GRPC_ARG_MAX_ALLOWED_INCOMING_CONNECTIONS, most_connections);
+  // A client whose idle connection was closed makes another for its next call.
+  builder.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS,
+                             are_scarce ? kScarceIdleMilliseconds : 20'000);
+  builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_IDLE_MS, are_scarce ? kScarceIdleMilliseconds : 600'000);
   const bool taken = address.starts_with(kUnix) && IsServed(address.substr(kUnix.size()));
   std::unique_ptr<grpc::Server> server = taken ? nullptr : builder.BuildAndStart();
   if (!server) {
@@ -89,11 +95,12 @@ std::unique_ptr<grpc::Server> Start(grpc::ServerBuilder& builder, Door& door, co
 
 Listeners::Listeners(const Backend& backend, Doors doors)
     : activity_(backend.activity), doors_(std::move(doors)) {
+  const ConnectionLimits& most = backend.connections;
   if (!doors_.workers.address.empty()) {
     grpc::ServerBuilder internal;
     internal.RegisterService(services_.emplace_back(MakeWorkerService(backend)).get());
     internal.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMilliseconds);
-    for_workers_ = Start(internal, doors_.workers, "--worker-listen", {});
+    for_workers_ = Start(internal, doors_.workers, "--worker-listen", {}, most.workers, most.are_scarce);
   }
 
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
@@ -107,13 +114,14 @@ Listeners::Listeners(const Backend& backend, Doors doors)
   api.SetResourceQuota(
       grpc::ResourceQuota().SetMaxThreads(static_cast<int>(backend.quotas.calls) + kSpareThreads));
   api.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMilliseconds);
-  for_clients_ = Start(api, doors_.clients, "--listen", backend.limits);
+  for_clients_ = Start(api, doors_.clients, "--listen", backend.limits, most.grpc, most.are_scarce);
 
   if (doors_.probes.address.empty()) return;
   grpc::ServerBuilder probes;
   probes.RegisterService(services_.emplace_back(MakeHealthService(backend)).get());
   probes.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(kSpareThreads));
-  for_probes_ = Start(probes, doors_.probes, "--health-listen", {.file_bytes = 0});
+  for_probes_ =
+      Start(probes, doors_.probes, "--health-listen", {.file_bytes = 0}, most.probes, /*are_scarce=*/true);
 }
 
 Listeners::~Listeners() {

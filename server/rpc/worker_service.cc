@@ -73,42 +73,51 @@ void WriteInRuns(std::span<const Item> items, grpc::ServerWriter<Response>* writ
 class WorkerService final : public api::WorkerService::Service {
  public:
   explicit WorkerService(const Backend& backend)
-      : store_(backend.store), board_(backend.board), roots_(backend.roots), limits_(backend.limits) {}
+      : store_(backend.store),
+        queue_(backend.queue),
+        cards_(backend.cards),
+        roots_(backend.roots),
+        limits_(backend.limits) {}
 
   grpc::Status TakeTask(grpc::ServerContext* context, const api::TakeTaskRequest*,
                         api::TakeTaskResponse* response) override {
     return Handle([&] {
-      if (const std::optional<Lease> lease = board_.Take(ClaimOf(context).token))
+      const std::shared_ptr<TaskBoard> board = BoardOf(context);
+      if (const std::optional<Lease> lease = board->Take(ClaimOf(context).token))
         *response = TaskMessage(*lease);
       else
-        response->set_stage(board_.StageName());
-      response->set_stay(board_.KeepsIdleWorkers());
+        response->set_stage(board->StageName());
+      response->set_stay(board->KeepsIdleWorkers());
     });
   }
 
+  grpc::Status Beat(grpc::ServerContext* context, const api::BeatRequest*, api::BeatResponse*) override {
+    return Handle([&] { BoardOf(context)->Hear(ClaimOf(context).token); });
+  }
+
   grpc::Status ReportProgress(grpc::ServerContext* context, const api::ReportProgressRequest* request,
-                              api::ReportProgressResponse*) override {
-    return Handle([&] { board_.Report(ClaimOf(context), request->fraction()); });
+                              api::ReportProgressResponse* response) override {
+    return Handle(
+        [&] { response->set_give_way(BoardOf(context)->Report(ClaimOf(context), request->fraction())); });
   }
 
   grpc::Status FailTask(grpc::ServerContext* context, const api::FailTaskRequest* request,
                         api::FailTaskResponse*) override {
-    return Handle([&] { board_.Fail(ClaimOf(context), request->error()); });
+    return Handle([&] { BoardOf(context)->Fail(ClaimOf(context), request->error()); });
   }
 
   grpc::Status ReviewCard(grpc::ServerContext* context, const api::ReviewCardRequest* request,
                           api::ReviewCardResponse* response) override {
     return Handle([&] {
-      const std::int64_t job_id = board_.Held(ClaimOf(context)).workload->job_id;
-      CardRecords& cards = board_.cards();
+      const std::int64_t job_id = LeaseOf(context).workload->job_id;
       const JobLog log(store_.jobs(), job_id);
       if (!request->warning().empty()) log.Write(Severity::kWarning, ToWire(request->warning()));
       if (!request->detail().empty()) log.Write(Severity::kDetail, ToWire(request->detail()));
       if (request->has_use_that_passed())
-        cards.NoteCheck(request->card(), GpuUseIn(request->use_that_passed()));
+        cards_.NoteCheck(request->card(), GpuUseIn(request->use_that_passed()));
       if (request->has_use_that_faulted())
-        cards.NoteFault(job_id, request->card(), GpuUseIn(request->use_that_faulted()));
-      const CardStanding standing = cards.StandingOf(job_id, request->card());
+        cards_.NoteFault(job_id, request->card(), GpuUseIn(request->use_that_faulted()));
+      const CardStanding standing = cards_.StandingOf(job_id, request->card());
       response->set_use(static_cast<std::uint32_t>(standing.use));
       response->set_needs_check(standing.needs_check);
     });
@@ -117,7 +126,7 @@ class WorkerService final : public api::WorkerService::Service {
   grpc::Status ReadFiles(grpc::ServerContext* context, const api::ReadFilesRequest*,
                          grpc::ServerWriter<api::ReadFilesResponse>* writer) override {
     return Handle([&] {
-      const Lease lease = board_.Held(ClaimOf(context));
+      const Lease lease = LeaseOf(context);
       if (!lease.task.files) return;
       api::ReadFilesResponse chunk;
       std::size_t bytes = 0;
@@ -140,7 +149,7 @@ class WorkerService final : public api::WorkerService::Service {
   grpc::Status ReadBackbone(grpc::ServerContext* context, const api::ReadBackboneRequest*,
                             grpc::ServerWriter<api::ReadBackboneResponse>* writer) override {
     return Handle([&] {
-      const auto weights = board_.Held(ClaimOf(context)).workload->backbone;
+      const auto weights = LeaseOf(context).workload->backbone;
       if (weights) InParts(ResponsesOf<api::ReadBackboneResponse>(writer))(*weights);
     });
   }
@@ -148,7 +157,7 @@ class WorkerService final : public api::WorkerService::Service {
   grpc::Status ReadFeatures(grpc::ServerContext* context, const api::ReadFeaturesRequest* request,
                             grpc::ServerWriter<api::ReadFeaturesResponse>* writer) override {
     return Handle([&] {
-      const Lease lease = board_.Held(ClaimOf(context));
+      const Lease lease = LeaseOf(context);
       const Draft& draft = DraftOf(lease);
       if (request->spoiled())
         return static_cast<void>(writer->Write(RowsMessage(store_.drafts().ReadSpoiled(draft))));
@@ -169,7 +178,7 @@ class WorkerService final : public api::WorkerService::Service {
   grpc::Status ReadPictures(grpc::ServerContext* context, const api::ReadPicturesRequest*,
                             grpc::ServerWriter<api::ReadPicturesResponse>* writer) override {
     return Handle([&] {
-      const Lease lease = board_.Held(ClaimOf(context));
+      const Lease lease = LeaseOf(context);
       WriteInRuns<StoredPicture>(store_.copies().Pictures(DraftOf(lease)), writer, [&](auto pictures) {
         return PicturesMessage(pictures, store_.copies().Rows(DraftOf(lease), pictures));
       });
@@ -179,7 +188,7 @@ class WorkerService final : public api::WorkerService::Service {
   grpc::Status ReadThumbnails(grpc::ServerContext* context, const api::ReadThumbnailsRequest* request,
                               grpc::ServerWriter<api::ReadThumbnailsResponse>* writer) override {
     return Handle([&] {
-      const Lease lease = board_.Held(ClaimOf(context));
+      const Lease lease = LeaseOf(context);
       WriteInRuns<std::int64_t>(request->picture_ids(), writer, [&](auto ids) {
         api::ReadThumbnailsResponse chunk;
         for (std::string& thumbnail : store_.copies().Thumbnails(DraftOf(lease), ids))
@@ -192,7 +201,7 @@ class WorkerService final : public api::WorkerService::Service {
   grpc::Status ReadLeaders(grpc::ServerContext* context, const api::ReadLeadersRequest*,
                            grpc::ServerWriter<api::ReadLeadersResponse>* writer) override {
     return Handle([&] {
-      const std::int64_t draft_id = DraftOf(board_.Held(ClaimOf(context))).id;
+      const std::int64_t draft_id = DraftOf(LeaseOf(context)).id;
       WriteInRuns<CopyLink>(store_.models().Copies(draft_id), writer, [](auto links) {
         api::ReadLeadersResponse chunk;
         for (const CopyLink& link : links) *chunk.add_links() = LinkMessage(link);
@@ -204,7 +213,7 @@ class WorkerService final : public api::WorkerService::Service {
   grpc::Status ReadClasses(grpc::ServerContext* context, const api::ReadClassesRequest*,
                            grpc::ServerWriter<api::ReadClassesResponse>* writer) override {
     return Handle([&] {
-      const std::int64_t draft_id = DraftOf(board_.Held(ClaimOf(context))).id;
+      const std::int64_t draft_id = DraftOf(LeaseOf(context)).id;
       store_.models().ForEachClass(
           draft_id, [&](const StoredClass& stored) { writer->Write(StoredClassMessage(stored)); });
     });
@@ -213,7 +222,7 @@ class WorkerService final : public api::WorkerService::Service {
   grpc::Status ListClasses(grpc::ServerContext* context, const api::ListClassesRequest*,
                            grpc::ServerWriter<api::ListClassesResponse>* writer) override {
     return Handle([&] {
-      for (const ClassInPlay& listed : store_.screening().Classes(DraftOf(board_.Held(ClaimOf(context))))) {
+      for (const ClassInPlay& listed : store_.screening().Classes(DraftOf(LeaseOf(context)))) {
         api::ListClassesResponse message;
         message.set_number(listed.number);
         message.set_name(listed.name);
@@ -227,7 +236,7 @@ class WorkerService final : public api::WorkerService::Service {
   grpc::Status ReadOpinion(grpc::ServerContext* context, const api::ReadOpinionRequest*,
                            grpc::ServerWriter<api::ReadOpinionResponse>* writer) override {
     return Handle([&] {
-      const std::int64_t draft_id = DraftOf(board_.Held(ClaimOf(context))).id;
+      const std::int64_t draft_id = DraftOf(LeaseOf(context)).id;
       InParts(ResponsesOf<api::ReadOpinionResponse>(writer))(store_.screening().OpinionOf(draft_id));
     });
   }
@@ -235,7 +244,7 @@ class WorkerService final : public api::WorkerService::Service {
   grpc::Status ReadBank(grpc::ServerContext* context, const api::ReadBankRequest* request,
                         grpc::ServerWriter<api::ReadBankResponse>* writer) override {
     return Handle([&] {
-      const Lease lease = board_.Held(ClaimOf(context));
+      const Lease lease = LeaseOf(context);
       InParts(ResponsesOf<api::ReadBankResponse>(writer))(
           store_.screening().BankOf(DraftOf(lease), request->class_number()));
     });
@@ -244,7 +253,7 @@ class WorkerService final : public api::WorkerService::Service {
   grpc::Status ReadParticles(grpc::ServerContext* context, const api::ReadParticlesRequest* request,
                              grpc::ServerWriter<api::ReadParticlesResponse>* writer) override {
     return Handle([&] {
-      const Lease lease = board_.Held(ClaimOf(context));
+      const Lease lease = LeaseOf(context);
       const std::size_t count = std::min<std::size_t>(request->count(), ClassOf(lease).distinct_count);
       const auto packing = packings_.Get(static_cast<std::int64_t>(count), {count * sizeof(Point)},
                                          [count] { return std::make_shared<const Packing>(Pack(count)); });
@@ -263,7 +272,7 @@ class WorkerService final : public api::WorkerService::Service {
   grpc::Status ReadCheckpoint(grpc::ServerContext* context, const api::ReadCheckpointRequest*,
                               grpc::ServerWriter<api::ReadCheckpointResponse>* writer) override {
     return Handle([&] {
-      const Lease lease = board_.Held(ClaimOf(context));
+      const Lease lease = LeaseOf(context);
       const std::string checkpoint = store_.drafts().ReadCheckpoint(DraftOf(lease), ClassOf(lease));
       if (checkpoint.empty()) return;
       JobLog(store_.jobs(), lease.workload->job_id)
@@ -277,28 +286,37 @@ class WorkerService final : public api::WorkerService::Service {
                               grpc::ServerReader<api::SaveCheckpointRequest>* reader,
                               api::SaveCheckpointResponse*) override {
     return Handle([&] {
-      board_.Held(ClaimOf(context));
+      LeaseOf(context);
       std::string checkpoint;
       for (api::SaveCheckpointRequest chunk; !chunk.is_last(); checkpoint += chunk.part()) {
         if (!reader->Read(&chunk)) throw Error(ErrorCode::kInvalid, "the checkpoint is cut short");
       }
-      const Lease lease = board_.Held(ClaimOf(context));
+      const Lease lease = LeaseOf(context);
       store_.drafts().SaveCheckpoint(DraftOf(lease), ClassOf(lease), checkpoint);
-      board_.NoteCheckpoint(ClaimOf(context));
+      BoardOf(context)->NoteCheckpoint(ClaimOf(context));
     });
   }
 
   grpc::Status FinishTask(grpc::ServerContext* context, grpc::ServerReader<api::FinishTaskRequest>* reader,
                           api::FinishTaskResponse*) override {
     return Handle([&] {
-      board_.Held(ClaimOf(context));
+      LeaseOf(context);
       TaskOutcome outcome = ReceiveOutcome(RequestsOf<api::FinishTaskRequest>(reader));
-      board_.Held(ClaimOf(context)).task.save(std::move(outcome));  // it may have ended during the stream
-      board_.Finish(ClaimOf(context));
+      // Files that failed are tried again after a restart.
+      const bool is_headway =
+          outcome.files.empty() ||
+          std::ranges::any_of(outcome.files, [](const FileFeatures& file) { return file.failure.empty(); });
+      LeaseOf(context).task.save(std::move(outcome));  // it may have ended during the stream
+      BoardOf(context)->Finish(ClaimOf(context), is_headway);
     });
   }
 
  private:
+  std::shared_ptr<TaskBoard> BoardOf(const grpc::ServerContext* context) const {
+    return queue_.BoardFor(ClaimOf(context).token);
+  }
+  Lease LeaseOf(const grpc::ServerContext* context) const { return BoardOf(context)->Held(ClaimOf(context)); }
+
   // Any place where the file was seen will do, if the bytes there are still the same.
   void ReadInPlace(const StoredFile& stored, api::ReadFilesResponse::File& file) {
     const std::vector<Sighting> sightings = store_.features().Sightings(stored);
@@ -319,7 +337,8 @@ class WorkerService final : public api::WorkerService::Service {
   }
 
   Store& store_;
-  TaskBoard& board_;
+  const JobQueue& queue_;
+  CardRecords& cards_;
   const ImportRoots& roots_;
   const Limits& limits_;
   SharedCache<Packing> packings_{kPackingCacheBytes};  // by count

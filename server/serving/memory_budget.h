@@ -11,6 +11,8 @@ class MemoryBudget {
  public:
   explicit MemoryBudget(std::uint64_t total) : total_(total), free_(total) {}
 
+  std::uint64_t total() const { return total_; }
+
   // Waits for its bytes, and holds them while it lives. One larger than the whole budget runs alone.
   class Claim {
    public:

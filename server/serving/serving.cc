@@ -4,7 +4,6 @@
 
 #include <future>
 
-#include "core/imaging/decode.h"
 #include "proto/wire/text.h"
 #include "server/inputs/preprocessing.h"
 #include "server/serving/busy.h"
@@ -67,7 +66,7 @@ Serving::Serving(Store& store, const WeightsLibrary& weights, Metrics& metrics, 
       device_(options.device, options.gpu_memory),
       cache_(options.model_memory),
       backbones_(0),
-      decoding_(options.decoding_memory) {}
+      decoding_(options.decoding) {}
 
 std::shared_ptr<const Backbone> Serving::BackboneFor(const EncoderSpec& encoder, const Device& device) {
   if (!IsBackbone(encoder.architecture)) return nullptr;
@@ -228,7 +227,6 @@ Serving::Share Serving::Read(const ServedModel& model, std::span<const OrError<Q
     try {
       Arrival arrival{.wanted = model.FindClass(query->class_name)};
       const ImageHeader header = options_.limits.CheckFile(query->file).image;
-      const std::uint64_t bytes = DecodingBytes(header);
       // Only a backbone costs more than looking its result up. It needs a thumbnail to look for copies too.
       const bool has_backbone = IsBackbone(encoder.architecture);
       std::string thumbnail;
@@ -239,20 +237,22 @@ Serving::Share Serving::Read(const ServedModel& model, std::span<const OrError<Q
           store_.features().AppendCached(record.name.project, Sha256(query->file),
                                          record.settings.preprocessing, cached.rows, &thumbnail, shot);
       if (!is_cached) {
-        const MemoryBudget::Claim claim(decoding_, bytes);
+        const DecodingRoom::Claim claim(decoding_, header);
         if (!is_wanted()) break;
         const PreparedInput input = Prepare(query->file, encoder, has_backbone ? &thumbnail : nullptr, shot);
         fresh.rows.Append(input.hash, input.row);
       }
-      arrival.thumbnail = [this, query, bytes, &encoder, thumbnail = std::move(thumbnail)]() mutable {
+      arrival.thumbnail = [this, query, header, &encoder, thumbnail = std::move(thumbnail)]() mutable {
         if (!thumbnail.empty()) return thumbnail;
-        const MemoryBudget::Claim claim(decoding_, bytes);
+        const DecodingRoom::Claim claim(decoding_, header);
         Prepare(query->file, encoder, &thumbnail);
         return thumbnail;
       };
       Pending& pending = is_cached ? cached : fresh;
       pending.arrivals.push_back(std::move(arrival));
       pending.positions.push_back(position);
+    } catch (const Busy&) {
+      throw;
     } catch (const Error& error) {
       answers[position] = error;
     }

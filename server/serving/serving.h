@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "server/inputs/limits.h"
-#include "server/serving/memory_budget.h"
+#include "server/serving/decoding_room.h"
 #include "server/serving/scoring_device.h"
 #include "server/serving/served_model.h"
 #include "server/serving/shared_cache.h"
@@ -32,7 +32,7 @@ struct ServingOptions {
   Device device;
   int threads = 1;  // that one batch is spread over
   std::uint64_t model_memory = 0;
-  std::uint64_t decoding_memory = 0;
+  DecodingOptions decoding;
   std::uint64_t gpu_memory = 0;
 };
 
@@ -52,7 +52,7 @@ class Serving {
   void Forget(const ModelRecord& model);
   std::uint64_t LoadedBytes() const { return cache_.Bytes(); }
   std::string GpuFault() const { return device_.fault(); }  // empty for none
-  MemoryBudget& decoding() { return decoding_; }
+  DecodingRoom& decoding() { return decoding_; }
 
   // One answer for each query, in order. Any thread may call `is_wanted`; once that is false, this throws
   // Error.
@@ -85,7 +85,7 @@ class Serving {
   ScoringDevice device_;
   SharedCache<ServedModel> cache_;
   SharedCache<Backbone> backbones_;
-  MemoryBudget decoding_;
+  DecodingRoom decoding_;
 };
 
 }  // namespace hack

@@ -97,6 +97,13 @@ std::unique_ptr<Batcher> LoadBatcher(DaemonLink& daemon, const TaskBrief& task, 
 
 }  // namespace
 
+std::uint64_t DecodingWorkerBytes(const JobRun& job) {
+  constexpr std::uint64_t kLibrariesAndBackbone = 424 << 20;
+  constexpr std::uint64_t kLeastForAPicture = 600 << 20;  // also for files that format 1 did not measure
+  return kLibrariesAndBackbone +
+         std::max(kLeastForAPicture, job.store().features().MostDecodingBytes(job.record().dataset_id));
+}
+
 Task FeatureTask(Store& store, std::span<const StoredFile> files, const std::string& preprocessing) {
   std::vector<std::int64_t> ids(files.size());
   std::ranges::transform(files, ids.begin(), &StoredFile::id);
@@ -119,15 +126,18 @@ void ExecuteFeatureTasks(JobRun& job, std::vector<Task> tasks) {
   if (tasks.empty()) return;
   const std::shared_ptr<const std::string> backbone = job.BackboneWeights();
   const Capacity& capacity = job.capacity();
-  Workload workload{.side_by_side = capacity.Workers(1, kFeaturesWorkerBytes),
+  const std::uint64_t bytes = DecodingWorkerBytes(job);
+  Workload workload{.side_by_side = capacity.Workers(1, bytes),
+                    .bytes = bytes,
                     .runs_networks = backbone != nullptr,
                     .backbone = backbone};
   // A GPU has one worker, so each of its tasks decodes on several cores. One more thread waits for the card.
   if (capacity.device().cuda) {
     workload.side_by_side = std::min({workload.side_by_side, static_cast<int>(tasks.size()),
                                       kFeatureTasksOnAGpu * static_cast<int>(capacity.devices.size())});
-    workload.threads =
-        1 + (capacity.Threads(kFeaturesWorkerBytes) - 1) / workload.side_by_side + (backbone ? 1 : 0);
+    workload.threads = 1 + (capacity.Threads(bytes) - 1) / workload.side_by_side + (backbone ? 1 : 0);
+    // Other cards may be another job's.
+    workload.bytes = std::min(bytes * workload.threads, capacity.WorkerMemory() / workload.side_by_side);
   }
   workload.tasks = std::move(tasks);
   job.Execute(std::move(workload));

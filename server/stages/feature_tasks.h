@@ -9,8 +9,8 @@
 
 namespace hack {
 
-// Enough for the libraries, a backbone and a 100-megapixel photograph.
-inline constexpr std::uint64_t kFeaturesWorkerBytes = std::uint64_t{1} << 30;
+// For each thread that decodes: the libraries, a backbone and the data set's largest picture.
+std::uint64_t DecodingWorkerBytes(const JobRun& job);
 
 // A backbone's tasks are whole batches. On a CPU they are short, to keep all workers busy.
 inline std::int64_t BackboneTaskFiles(const Capacity& capacity) { return capacity.device().cuda ? 512 : 64; }

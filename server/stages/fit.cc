@@ -75,6 +75,20 @@ Task FitTask(const JobRun& job, const DraftClass& trained, const Shot& set_media
           .save = save};
 }
 
+// The work of assigning a batch its particles grows with about the cube of its size.
+void WarnOfLargeBatches(const JobRun& job, const DraftClass& largest) {
+  constexpr std::size_t kLargestCheapBatch = 1024;
+  const TrainingOptions& training = job.draft().settings.training;
+  const std::size_t batch = std::min<std::size_t>(training.schedule.batch_size, largest.distinct_count);
+  if (batch <= kLargestCheapBatch) return;
+  job.log().Write(
+      Severity::kWarning,
+      fmt::format("with --batch-size {}, class '{}' assigns particles among {} images at once, which makes "
+                  "training slow: several times at 2,048, and over 25 times at 8,192. The default is {}",
+                  training.schedule.batch_size, largest.name, batch,
+                  ScheduleFor(training.encoder.recipe, {}).batch_size));
+}
+
 void RunFit(JobRun& job) {
   const Capacity& capacity = job.capacity();
   const ModelSettings& settings = job.draft().settings;
@@ -90,9 +104,11 @@ void RunFit(JobRun& job) {
   }
   Workload workload{.side_by_side = capacity.Workers(settings.threads, bytes),
                     .threads = settings.threads,
+                    .bytes = bytes,
                     .runs_networks = true,
                     .trains = true,
                     .gpu_bytes = TrainingGpuBytes(settings.training, classes.front().distinct_count)};
+  WarnOfLargeBatches(job, classes.front());
   const Shot set_median = MedianShotOf(job);
   for (const DraftClass& untrained : classes) workload.tasks.push_back(FitTask(job, untrained, set_median));
   job.log().Write(Severity::kDetail, fmt::format("fit: {} to train on {}, {} at a time; threads for each: {}",
@@ -102,19 +118,28 @@ void RunFit(JobRun& job) {
   job.Execute(std::move(workload));
 }
 
+// A class gives way only once it has trained for as long as it took to set up, which it must do again when it
+// goes on. So however short the turns, at least half of its time is spent on training.
 FittedClass FitWithCheckpoints(
     DaemonLink& daemon, double seconds,
     const std::function<FittedClass(const FitProgress&, const CheckpointOffer&)>& fit) {
   using Clock = std::chrono::steady_clock;
   std::optional<DeferredExit> delay;  // from the first step: until then there is nothing to keep
   Clock::time_point last = Clock::now();
+  Clock::time_point may_give_way;
   const auto offer = [&](const std::function<std::string()>& checkpoint) {
-    if (!delay) delay.emplace();
+    const Clock::time_point now = Clock::now();
+    if (!delay) {
+      delay.emplace();
+      may_give_way = now + (now - daemon.task_start());
+    }
     const bool leaves = DeferredExit::IsRequested();
-    if (!leaves && std::chrono::duration<double>(Clock::now() - last).count() < seconds) return;
+    const bool gives_way = daemon.is_asked_to_give_way() && now >= may_give_way;
+    if (!leaves && !gives_way && std::chrono::duration<double>(now - last).count() < seconds) return;
     daemon.SaveCheckpoint(checkpoint());
     last = Clock::now();
     if (leaves) throw ReadyToExit();
+    if (gives_way) throw GaveWay();
   };
   return fit([&](double fraction) { daemon.Report(fraction); }, offer);
 }

@@ -81,6 +81,7 @@ void PlanClasses(Store& store, const Draft& draft, const JobLog& log, const std:
 
 void RunPlan(JobRun& job) {
   if (!job.draft().planned) PlanClasses(job.store(), job.draft(), job.log(), job.stop());
+  job.NotePlanned();
 }
 
 }  // namespace

@@ -25,9 +25,10 @@ void RunReview(JobRun& job) {
   const std::size_t largest = unreviewed.front().distinct_count;
   const std::uint64_t class_bytes = kWeightsBytes + std::min(largest, training.encoder.BankSize(largest)) *
                                                         training.encoder.RowShape().RowBytes();
-  Workload workload{
-      .side_by_side = job.capacity().Workers(1, TrainingBytes(training, largest) + classes * class_bytes),
-      .runs_networks = Scorer::WantsGpu(training.encoder)};
+  const std::uint64_t bytes = TrainingBytes(training, largest) + classes * class_bytes;
+  Workload workload{.side_by_side = job.capacity().Workers(1, bytes),
+                    .bytes = bytes,
+                    .runs_networks = Scorer::WantsGpu(training.encoder)};
   for (const DraftClass& reviewed : unreviewed) {
     workload.tasks.push_back(
         {.weight = static_cast<double>(reviewed.distinct_count),

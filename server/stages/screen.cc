@@ -29,8 +29,8 @@ void RunScreen(JobRun& job) {
            screening.SaveBank(*draft, listed.number, screened.weights);
          }});
   }
-  workload.side_by_side = job.capacity().Workers(
-      settings.threads, TrainingBytes(settings.training, most) + most * most * sizeof(float));
+  workload.bytes = TrainingBytes(settings.training, most) + most * most * sizeof(float);
+  workload.side_by_side = job.capacity().Workers(settings.threads, workload.bytes);
   job.Execute(std::move(workload));
 }
 

@@ -30,7 +30,8 @@ void RunShots(JobRun& job) {
   }
   if (tasks.empty()) return;
   job.log().Write(Severity::kDetail, fmt::format("shots: {} cached files to measure", total));
-  job.Execute({.tasks = std::move(tasks), .side_by_side = job.capacity().Workers(1, kFeaturesWorkerBytes)});
+  const std::uint64_t bytes = DecodingWorkerBytes(job);
+  job.Execute({.tasks = std::move(tasks), .side_by_side = job.capacity().Workers(1, bytes), .bytes = bytes});
 }
 
 // A file that is gone keeps its features, and is left without a shot.

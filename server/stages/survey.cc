@@ -8,6 +8,7 @@
 #include "core/imaging/decode.h"
 #include "server/jobs/job_run.h"
 #include "server/jobs/settings.h"
+#include "server/stages/feature_tasks.h"
 #include "server/stages/stages.h"
 #include "server/worker/daemon_link.h"
 
@@ -61,6 +62,7 @@ void RunSurvey(JobRun& job) {
       seen->glimpses = GlimpsesIn(found.numbers, sample);
     };
     job.Execute({.tasks = {{.key = "survey", .files = [sample] { return sample; }, .save = save}},
+                 .bytes = DecodingWorkerBytes(job),
                  .bands = job.record().options.bands});
     const std::scoped_lock lock(seen->mutex);
     return seen->glimpses;

@@ -68,7 +68,7 @@ AliasChangeRecord ChangeAlias(Session& session, const ResourceName& name, const 
 }  // namespace
 
 std::optional<std::int64_t> AliasStore::VersionOf(const ResourceName& name) {
-  Session session(database_);
+  Snapshot session(database_);
   return AliasedVersion(session, name);
 }
 
@@ -99,12 +99,21 @@ AliasChangeRecord AliasStore::Delete(const ResourceName& name, const std::string
 }
 
 std::int64_t AliasStore::EarlierVersion(const ResourceName& name) {
-  Session session(database_);
+  Snapshot session(database_);
   return VersionBeforeLastMove(session, name);
 }
 
+std::optional<std::int64_t> AliasStore::FindEarlierVersion(const ResourceName& name) {
+  try {
+    return EarlierVersion(name);
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::kCorrupt) throw;
+    return std::nullopt;
+  }
+}
+
 std::vector<AliasChangeRecord> AliasStore::Changes(const ResourceName& name, Page page) {
-  Session session(database_);
+  Snapshot session(database_);
   return AliasChanges(session, name, page);
 }
 

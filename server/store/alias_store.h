@@ -34,6 +34,7 @@ class AliasStore {
 
   // The version that RollBack() would go to. Both throw Error if there is none, or if it has been deleted.
   std::int64_t EarlierVersion(const ResourceName& name);
+  std::optional<std::int64_t> FindEarlierVersion(const ResourceName& name);  // nothing in those cases
   AliasChangeRecord RollBack(const ResourceName& name, const std::string& author);
 
   AliasChangeRecord Delete(const ResourceName& name, const std::string& author);

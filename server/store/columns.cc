@@ -137,6 +137,17 @@ Signature SignatureIn(std::string_view bytes) {
   return signature;
 }
 
+bool CanRead(const std::function<void()>& parse) {
+  try {
+    parse();
+    return true;
+  } catch (const nlohmann::json::exception&) {
+    return false;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 std::optional<std::int64_t> AddThumbnail(Session& session, std::string_view thumbnail) {
   return thumbnail.empty() ? std::nullopt : session.Find(&Row::Integer, "add_thumbnail", Blob(thumbnail));
 }

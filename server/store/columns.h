@@ -25,6 +25,9 @@ DraftClass ReadDraftClass(Row& row);
 CopyLink ReadCopyLink(Row& row);
 Signature SignatureIn(std::string_view bytes);
 
+// Whether `parse` gets through stored JSON without throwing.
+bool CanRead(const std::function<void()>& parse);
+
 // Returns its id, or nothing for an empty one.
 std::optional<std::int64_t> AddThumbnail(Session& session, std::string_view thumbnail);
 

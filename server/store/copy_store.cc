@@ -13,19 +13,19 @@ std::vector<StoredPicture> CopyStore::Pictures(const Draft& draft) {
   const auto read = [](Row& row) {
     return StoredPicture{row.Integer(), row.Hash(), row.Integer(), SketchOf(SignatureIn(row.Text()))};
   };
-  return Session(database_).All(read, "pictures", draft.dataset_id, draft.settings.preprocessing);
+  return Snapshot(database_).All(read, "pictures", draft.dataset_id, draft.settings.preprocessing);
 }
 
 Features CopyStore::Rows(const Draft& draft, std::span<const StoredPicture> pictures) {
   Features rows(draft.settings.training.encoder.RowShape());
-  Session session(database_);
+  Snapshot session(database_);
   for (const StoredPicture& picture : pictures)
     rows.Append(picture.hash, session.One(&Row::Array<std::uint8_t>, "picture_row", picture.id));
   return rows;
 }
 
 std::vector<std::string> CopyStore::Thumbnails(const Draft& draft, std::span<const std::int64_t> ids) {
-  Session session(database_);
+  Snapshot session(database_);
   std::vector<std::string> thumbnails(ids.size());
   std::ranges::transform(ids, thumbnails.begin(), [&](std::int64_t id) {
     return session.Find(&Row::Text, "picture_thumbnail", draft.dataset_id, id).value_or("");
@@ -48,7 +48,7 @@ void CopyStore::Save(const Draft& draft, std::span<const StoredPicture> pictures
 
 Leaders CopyStore::LeadersOf(std::int64_t model_id) {
   Leaders leaders;
-  for (const CopyLink& link : Session(database_).All(ReadCopyLink, "list_copies", model_id))
+  for (const CopyLink& link : Snapshot(database_).All(ReadCopyLink, "list_copies", model_id))
     leaders.emplace_hint(leaders.end(), link.copy, link.leader);
   return leaders;
 }
@@ -78,22 +78,22 @@ void CopyStore::ChangeCopies(const Draft& draft, const std::function<void(std::s
 }
 
 bool CopyStore::KeepsInputs(std::int64_t model_id) {
-  return Session(database_).One(&Row::Integer, "keeps_inputs", model_id) != 0;
+  return Snapshot(database_).One(&Row::Integer, "keeps_inputs", model_id) != 0;
 }
 
 std::vector<KeptSketch> CopyStore::Sketches(std::int64_t model_id, Page page, bool with_features) {
   const auto read = [](Row& row) { return KeptSketch{row.Integer(), UnpackSketch(row.Text()), row.Text()}; };
-  return Session(database_).All(read, "kept_sketches", model_id, page.after, page.size, with_features);
+  return Snapshot(database_).All(read, "kept_sketches", model_id, page.after, page.size, with_features);
 }
 
 std::optional<TrainingImage> CopyStore::WithInput(std::int64_t model_id, const InputHash& hash) {
   const auto read = [](Row& row) { return TrainingImage{row.Text(), row.Hash()}; };
-  return Session(database_).Find(read, "row_with_input", model_id, Blob(hash));
+  return Snapshot(database_).Find(read, "row_with_input", model_id, Blob(hash));
 }
 
 std::optional<TrainingImage> CopyStore::At(std::int64_t model_id, std::int64_t ordinal) {
   const auto read = [](Row& row) { return TrainingImage{row.Text(), row.Hash(), row.Text()}; };
-  return Session(database_).Find(read, "row_with_thumbnail", model_id, ordinal);
+  return Snapshot(database_).Find(read, "row_with_thumbnail", model_id, ordinal);
 }
 
 }  // namespace hack

@@ -1,7 +1,6 @@
 #include "server/store/database.h"
 
 #include <absl/cleanup/cleanup.h>
-#include <absl/crc/crc32c.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
@@ -10,8 +9,6 @@
 #include <algorithm>
 #include <array>
 #include <mutex>
-#include <nlohmann/json.hpp>
-#include <span>
 #include <thread>
 
 #include "server/store/file.h"
@@ -26,76 +23,14 @@ constexpr std::array<const char*, Database::kFormat> kMigrations{
 #include "sql/schema_2.sql.inc"
 };
 
-constexpr std::array kStatementFiles{
-#include "sql/aliases.sql.inc"
-    ,
-#include "sql/copies.sql.inc"
-    ,
-#include "sql/decided_datasets.sql.inc"
-    ,
-#include "sql/decisions.sql.inc"
-    ,
-#include "sql/lists.sql.inc"
-    ,
-#include "sql/pictures.sql.inc"
-    ,
-#include "sql/datasets.sql.inc"
-    ,
-#include "sql/drafts.sql.inc"
-    ,
-#include "sql/files.sql.inc"
-    ,
-#include "sql/imports.sql.inc"
-    ,
-#include "sql/jobs.sql.inc"
-    ,
-#include "sql/kept.sql.inc"
-    ,
-#include "sql/models.sql.inc"
-    ,
-#include "sql/review.sql.inc"
-    ,
-#include "sql/screening.sql.inc"
-    ,
-#include "sql/sweep.sql.inc"
-    ,
-#include "sql/thumbnails.sql.inc"
-    ,
-#include "sql/verify.sql.inc"
-};
-
 constexpr std::int64_t kReserveBytes = 16 << 20;
 constexpr int kLogPages = 1000;  // SQLite's default, past which it moves the log into the file
 
-// checksum(...) in SQL: the CRC-32C of some blobs, end to end. It is part of the format.
-void Checksum(sqlite3_context* context, int count, sqlite3_value** values) {
-  absl::crc32c_t sum{0};
-  for (sqlite3_value* const value : std::span(values, count)) {
-    const auto* const bytes = static_cast<const char*>(sqlite3_value_blob(value));
-    sum = absl::ExtendCrc32c(sum, {bytes, static_cast<std::size_t>(sqlite3_value_bytes(value))});
-  }
-  sqlite3_result_int64(context, static_cast<std::uint32_t>(sum));
-}
+// Readers that always overlap would keep the log from ever starting again, so past this they are waited for.
+constexpr int kMostLogPages = 4 * kLogPages;
 
-// exact_text(REAL) in SQL: a JSON number that reads back as the very same one, or null for null.
-void ExactText(sqlite3_context* context, int /*count*/, sqlite3_value** values) {
-  if (sqlite3_value_type(*values) == SQLITE_NULL) return;
-  sqlite3_result_text(context, nlohmann::json(sqlite3_value_double(*values)).dump().c_str(), -1,
-                      SQLITE_TRANSIENT);
-}
-
-SQLite::Database Connect(const std::filesystem::path& file) {
-  static std::once_flag configured;
-  std::call_once(configured, [] {
-    // Once one statement's undo log has outgrown memory, the rest of its transaction writes theirs to a file.
-    // An insert that splits a page is past the default, and the writes then take a third of an upload's time.
-    // It must stay under 128 KiB: SQLite spills it in one write, and reports a longer one as a full disk.
-    sqlite3_config(SQLITE_CONFIG_STMTJRNL_SPILL, 127 << 10);
-    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);  // a lock on every allocation
-  });
-  return {file.empty() ? ":memory:" : file.string(),
-          SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE | SQLite::OPEN_NOMUTEX};
-}
+constexpr std::size_t kMostReaders = 64;
+constexpr std::size_t kMostIdleReaders = 16;
 
 }  // namespace
 
@@ -114,41 +49,95 @@ bool Row::SkipNull() {
 }
 
 Database::Database(const std::filesystem::path& file, Upgrade upgrade)
-    : reserve_(file.parent_path() / "reserve"), has_reserve_(file.empty()), connection_(Connect(file)) {
-  connection_.createFunction("checksum", -1, /*abDeterministic=*/true, nullptr, Checksum);
-  connection_.createFunction("exact_text", 1, /*abDeterministic=*/true, nullptr, ExactText);
+    : file_(file), reserve_(file.parent_path() / "reserve"), has_reserve_(file.empty()), writer_(file) {
   const bool had_log = std::filesystem::exists(file.string() + "-wal");
-  // Exclusive locking lets the write-ahead log do without shared memory, which NFS lacks.
-  connection_.exec("PRAGMA locking_mode = EXCLUSIVE");
+  if (upgrade == Upgrade::kNo) KeepLogOnClosing(had_log);
   Configure(file, had_log);
-  for (const char* statements : kStatementFiles) Learn(statements);
   if (upgrade == Upgrade::kNo) return;
+  if (!file.empty() && format_ < kFormat) remove(PageSums::PathIn(file.parent_path()));  // another database's
   if (format_ == 0) Migrate();
   if (format_ < kFormat) MigrateUsingReserve(file);
-  for (const auto& [name, text] : texts_) Named(name);
+  writer_.PrepareAll();
+  if (file.empty()) return;
+  KeepSums();
+  sqlite3_wal_hook(writer_.sqlite().getHandle(), AfterCommit, this);
+}
+
+void Database::KeepLogOnClosing(bool keeps) {
+  sqlite3_db_config(writer_.sqlite().getHandle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, static_cast<int>(keeps),
+                    nullptr);
+}
+
+void Database::KeepSums() {
+  PageSums& sums = sums_.emplace(file_.parent_path());
+  if (sums.empty()) {
+    ReadFile([&](std::int64_t position, std::string_view part) {
+      for (std::int64_t at = 0; at < std::ssize(part); at += kPageBytes)
+        sums.NoteWrite(position + at, part.substr(at, kPageBytes));
+    });
+  }
+  sums.NoteSize(static_cast<std::int64_t>(file_size(file_)));
+  sums.Save();
+  writer_.ReportTo(sums);
+}
+
+int Database::AfterCommit(void* database, sqlite3* connection, const char* name, int log_pages) {
+  if (log_pages >= kLogPages && !static_cast<const Database*>(database)->is_being_copied_) {
+    sqlite3_wal_checkpoint_v2(
+        connection, name, log_pages >= kMostLogPages ? SQLITE_CHECKPOINT_RESTART : SQLITE_CHECKPOINT_PASSIVE,
+        nullptr, nullptr);
+  }
+  return SQLITE_OK;
+}
+
+std::shared_ptr<SqlConnection> Database::BorrowReader() {
+  const auto give_back = [this](SqlConnection* borrowed) {
+    std::unique_ptr<SqlConnection> reader(borrowed);
+    const std::scoped_lock lock(readers_mutex_);
+    --borrowed_readers_;
+    if (reader && idle_readers_.size() < kMostIdleReaders) idle_readers_.push_back(std::move(reader));
+    reader_returned_.notify_one();
+  };
+  std::unique_ptr<SqlConnection> reader;
+  {
+    std::unique_lock lock(readers_mutex_);
+    reader_returned_.wait(lock, [this] { return borrowed_readers_ < kMostReaders; });
+    ++borrowed_readers_;
+    if (!idle_readers_.empty()) {
+      reader = std::move(idle_readers_.back());
+      idle_readers_.pop_back();
+    }
+  }
+  absl::Cleanup cancel = [&] { give_back(nullptr); };
+  if (!reader) {
+    reader = std::make_unique<SqlConnection>(file_);
+    if (sums_) reader->ReportTo(*sums_);
+    reader->sqlite().exec("PRAGMA query_only = ON; PRAGMA cache_size = -4096");
+  }
+  std::move(cancel).Cancel();
+  return {reader.release(), give_back};
 }
 
 void Database::Configure(const std::filesystem::path& file, bool had_log) {
-  format_ = connection_.execAndGet("PRAGMA user_version").getInt();
+  format_ = writer_.sqlite().execAndGet("PRAGMA user_version").getInt();
   if (format_ > kFormat) {
-    sqlite3_db_config(connection_.getHandle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, static_cast<int>(had_log),
-                      nullptr);
+    KeepLogOnClosing(had_log);
     throw Error(ErrorCode::kConflict,
                 fmt::format("{} was written by a newer hackd (format {}; this one reads up to {}); "
                             "upgrade hackd, or use another folder",
                             file.parent_path().string(), format_, kFormat));
   }
   // Only in a new file: setting these writes, and a daemon must start on a full disk.
-  if (format_ == 0) connection_.exec("PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL");
-  connection_.exec(
+  if (format_ == 0) writer_.sqlite().exec("PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL");
+  writer_.sqlite().exec(
 #include "sql/settings.sql.inc"
   );
 }
 
 void Database::Migrate() {
-  SQLite::Transaction transaction(connection_);
-  for (int step = format_; step < kFormat; ++step) connection_.exec(kMigrations.at(step));
-  connection_.exec(fmt::format("PRAGMA user_version = {}", kFormat));
+  SQLite::Transaction transaction(writer_.sqlite());
+  for (int step = format_; step < kFormat; ++step) writer_.sqlite().exec(kMigrations.at(step));
+  writer_.sqlite().exec(fmt::format("PRAGMA user_version = {}", kFormat));
   transaction.commit();
   format_ = kFormat;
 }
@@ -158,7 +147,7 @@ void Database::MigrateUsingReserve(const std::filesystem::path& file) {
                kFormat);
   for (int attempt = 0; attempt < 2; ++attempt) {
     try {
-      return Translating([this] { Migrate(); });
+      return writer_.Translating([this] { Migrate(); });
     } catch (const DiskFull&) {
       SpendReserve();  // also gives back the room that the attempt took in the log
     }
@@ -169,32 +158,6 @@ void Database::MigrateUsingReserve(const std::filesystem::path& file) {
       fmt::format("cannot upgrade {} from format {} to {}: the disk is full, and nothing was changed. Make "
                   "room, or delete some models with the older hackd, and start again",
                   file.parent_path().string(), format_, kFormat));
-}
-
-// Each statement follows a line "-- name: NAME".
-void Database::Learn(std::string_view statements) {
-  constexpr std::string_view kHeading = "-- name: ";
-  for (std::size_t at = statements.find(kHeading); at != std::string_view::npos;) {
-    const std::size_t name = at + kHeading.size();
-    const std::size_t body = statements.find('\n', name);
-    at = statements.find(kHeading, body);
-    texts_[statements.substr(name, body - name)] = statements.substr(body, at - body);
-  }
-}
-
-SQLite::Statement& Database::Named(std::string_view name) {
-  if (const auto found = statements_.find(name); found != statements_.end()) return found->second;
-  const auto text = texts_.find(name);
-  if (text == texts_.end()) throw std::logic_error(fmt::format("no statement is named {}", name));
-  return statements_.try_emplace(text->first, connection_, std::string(text->second)).first->second;
-}
-
-void Database::Throw(const SQLite::Exception& error) const {
-  const int cause = error.getErrorCode() == SQLITE_IOERR ? sqlite3_system_errno(connection_.getHandle()) : 0;
-  if (error.getErrorCode() == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT) throw DiskFull();
-  if (error.getErrorCode() == SQLITE_CORRUPT)
-    throw Error(ErrorCode::kCorrupt, "the daemon's hack.db is damaged; restore a backup");
-  throw error;
 }
 
 void Database::HoldReserve() {
@@ -218,8 +181,10 @@ void Database::RegainReserve() {
   }
 }
 
-void Database::EmptyLog() {
-  if (!is_being_copied_) Translating([this] { connection_.exec("PRAGMA wal_checkpoint(TRUNCATE)"); });
+bool Database::EmptyLog() {
+  return !is_being_copied_ && writer_.Translating([this] {
+    return writer_.sqlite().execAndGet("PRAGMA wal_checkpoint(TRUNCATE)").getInt() == 0;
+  });
 }
 
 void Database::SpendReserve() {
@@ -261,42 +226,52 @@ void Database::InBatches(const std::function<bool(Session&, std::int64_t)>& step
 void Database::ReleaseSpace() {
   InBatches([this](Session& session, std::int64_t rows) {
     const std::string vacuum = fmt::format("PRAGMA incremental_vacuum({})", 1 + rows / 8);
-    Translating([&] { connection_.exec(vacuum); });
+    writer_.Translating([&] { writer_.sqlite().exec(vacuum); });
     return session.One(&Row::Integer, "free_pages") > 0;
   });
-  {
-    const std::scoped_lock lock(mutex_);
-    EmptyLog();
-  }
+  MoveLogIntoFile();
   RegainReserve();
 }
 
+void Database::MoveLogIntoFile() {
+  const std::scoped_lock lock(mutex_);
+  EmptyLog();
+}
+
 // It reads through SQLite's own descriptor, since closing another would drop SQLite's lock.
-void Database::Copy(const std::function<void(std::string_view)>& sink) {
+void Database::ReadFile(const std::function<void(std::int64_t, std::string_view)>& visit) {
   constexpr sqlite3_int64 kPartBytes = 1 << 20;
+  const auto size = static_cast<sqlite3_int64>(file_size(file_));
+  for (sqlite3_int64 position = 0; position < size; position += kPartBytes) {
+    std::string part(std::min(kPartBytes, size - position), '\0');
+    {
+      const std::scoped_lock lock(mutex_);
+      sqlite3_file& file = writer_.file();
+      if (const int code = file.pMethods->xRead(&file, part.data(), static_cast<int>(part.size()), position))
+        throw SQLite::Exception("cannot read hack.db", code);
+    }
+    visit(position, part);
+  }
+}
+
+Database::Copied Database::Copy(const std::function<void(std::string_view)>& sink) {
   const absl::Cleanup thaw = [this] {
     const std::scoped_lock lock(mutex_);
     is_being_copied_ = false;
-    sqlite3_wal_autocheckpoint(connection_.getHandle(), kLogPages);
   };
-  std::unique_lock lock(mutex_);
-  EmptyLog();
-  is_being_copied_ = true;
-  sqlite3_wal_autocheckpoint(connection_.getHandle(), 0);
-  sqlite3_file* file = nullptr;
-  sqlite3_file_control(connection_.getHandle(), "main", SQLITE_FCNTL_FILE_POINTER, static_cast<void*>(&file));
-  const auto check = [](int code) {
-    if (code != SQLITE_OK) throw SQLite::Exception("cannot read hack.db", code);
-  };
-  sqlite3_int64 size = 0;
-  check(file->pMethods->xFileSize(file, &size));
-  for (sqlite3_int64 position = 0; position < size; position += kPartBytes) {
-    std::string part(std::min(kPartBytes, size - position), '\0');
-    check(file->pMethods->xRead(file, part.data(), static_cast<int>(part.size()), position));
-    lock.unlock();
-    sink(part);
-    lock.lock();
+  {
+    const std::scoped_lock lock(mutex_);
+    is_being_copied_ = EmptyLog();
+    if (!is_being_copied_) throw Error(ErrorCode::kConflict, "a long reading is in the way; try again");
   }
+  Copied copied{sums_ ? sums_->Bytes() : ""};
+  ReadFile([&](std::int64_t position, std::string_view part) {
+    for (std::int64_t at = 0; sums_ && at < std::ssize(part); at += kPageBytes)
+      copied.damaged_pages +=
+          sums_->Matches((position + at) / kPageBytes, part.substr(at, kPageBytes)) ? 0 : 1;
+    sink(part);
+  });
+  return copied;
 }
 
 }  // namespace hack

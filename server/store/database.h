@@ -1,19 +1,19 @@
 #pragma once
 
-#include <SQLiteCpp/Database.h>
-#include <SQLiteCpp/Statement.h>
 #include <SQLiteCpp/Transaction.h>
 
+#include <condition_variable>
 #include <cstring>
 #include <filesystem>
 #include <functional>
-#include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <ranges>
 #include <string>
 #include <vector>
 
+#include "server/store/connection.h"
 #include "server/store/disk_full.h"
 
 // For store/ only: no SQL is seen outside it.
@@ -61,7 +61,7 @@ class Row {
 
 class Session;
 
-// The data folder's one SQLite connection, with the named statements of sql/ prepared.
+// The data folder's SQLite database. It has one writer at a time, and readers that wait for nobody.
 //
 // Deleting writes to the log before it frees anything. So a file named `reserve` holds some room back, which
 // only changes made through CommitUsingReserve() and InBatches() may use.
@@ -90,9 +90,19 @@ class Database {
   // Shrinks the file by what deletions have freed.
   void ReleaseSpace();
 
+  void MoveLogIntoFile();
+
+  struct Copied {
+    std::string sums;  // for the copy's hack.sums
+    std::int64_t damaged_pages = 0;
+  };
+
   // Gives `sink` the file as it is now, in parts. Meanwhile other threads' changes stay in the log. One
   // thread at a time may call it.
-  void Copy(const std::function<void(std::string_view)>& sink);
+  Copied Copy(const std::function<void(std::string_view)>& sink);
+
+  // That have been met since it was opened.
+  std::int64_t DamagedPages() const { return sums_ ? sums_->DamagedCount() : 0; }
 
  private:
   friend class Session;
@@ -100,38 +110,39 @@ class Database {
   void Configure(const std::filesystem::path& file, bool had_log);
   void Migrate();
   void MigrateUsingReserve(const std::filesystem::path& file);
-  void Learn(std::string_view statements);
+  void KeepLogOnClosing(bool keeps);
+  void KeepSums();
+  void ReadFile(const std::function<void(std::int64_t position, std::string_view part)>& visit);
   void SpendReserve();
   void RegainReserve();
+  std::shared_ptr<SqlConnection> BorrowReader();
 
   // These need mutex_.
-  SQLite::Statement& Named(std::string_view name);
+  static int AfterCommit(void* database, sqlite3* connection, const char* name, int log_pages);
   void HoldReserve();
-  void EmptyLog();
-  [[noreturn]] void Throw(const SQLite::Exception& error) const;
-  auto Translating(const auto& call) const {
-    try {
-      return call();
-    } catch (const SQLite::Exception& error) {
-      Throw(error);
-    }
-  }
+  bool EmptyLog();  // returns whether it could
 
-  std::filesystem::path reserve_;
+  const std::filesystem::path file_;
+  const std::filesystem::path reserve_;
   int format_ = 0;
-  std::map<std::string_view, std::string_view> texts_;  // of the statements, by name
-  std::mutex mutex_;                                    // guards all below
+  std::optional<PageSums> sums_;
+
+  std::mutex mutex_;  // guards the three below
   bool has_reserve_ = false;
   bool is_being_copied_ = false;
-  SQLite::Database connection_;
-  std::map<std::string_view, SQLite::Statement> statements_;
+  SqlConnection writer_;  // closes last, and so moves the log into the file
+
+  std::mutex readers_mutex_;  // guards the two below
+  std::size_t borrowed_readers_ = 0;
+  std::vector<std::unique_ptr<SqlConnection>> idle_readers_;
+  std::condition_variable reader_returned_;
 };
 
-// One transaction, with the database to itself. What is not committed is rolled back.
+// One transaction, as the one writer. What is not committed is rolled back. A thread has one at a time, or
+// one Snapshot.
 class Session {
  public:
-  explicit Session(Database& database)
-      : lock_(database.mutex_), database_(database), transaction_(database.connection_) {}
+  explicit Session(Database& database) : Session(database, /*only_reads=*/false) {}
 
   // Returns once the changes are on disk. Throws DiskFull if they and the reserve do not both fit.
   void Commit() {
@@ -141,14 +152,14 @@ class Session {
 
   // Returns the number of rows changed.
   std::int64_t Run(std::string_view name, const auto&... arguments) {
-    return database_.Translating([&] { return Bound(name, arguments...).statement.exec(); });
+    return connection_.Translating([&] { return Bound(name, arguments...).statement.exec(); });
   }
 
   template <typename Read>
   auto All(const Read& read, std::string_view name, const auto&... arguments) {
     std::vector<std::invoke_result_t<Read, Row&>> records;
     const InUse bound = Bound(name, arguments...);
-    while (database_.Translating([&] { return bound.statement.executeStep(); })) {
+    while (connection_.Translating([&] { return bound.statement.executeStep(); })) {
       Row row(bound.statement);
       records.push_back(std::invoke(read, row));
     }
@@ -167,11 +178,20 @@ class Session {
     return std::move(All(read, name, arguments...).at(0));
   }
 
+ protected:
+  // A database in memory has no other connection than the writer.
+  Session(Database& database, bool only_reads)
+      : database_(database),
+        reader_(only_reads && !database.file_.empty() ? database.BorrowReader() : nullptr),
+        lock_(reader_ ? std::unique_lock<std::mutex>() : std::unique_lock(database.mutex_)),
+        connection_(reader_ ? *reader_ : database.writer_),
+        transaction_(connection_.sqlite()) {}
+
  private:
   friend class Database;
 
   void CommitAtAnyCost() {
-    database_.Translating([this] { transaction_.commit(); });
+    connection_.Translating([this] { transaction_.commit(); });
   }
 
   struct InUse {
@@ -180,7 +200,7 @@ class Session {
   };
 
   InUse Bound(std::string_view name, const auto&... arguments) {
-    SQLite::Statement& statement = database_.Named(name);
+    SQLite::Statement& statement = *connection_.Translating([&] { return &connection_.Named(name); });
     [[maybe_unused]] int index = 0;
     (Bind(statement, ++index, arguments), ...);
     return {statement};
@@ -201,9 +221,17 @@ class Session {
     value ? Bind(statement, index, *value) : statement.bind(index);
   }
 
-  std::scoped_lock<std::mutex> lock_;
   Database& database_;
+  std::shared_ptr<SqlConnection> reader_;
+  std::unique_lock<std::mutex> lock_;
+  SqlConnection& connection_;
   SQLite::Transaction transaction_;
+};
+
+// A session that only reads. It sees what was committed when its first statement began.
+class Snapshot : public Session {
+ public:
+  explicit Snapshot(Database& database) : Session(database, /*only_reads=*/true) {}
 };
 
 }  // namespace hack

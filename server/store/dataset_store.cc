@@ -47,7 +47,8 @@ struct KnownFile {
   std::int64_t id = 0;
   std::int64_t size = 0;
   std::int64_t embedding_width = 0;
-  bool packed = false;
+  std::int64_t pack_id = 0;  // 0 for none
+  std::int64_t position = 0;
 };
 
 // The project's record of the item's file. Content that it has no copy of is stored first. A bare hash
@@ -55,14 +56,14 @@ struct KnownFile {
 std::optional<KnownFile> FileOf(Session& session, PackWriter& pack, const std::string& project,
                                 const NewItem& item) {
   const auto read = [](Row& row) {
-    return KnownFile{row.Integer(), row.Integer(), row.Integer(), row.Integer() != 0};
+    return KnownFile{row.Integer(), row.Integer(), row.Integer(), row.Integer(), row.Integer()};
   };
   std::optional<KnownFile> file = session.Find(read, "file_by_hash", project, Blob(item.hash));
-  if (file && file->packed) return file;
+  if (file && file->pack_id != 0) return file;
   if (item.content.empty() && item.location.empty()) return std::nullopt;
   if (!file) {
     file = {session.One(&Row::Integer, "add_file", project, Blob(item.hash), item.size, item.longest_side,
-                        item.embedding_width, item.needs_choices),
+                        item.embedding_width, item.needs_choices, item.decoding_bytes),
             item.size, item.embedding_width};
   }
   if (!item.content.empty()) {
@@ -83,6 +84,13 @@ bool AddItem(Session& session, std::int64_t upload_id, const NewItem& item,
     throw Error(ErrorCode::kInvalid, fmt::format("'{}' was sent twice, with different content", item.path));
   }
   return !earlier;
+}
+
+// Its class and path are in an index too.
+std::int64_t TextSizeOf(const NewItem& item) {
+  constexpr std::int64_t kCountedAnyway = 1024;
+  return std::max<std::int64_t>(0, 2 * (std::ssize(item.path) + std::ssize(item.class_name)) +
+                                       std::ssize(item.refusal) + std::ssize(item.location) - kCountedAnyway);
 }
 
 // The first input decides.
@@ -126,7 +134,7 @@ DatasetStore::DatasetStore(Database& database, Upkeep& upkeep, std::filesystem::
     : database_(database), upkeep_(upkeep), pack_folder_(std::move(pack_folder)) {}
 
 void DatasetStore::RequireRoom(const std::string& project, std::int64_t bytes, std::int64_t limit) {
-  Session session(database_);
+  Snapshot session(database_);
   RequireProjectRoom(session, project, bytes, limit, 0);
 }
 
@@ -142,25 +150,45 @@ std::int64_t DatasetStore::CreateUpload(const ResourceName& dataset, const std::
   return id;
 }
 
+// The stored copies are read with the store free for others. Adding an item again changes only its file.
 std::vector<int> DatasetStore::Append(const std::string& project, std::int64_t upload_id,
                                       std::span<const NewItem> items, const UploadLimits& limits) {
+  std::vector<PackedFile> relied_on;
+  std::vector<int> missing = Add(project, upload_id, items, limits, relied_on);
+  if (!ForgetDamaged(database_, pack_folder_, std::move(relied_on))) return missing;
+  relied_on = {};
+  return Add(project, upload_id, items, limits, relied_on);
+}
+
+std::vector<int> DatasetStore::Add(const std::string& project, std::int64_t upload_id,
+                                   std::span<const NewItem> items, const UploadLimits& limits,
+                                   std::vector<PackedFile>& relied_on) {
   Session session(database_);
   DatasetRecord upload = GetOpenUpload(session, project, upload_id);
   PackWriter pack(session, pack_folder_, project, upload_id);
   std::vector<int> missing;
   std::map<std::string_view, std::int64_t> added;
+  std::int64_t text_size = 0;
   for (int position = 0; position < std::ssize(items); ++position) {
     const NewItem& item = items[position];
-    if (!item.refusal.empty()) {
-      if (AddItem(session, upload_id, item, std::nullopt)) ++upload.skipped_count;
-    } else if (const std::optional<KnownFile> file = FileOf(session, pack, project, item); !file) {
+    const std::optional<KnownFile> file =
+        item.refusal.empty() ? FileOf(session, pack, project, item) : std::nullopt;
+    if (!file && item.refusal.empty()) {
       missing.push_back(position);
-    } else if (AddItem(session, upload_id, item, file->id)) {
-      RequireOneWidth(upload, item, file->embedding_width);
-      ++added[item.class_name];
-      ++upload.image_count;
-      upload.size += file->size;
+      continue;
     }
+    if (file && file->pack_id != 0)
+      relied_on.push_back({file->id, file->pack_id, file->position, file->size, item.hash});
+    if (!AddItem(session, upload_id, item, file ? std::optional(file->id) : std::nullopt)) continue;
+    text_size += TextSizeOf(item);
+    if (!file) {
+      ++upload.skipped_count;
+      continue;
+    }
+    RequireOneWidth(upload, item, file->embedding_width);
+    ++added[item.class_name];
+    ++upload.image_count;
+    upload.size += file->size;
   }
   for (const auto& [name, count] : added) {
     if (session.One(&Row::Integer, "count_in_class", upload_id, name, count) == count) ++upload.class_count;
@@ -168,7 +196,7 @@ std::vector<int> DatasetStore::Append(const std::string& project, std::int64_t u
   RequireWithin(upload.image_count, limits.images, "images");
   RequireWithin(upload.class_count, limits.classes, "classes");
   session.Run("update_upload", upload_id, Now(), upload.image_count, upload.class_count, upload.skipped_count,
-              upload.size, upload.embedding_width);
+              upload.size, upload.embedding_width, text_size);
   RequireProjectRoom(session, project, pack.pending_bytes(), limits.project_bytes, upload_id);
   pack.Finish();
   session.Commit();
@@ -178,7 +206,7 @@ std::vector<int> DatasetStore::Append(const std::string& project, std::int64_t u
 std::vector<DatasetClassRecord> DatasetStore::UploadClasses(const std::string& project,
                                                             std::int64_t upload_id) {
   {
-    Session session(database_);
+    Snapshot session(database_);
     GetUpload(session, project, upload_id);
   }
   return Classes(upload_id, {});
@@ -234,25 +262,25 @@ std::int64_t DatasetStore::DeleteUploads(const ResourceName& name) {
 }
 
 DatasetRecord DatasetStore::Get(const ResourceName& name) {
-  Session session(database_);
+  Snapshot session(database_);
   return GetVersions(session, name).front();
 }
 
 std::vector<DatasetRecord> DatasetStore::List(const std::string& project, Page page) {
-  return Session(database_).All(ReadDataset, "list_datasets", project, page.after, page.size);
+  return Snapshot(database_).All(ReadDataset, "list_datasets", project, page.after, page.size);
 }
 
 std::vector<DatasetClassRecord> DatasetStore::Classes(std::int64_t dataset_id, Page page) {
   const auto read = [](Row& row) { return DatasetClassRecord{row.Integer(), row.Text(), row.Integer()}; };
-  return Session(database_).All(read, "list_dataset_classes", dataset_id, page.after, page.size);
+  return Snapshot(database_).All(read, "list_dataset_classes", dataset_id, page.after, page.size);
 }
 
 bool DatasetStore::HasClass(std::int64_t dataset_id, const std::string& name) {
-  return Session(database_).Find(&Row::Integer, "dataset_has_class", dataset_id, name).has_value();
+  return Snapshot(database_).Find(&Row::Integer, "dataset_has_class", dataset_id, name).has_value();
 }
 
 std::vector<SkipRecord> DatasetStore::Skips(std::int64_t dataset_id, Page page) {
-  return Session(database_).All(ReadSkip, "list_dataset_skips", dataset_id, page.after, page.size);
+  return Snapshot(database_).All(ReadSkip, "list_dataset_skips", dataset_id, page.after, page.size);
 }
 
 std::vector<std::int64_t> DatasetStore::Delete(const ResourceName& name, bool all_versions) {

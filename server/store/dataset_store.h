@@ -13,11 +13,12 @@ namespace hack {
 
 class Database;
 class Upkeep;
+struct PackedFile;
 
 // One input of an upload: a file, where one lies, only the hash of one, or a refusal.
 struct NewItem {
-  std::string_view path;
-  std::string_view class_name;
+  std::string path;
+  std::string class_name;
   Digest hash{};
   std::string content;
   std::string location;  // in place of the content
@@ -26,6 +27,7 @@ struct NewItem {
   std::int64_t embedding_width = 0;
   std::string refusal;
   bool needs_choices = false;  // as in ImageHeader
+  std::uint64_t decoding_bytes = 0;
 };
 
 struct UploadLimits {
@@ -41,7 +43,8 @@ class DatasetStore {
 
   std::int64_t CreateUpload(const ResourceName& dataset, const std::string& request_id);
 
-  // Stores all of the items or none. Returns the positions of the bare hashes that the project lacks.
+  // Stores all of the items or none. Returns the positions of the bare hashes that the project lacks, or has
+  // only a damaged copy of. Content takes the place of such a copy.
   std::vector<int> Append(const std::string& project, std::int64_t upload_id, std::span<const NewItem> items,
                           const UploadLimits& limits);
 
@@ -70,6 +73,10 @@ class DatasetStore {
   void RequireRoom(const std::string& project, std::int64_t bytes, std::int64_t limit);
 
  private:
+  // `relied_on` gets the files that were in a pack already.
+  std::vector<int> Add(const std::string& project, std::int64_t upload_id, std::span<const NewItem> items,
+                       const UploadLimits& limits, std::vector<PackedFile>& relied_on);
+
   Database& database_;
   Upkeep& upkeep_;
   std::filesystem::path pack_folder_;

@@ -133,7 +133,7 @@ RecordedDecisions DecisionStore::Record(const ModelRecord& model, std::span<cons
 std::vector<DecisionRecord> DecisionStore::List(const ModelRecord& model,
                                                 std::optional<std::int64_t> after_revision, Page page) {
   FollowLedger(database_, model);
-  Session session(database_);
+  Snapshot session(database_);
   RequireModelStands(session, model.id);
   return session.All(ReadDecision, "list_decisions", model.id,
                      std::max(page.after, LastIdOfRevision(after_revision.value_or(0))),
@@ -142,7 +142,7 @@ std::vector<DecisionRecord> DecisionStore::List(const ModelRecord& model,
 
 std::vector<DecisionRecord> DecisionStore::On(const ModelRecord& model, std::span<const ImageRecord> images) {
   FollowLedger(database_, model);
-  Session session(database_);
+  Snapshot session(database_);
   RequireModelStands(session, model.id);
   std::vector<DecisionRecord> decisions(images.size());
   std::ranges::transform(images, decisions.begin(), [&](const ImageRecord& image) {
@@ -159,7 +159,7 @@ ReviewTally DecisionStore::Tally(const ModelRecord& model) {
     return std::pair{row.Text(), ReviewTally::List{row.Integer(), row.Integer()}};
   };
   FollowLedger(database_, model);
-  Session session(database_);
+  Snapshot session(database_);
   RequireModelStands(session, model.id);
   ReviewTally tally = session.Find(read_tally, "review_of_model", model.id).value_or(ReviewTally());
   for (auto& list : session.All(read_list, "flag_counts", model.id)) tally.lists.insert(std::move(list));

@@ -16,7 +16,8 @@ namespace {
 
 constexpr int kPoolSize = 512;
 
-Features ReadRows(Session session, const Draft& draft, std::string_view statement, const auto&... arguments) {
+Features ReadRows(Session&& session, const Draft& draft, std::string_view statement,
+                  const auto&... arguments) {
   const auto read = [](Row& row) { return std::pair{row.Hash(), row.Array<std::uint8_t>()}; };
   Features rows(draft.settings.training.encoder.RowShape());
   for (const auto& [hash, row] : session.All(read, statement, draft.id, arguments...)) rows.Append(hash, row);
@@ -39,14 +40,14 @@ struct ClassImage {
   std::size_t input = 0;  // its place among the class's distinct inputs
 };
 
-std::vector<ClassImage> ImagesOf(Session& session, const Draft& draft, const std::string& class_name) {
+std::vector<ClassImage> ImagesOf(Session& session, const Draft& draft, const DraftClass& trained) {
   const auto read = [](Row& row) {
     return ClassImage{row.Text(), row.Hash(),         row.Hash(),
                       row.Hash(), row.MaybeInteger(), static_cast<Settled>(row.Integer())};
   };
-  std::vector<ClassImage> images =
-      session.All(read, "class_images", draft.dataset_id, class_name, draft.settings.preprocessing, draft.id,
-                  draft.settings.merge_near_copies, draft.settings.training.encoder.unlabelled);
+  std::vector<ClassImage> images = session.All(
+      read, "class_images", draft.dataset_id, trained.name, draft.settings.preprocessing, draft.id,
+      draft.settings.merge_near_copies, draft.settings.training.encoder.unlabelled, trained.number);
   for (std::size_t i = 1; i < images.size(); ++i) {
     images[i].input = images[i - 1].input + (images[i].trained_hash == images[i - 1].trained_hash ? 0 : 1);
   }
@@ -56,7 +57,7 @@ std::vector<ClassImage> ImagesOf(Session& session, const Draft& draft, const std
 }  // namespace
 
 std::optional<Draft> DraftStore::Find(const JobRecord& job) {
-  return Session(database_).Find(DraftReader(job), "draft_of_job", job.id);
+  return Snapshot(database_).Find(DraftReader(job), "draft_of_job", job.id);
 }
 
 Draft DraftStore::Create(const JobRecord& job, const ModelSettings& settings) {
@@ -106,7 +107,7 @@ void DraftStore::FinishPlan(const Draft& draft, std::span<const DraftClass> want
 Features DraftStore::ReadInputs(const Draft& draft, std::size_t number, const std::optional<InputHash>& after,
                                 std::size_t count, std::optional<double> beyond_norm) {
   const std::optional<Blob> cursor = after ? std::optional(Blob(*after)) : std::nullopt;
-  return ReadRows(Session(database_), draft, "read_inputs", number, cursor, count, beyond_norm);
+  return ReadRows(Snapshot(database_), draft, "read_inputs", number, cursor, count, beyond_norm);
 }
 
 std::vector<StoredFile> DraftStore::FilesToSpoil(const Draft& draft) {
@@ -124,11 +125,11 @@ void DraftStore::CollectSpoiled(const Draft& draft) {
 }
 
 Features DraftStore::ReadSpoiled(const Draft& draft) {
-  return ReadRows(Session(database_), draft, "read_pool");
+  return ReadRows(Snapshot(database_), draft, "read_pool");
 }
 
 std::vector<DraftClass> DraftStore::Untrained(const Draft& draft) {
-  return Session(database_).All(ReadDraftClass, "untrained_classes", draft.id);
+  return Snapshot(database_).All(ReadDraftClass, "untrained_classes", draft.id);
 }
 
 void DraftStore::SaveCheckpoint(const Draft& draft, const DraftClass& trained, std::string_view checkpoint) {
@@ -138,7 +139,7 @@ void DraftStore::SaveCheckpoint(const Draft& draft, const DraftClass& trained, s
 }
 
 std::string DraftStore::ReadCheckpoint(const Draft& draft, const DraftClass& trained) {
-  return Session(database_).Find(&Row::Text, "read_checkpoint", draft.id, trained.number).value_or("");
+  return Snapshot(database_).Find(&Row::Text, "read_checkpoint", draft.id, trained.number).value_or("");
 }
 
 void DraftStore::SaveClass(const Draft& draft, const DraftClass& trained, const FittedClass& fitted) {
@@ -154,7 +155,7 @@ void DraftStore::SaveClass(const Draft& draft, const DraftClass& trained, const 
     return;
   }
   session.Run("drop_checkpoint", draft.id, trained.number);
-  std::vector<ClassImage> images = ImagesOf(session, draft, trained.name);
+  std::vector<ClassImage> images = ImagesOf(session, draft, trained);
   std::ranges::stable_sort(images, {},
                            [&](const ClassImage& image) { return fitted.results.at(image.input).rank; });
   std::size_t ordinal = trained.number << 32;
@@ -173,8 +174,8 @@ void DraftStore::SaveClass(const Draft& draft, const DraftClass& trained, const 
 bool DraftStore::KeepSomeFeatures(const Draft& draft) {
   const FeatureShape shape = draft.settings.training.encoder.RowShape();
   const auto read = [](Row& row) { return std::tuple{row.Integer(), row.Array<std::uint8_t>(), row.Text()}; };
-  const auto rows = Session(database_).All(read, "features_to_keep", draft.id, draft.settings.preprocessing,
-                                           RowsInABatch(shape));
+  const auto rows = Snapshot(database_).All(read, "features_to_keep", draft.id, draft.settings.preprocessing,
+                                            RowsInABatch(shape));
   if (rows.empty()) return false;
   std::vector<std::string> compact(rows.size());
   std::ranges::transform(rows, compact.begin(),

@@ -55,6 +55,7 @@ class FeatureStore {
   // Likewise of the files that may need a range, bands or a page to be chosen.
   std::vector<StoredFile> SampleWithChoices(std::int64_t dataset_id, int count);
   std::int64_t ImageCount(std::int64_t dataset_id);
+  std::uint64_t MostDecodingBytes(std::int64_t dataset_id);  // of any one of its files
 
   // Up to `count` files that have no features yet, by rising id.
   std::vector<StoredFile> Missing(std::int64_t dataset_id, const std::string& preprocessing, FileRange range,

@@ -20,23 +20,28 @@ std::string_view NameOf(JobState state) { return kStates.at(static_cast<std::siz
 JobRecord ReadJob(Row& row) {
   const std::int64_t id = row.Integer();
   const std::string project = row.Text();
-  return {.id = id,
-          .project = project,
-          .state = static_cast<JobState>(std::ranges::find(kStates, row.Text()) - kStates.begin()),
-          .dataset_id = row.Integer(),
-          .dataset = {project, row.Text(), row.Integer()},
-          .model = {project, row.Text(), row.MaybeInteger()},
-          .options = ReadJobOptions(row),
-          .error = row.Text(),
-          .create_time = row.Integer(),
-          .start_time = row.MaybeInteger(),
-          .end_time = row.MaybeInteger()};
+  JobRecord job{.id = id,
+                .project = project,
+                .state = static_cast<JobState>(std::ranges::find(kStates, row.Text()) - kStates.begin()),
+                .dataset_id = row.Integer(),
+                .dataset = {project, row.Text(), row.Integer()},
+                .model = {project, row.Text(), row.MaybeInteger()},
+                .error = row.Text(),
+                .create_time = row.Integer(),
+                .start_time = row.MaybeInteger(),
+                .end_time = row.MaybeInteger(),
+                .stage = row.Text(),
+                .crashes = static_cast<int>(row.Integer()),
+                .run_seconds = row.Real()};
+  if (!CanRead([&] { job.options = ReadJobOptions(row); }))
+    job.damage = "the stored options of this job are damaged";
+  return job;
 }
 
 std::pair<std::string, std::int64_t> ReadProjectAndNumber(Row& row) { return {row.Text(), row.Integer()}; }
 
 JobRecord GetJob(Session& session, const std::string& project, std::int64_t id) {
-  std::optional<JobRecord> job = session.Find(ReadJob, "list_jobs", project, id - 1, 1);
+  std::optional<JobRecord> job = session.Find(ReadJob, "list_jobs", project, id - 1, 1, false);
   if (!job || job->id != id) throw Unknown("job", "job", {project, std::to_string(id)});
   return std::move(*job);
 }
@@ -44,7 +49,7 @@ JobRecord GetJob(Session& session, const std::string& project, std::int64_t id) 
 }  // namespace
 
 std::optional<JobRecord> JobStore::OfRequest(const ResourceName& model, const std::string& request_id) {
-  Session session(database_);
+  Snapshot session(database_);
   const auto id = session.Find(&Row::Integer, "job_of_request", model.project, request_id);
   if (!id) return std::nullopt;
   JobRecord job = GetJob(session, model.project, *id);
@@ -65,33 +70,48 @@ JobRecord JobStore::Create(const DatasetRecord& dataset, const std::string& mode
 }
 
 JobRecord JobStore::Get(const std::string& project, std::int64_t id) {
-  Session session(database_);
+  Snapshot session(database_);
   return GetJob(session, project, id);
 }
 
-std::vector<JobRecord> JobStore::List(const std::string& project, Page page) {
-  return Session(database_).All(ReadJob, "list_jobs", project, page.after, page.size);
+std::vector<JobRecord> JobStore::List(const std::string& project, Page page, bool only_unfinished) {
+  return Snapshot(database_).All(ReadJob, "list_jobs", project, page.after, page.size, only_unfinished);
 }
 
 std::map<std::string, std::int64_t> JobStore::Count(JobState state) {
-  const auto counts = Session(database_).All(ReadProjectAndNumber, "count_jobs", NameOf(state));
+  const auto counts = Snapshot(database_).All(ReadProjectAndNumber, "count_jobs", NameOf(state));
   return {counts.begin(), counts.end()};
 }
 
-std::optional<JobRecord> JobStore::StartNext() {
-  std::optional<JobRecord> job;
-  database_.CommitUsingReserve([&](Session& session) {
-    const auto started = session.Find(ReadProjectAndNumber, "start_next_job", Now());
-    job = started ? std::optional(GetJob(session, started->first, started->second)) : std::nullopt;
-  });
-  return job;
+std::vector<JobRecord> JobStore::Queued() {
+  Snapshot session(database_);
+  std::vector<JobRecord> jobs;
+  for (const auto& [project, id] : session.All(ReadProjectAndNumber, "queued_jobs"))
+    jobs.push_back(GetJob(session, project, id));
+  return jobs;
 }
 
-std::vector<std::int64_t> JobStore::RequeueRunning() {
-  std::vector<std::int64_t> ids;
+bool JobStore::Start(std::int64_t id) {
+  bool has_started = false;
   database_.CommitUsingReserve(
-      [&](Session& session) { ids = session.All(&Row::Integer, "requeue_running_jobs"); });
-  return ids;
+      [&](Session& session) { has_started = session.Run("start_job", id, Now()) > 0; });
+  return has_started;
+}
+
+void JobStore::Requeue(std::int64_t id, double run_seconds) {
+  database_.CommitUsingReserve([&](Session& session) { session.Run("requeue_job", id, run_seconds); });
+}
+
+void JobStore::RequeueCrashed() {
+  database_.CommitUsingReserve([](Session& session) { session.Run("requeue_crashed_jobs"); });
+}
+
+void JobStore::NoteHeadway(std::int64_t id, std::optional<std::string_view> stage) {
+  database_.CommitUsingReserve([&](Session& session) { session.Run("note_headway", id, stage); });
+}
+
+void JobStore::SaveRunTime(std::int64_t id, double seconds) {
+  database_.CommitUsingReserve([&](Session& session) { session.Run("save_run_time", id, seconds); });
 }
 
 bool JobStore::Abort(std::int64_t id, JobState state, const std::string& error) {
@@ -116,7 +136,7 @@ std::vector<LogRecord> JobStore::Logs(std::int64_t id, Page page) {
   const auto read = [](Row& row) {
     return LogRecord{row.Integer(), row.Integer(), static_cast<Severity>(row.Integer()), row.Text()};
   };
-  return Session(database_).All(read, "list_logs", id, page.after, page.size);
+  return Snapshot(database_).All(read, "list_logs", id, page.after, page.size);
 }
 
 void JobStore::SaveBatch(const BatchRecord& batch) {
@@ -137,7 +157,7 @@ std::vector<BatchRecord> JobStore::Batches() {
                        row.Integer() != 0,
                        row.Integer() != 0 ? std::optional(row.Hash()) : std::nullopt};
   };
-  return Session(database_).All(read, "list_batches");
+  return Snapshot(database_).All(read, "list_batches");
 }
 
 void JobStore::DeleteBatch(const std::string& name) {

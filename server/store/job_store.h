@@ -38,13 +38,18 @@ class JobStore {
 
   // Throws Error if the project has no such job.
   JobRecord Get(const std::string& project, std::int64_t id);
-  std::vector<JobRecord> List(const std::string& project, Page page);
+  std::vector<JobRecord> List(const std::string& project, Page page, bool only_unfinished = false);
   std::map<std::string, std::int64_t> Count(JobState state);  // by project
 
-  // Marks the next queued job as running. Projects take turns.
-  std::optional<JobRecord> StartNext();
-  // Queues the jobs that the last daemon left running, and returns their ids.
-  std::vector<std::int64_t> RequeueRunning();
+  std::vector<JobRecord> Queued();  // of all projects, oldest first
+
+  bool Start(std::int64_t id);  // returns false if the job has ended
+  void Requeue(std::int64_t id, double run_seconds);
+  // Queues the jobs that the last daemon left running, and counts its death against each.
+  void RequeueCrashed();
+  // The job has got further than ever, perhaps to a new stage, so those deaths no longer count.
+  void NoteHeadway(std::int64_t id, std::optional<std::string_view> stage);
+  void SaveRunTime(std::int64_t id, double seconds);
   // Ends a job as failed or cancelled, with a last log entry, and drops its draft. Returns false, having
   // done nothing, if it had ended already.
   bool Abort(std::int64_t id, JobState state, const std::string& error);

@@ -110,7 +110,7 @@ std::int64_t LastIdOfRevision(std::int64_t revision) {
 
 void FollowLedger(Database& database, const ModelRecord& model) {
   {
-    Session session(database);
+    Snapshot session(database);
     const std::optional<Ledger> ledger = FindLedger(session, model.dataset);
     if (!ledger || FollowedRevision(session, model) == ledger->revision) return;
   }

@@ -1,10 +1,8 @@
 #include "server/store/list_store.h"
 
 #include <algorithm>
-#include <chrono>
 #include <limits>
 #include <set>
-#include <thread>
 
 #include "server/store/columns.h"
 #include "server/store/ledger.h"
@@ -58,7 +56,7 @@ class ListReader {
   ListReader(Database& database, const ModelRecord& model, const ListQuery& query, Page page,
              const std::function<void()>& check)
       : database_(database), model_(model), query_(query), page_(page), check_(check) {
-    Session session(database_);
+    Snapshot session(database_);
     RequireModelStands(session, model.id);
     if (!query.class_name.empty()) {
       const auto read = [](Row& row) { return std::pair{row.Integer(), row.Integer()}; };
@@ -137,18 +135,13 @@ class ListReader {
 
   bool IsFull() const { return std::ssize(best_) == page_.size; }
 
-  void Pause() const {
-    check_();
-    std::this_thread::sleep_for(std::chrono::microseconds(200));  // a mutex does not take turns
-  }
-
   void Walk() {
     const double first = (query_.typical_first ? -1 : 1) * std::numeric_limits<double>::infinity();
     ListPlace after = cursor_ && !query_.with_total ? *cursor_ : ListPlace{first, first};
     const bool reads_rows = FiltersRows() || spares_settled_;
-    for (std::int64_t step = page_.size;; step *= 2, Pause()) {
+    for (std::int64_t step = page_.size;; step *= 2, check_()) {
       step = std::clamp<std::int64_t>(step, 64, reads_rows ? kLongestListStep / 8 : kLongestListStep);
-      Session session(database_);
+      Snapshot session(database_);
       RequireModelStands(session, model_.id);
       const std::vector<ListedImage> images = Following(session, after, step);
       for (const ListedImage& image : images) {
@@ -163,8 +156,8 @@ class ListReader {
   }
 
   void ReadThrough() {
-    for (std::int64_t above = above_;; Pause()) {
-      Session session(database_);
+    for (std::int64_t above = above_;; check_()) {
+      Snapshot session(database_);
       RequireModelStands(session, model_.id);
       const std::int64_t last =
           session.Find(&Row::Integer, "ordinal_ahead", model_.id, above, last_, kLongestListStep)
@@ -205,7 +198,7 @@ std::vector<std::vector<std::int64_t>> ListStore::IdsAt(const ModelRecord& model
                                                         std::span<const std::string> paths) {
   std::vector<std::vector<std::int64_t>> ids;
   while (ids.size() < paths.size()) {
-    Session session(database_);
+    Snapshot session(database_);
     RequireModelStands(session, model.id);
     const std::size_t count = std::min<std::size_t>(kLongestListStep, paths.size() - ids.size());
     for (const std::string& path : paths.subspan(ids.size(), count))
@@ -217,7 +210,7 @@ std::vector<std::vector<std::int64_t>> ListStore::IdsAt(const ModelRecord& model
 std::vector<bool> ListStore::AreSettled(const ModelRecord& model, std::span<const ImageRecord> images) {
   std::vector<bool> are_settled(images.size());
   if (!model.settings.used_decisions) return are_settled;
-  Session session(database_);
+  Snapshot session(database_);
   RequireModelStands(session, model.id);
   for (std::size_t i = 0; i < images.size(); ++i)
     are_settled[i] = session.Find(&Row::Integer, "is_settled", model.id, images[i].id).value_or(0) != 0;

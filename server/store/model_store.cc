@@ -21,26 +21,36 @@ std::vector<std::string> ReadAliases(Row& row) {
   return aliases;
 }
 
+// A damaged one can still be listed and deleted.
 ModelRecord ReadModel(Row& row) {
   const std::int64_t id = row.Integer();
   const std::string project = row.Text();
-  return {.id = id,
-          .name = {project, row.Text(), row.Integer()},
-          .job_id = row.Integer(),
-          .dataset = {project, row.Text(), row.Integer()},
-          .settings = ReadModelSettings(row),
-          .time = row.Integer(),
-          .class_count = row.Integer(),
-          .image_count = row.Integer(),
-          .outlier_count = row.Integer(),
-          .duplicate_count = row.Integer(),
-          .suggestion_count = row.Integer(),
-          .skipped_count = row.Integer(),
-          .size = row.Integer(),
-          .kind_count = row.Integer(),
-          .features_size = row.Integer(),
-          .findings = ReadFindingCounts(row),
-          .aliases = ReadAliases(row)};
+  ModelRecord model{.id = id,
+                    .name = {project, row.Text(), row.Integer()},
+                    .job_id = row.Integer(),
+                    .dataset = {project, row.Text(), row.Integer()},
+                    .time = row.Integer(),
+                    .class_count = row.Integer(),
+                    .image_count = row.Integer(),
+                    .outlier_count = row.Integer(),
+                    .duplicate_count = row.Integer(),
+                    .suggestion_count = row.Integer(),
+                    .skipped_count = row.Integer(),
+                    .size = row.Integer(),
+                    .kind_count = row.Integer(),
+                    .features_size = row.Integer(),
+                    .aliases = ReadAliases(row)};
+  const bool is_intact = row.Integer() != 0 && CanRead([&] {
+                           model.settings = ReadModelSettings(row);
+                           model.findings = ReadFindingCounts(row);
+                         });
+  if (!is_intact) {
+    model.damage = fmt::format(
+        "the record of model '{0}' is damaged; restore a backup, or remove it with "
+        "`hackctl model delete {0}`",
+        model.name.Short());
+  }
+  return model;
 }
 
 ImageRecord ReadImage(Row& row) {
@@ -57,6 +67,12 @@ std::vector<ModelRecord> NewestVersions(Session& session, const ResourceName& na
       session.All(ReadModel, "models_named", name.project, name.id, name.version, count);
   if (versions.empty()) throw Unknown("model", "model", name);
   return versions;
+}
+
+ModelRecord SoundModel(Session& session, const ResourceName& name) {
+  ModelRecord model = std::move(NewestVersions(session, name, 1).front());
+  if (!model.damage.empty()) throw Error(ErrorCode::kCorrupt, model.damage);
+  return model;
 }
 
 std::vector<ModelRecord> VersionsToDelete(Session& session, const ResourceName& name, bool all_versions) {
@@ -119,30 +135,32 @@ Error UnknownClass(const ResourceName& model, std::string_view class_name) {
 }
 
 HeldModel ModelStore::Hold(const ResourceName& name) {
-  Session session(database_);
-  if (name.alias.empty()) return {NewestVersions(session, name, 1).front()};
+  // With the lock, whoever deletes a version after its alias has moved knows of every call that came before.
+  const auto lock = name.alias.empty() ? std::unique_lock<std::mutex>() : std::unique_lock(mutex_);
+  Snapshot session(database_);
+  if (name.alias.empty()) return {SoundModel(session, name)};
   const auto version = session.Find(&Row::Integer, "aliased_version", name.project, name.id, name.alias);
   if (!version) throw UnknownAlias(name);
-  ModelRecord model = NewestVersions(session, {name.project, name.id, version}, 1).front();
+  ModelRecord model = SoundModel(session, {name.project, name.id, version});
   AliasedCalls& calls = aliased_calls_[model.id];
   calls.latest = std::chrono::steady_clock::now();
   return {std::move(model), calls.hold};
 }
 
 std::optional<ModelRecord> ModelStore::VersionWithId(const ResourceName& name, std::int64_t id) {
-  Session session(database_);
+  Snapshot session(database_);
   const auto version = session.Find(&Row::Integer, "version_of_model", name.project, name.id, id);
   if (!version) return std::nullopt;
-  return NewestVersions(session, {name.project, name.id, version}, 1).front();
+  return SoundModel(session, {name.project, name.id, version});
 }
 
 void ModelStore::RequireNotDeleted(std::int64_t model_id) {
-  Session session(database_);
+  Snapshot session(database_);
   RequireModelStands(session, model_id);
 }
 
 std::vector<ModelRecord> ModelStore::List(const std::string& project, Page page) {
-  return Session(database_).All(ReadModel, "list_models", project, page.after, page.size);
+  return Snapshot(database_).All(ReadModel, "list_models", project, page.after, page.size);
 }
 
 std::vector<ModelClassRecord> ModelStore::Classes(std::int64_t model_id, Page page) {
@@ -150,13 +168,13 @@ std::vector<ModelClassRecord> ModelStore::Classes(std::int64_t model_id, Page pa
     return ModelClassRecord{row.Integer(), row.Text(),    row.Integer(),   row.Integer(),
                             row.Integer(), row.Integer(), row.MaybeReal(), ReadFindingCounts(row)};
   };
-  Session session(database_);
+  Snapshot session(database_);
   RequireModelStands(session, model_id);
   return session.All(read, "list_model_classes", model_id, page.after, page.size);
 }
 
 std::vector<ImageRecord> ModelStore::Ranking(const ModelRecord& model, const RankingQuery& query, Page page) {
-  Session session(database_);
+  Snapshot session(database_);
   RequireModelStands(session, model.id);
   const auto [above, below] = IdsOfClass(session, model, query.class_name);
   if (query.worst_first && query.findings.empty() && !query.group && !query.kind)
@@ -170,7 +188,7 @@ std::vector<ImageRecord> ModelStore::Ranking(const ModelRecord& model, const Ran
 }
 
 std::vector<SkipRecord> ModelStore::Skips(std::int64_t model_id, Page page) {
-  Session session(database_);
+  Snapshot session(database_);
   RequireModelStands(session, model_id);
   return session.All(ReadSkip, "list_model_skips", model_id, page.after, page.size);
 }
@@ -195,7 +213,7 @@ std::vector<ImageRecord> ModelStore::WholeClass(const ModelRecord& model, const 
 }
 
 std::vector<ImageRecord> ModelStore::Images(std::int64_t model_id, std::span<const std::int64_t> ids) {
-  Session session(database_);
+  Snapshot session(database_);
   RequireModelStands(session, model_id);
   std::vector<ImageRecord> images(ids.size());
   std::ranges::transform(ids, images.begin(), [&](std::int64_t id) {
@@ -206,22 +224,22 @@ std::vector<ImageRecord> ModelStore::Images(std::int64_t model_id, std::span<con
 
 std::vector<ImageRecord> ModelStore::ImagesAt(std::int64_t model_id, const std::set<std::string>& paths) {
   if (paths.empty()) return {};
-  Session session(database_);
+  Snapshot session(database_);
   RequireModelStands(session, model_id);
   return session.All(ReadImage, "ranking_rows_at_paths", model_id, nlohmann::json(paths).dump());
 }
 
 std::set<std::string> ModelStore::Originals(std::int64_t model_id) {
-  const std::vector<std::string> paths = Session(database_).All(&Row::Text, "originals", model_id);
+  const std::vector<std::string> paths = Snapshot(database_).All(&Row::Text, "originals", model_id);
   return {paths.begin(), paths.end()};
 }
 
 std::vector<CopyLink> ModelStore::Copies(std::int64_t model_id) {
-  return Session(database_).All(ReadCopyLink, "list_copies", model_id);
+  return Snapshot(database_).All(ReadCopyLink, "list_copies", model_id);
 }
 
 std::vector<std::string> ModelStore::Thumbnails(std::span<const ImageRecord> images) {
-  Session session(database_);
+  Snapshot session(database_);
   std::vector<std::string> thumbnails(images.size());
   std::ranges::transform(images, thumbnails.begin(), [&](const ImageRecord& image) {
     return session.Find(&Row::Text, "thumbnail", image.thumbnail_id).value_or("");
@@ -230,13 +248,13 @@ std::vector<std::string> ModelStore::Thumbnails(std::span<const ImageRecord> ima
 }
 
 std::int64_t ModelStore::ThumbnailBytes(std::int64_t model_id, const ModelClassRecord& listed) {
-  return Session(database_).One(&Row::Integer, "thumbnail_bytes_of_class", model_id, listed.id - 1);
+  return Snapshot(database_).One(&Row::Integer, "thumbnail_bytes_of_class", model_id, listed.id - 1);
 }
 
 std::vector<KeptInput> ModelStore::Inputs(const ModelRecord& model, std::span<const ImageRecord> images) {
   RequireKeptFeatures(model);
   const auto read = [](Row& row) { return KeptInput{row.Hash(), row.Hash(), row.Text(), row.Text()}; };
-  Session session(database_);
+  Snapshot session(database_);
   RequireModelStands(session, model.id);
   std::vector<KeptInput> inputs(images.size());
   std::ranges::transform(images, inputs.begin(), [&](const ImageRecord& image) {
@@ -250,7 +268,7 @@ std::vector<KeptInput> ModelStore::Inputs(const ModelRecord& model, std::span<co
 std::vector<KeptRow> ModelStore::KeptRows(const ModelRecord& model, const std::string& class_name,
                                           Page page) {
   RequireKeptFeatures(model);
-  Session session(database_);
+  Snapshot session(database_);
   RequireModelStands(session, model.id);
   const auto read = [&](Row& row) {
     const std::int64_t id = row.Integer();
@@ -273,10 +291,10 @@ void ModelStore::ForEachClass(std::int64_t model_id, const std::function<void(St
                        row.Array<double>(),
                        {row.Text(), row.Text(), row.Array<float>(), ReadNumbers(row)}};
   };
-  const std::int64_t count = Session(database_).One(&Row::Integer, "count_model_classes", model_id);
+  const std::int64_t count = Snapshot(database_).One(&Row::Integer, "count_model_classes", model_id);
   for (std::int64_t number = 0; number < std::max<std::int64_t>(count, 1); ++number) {
     visit([&] {
-      Session session(database_);
+      Snapshot session(database_);
       RequireModelStands(session, model_id);
       return session.One(read, "load_class", model_id, number);
     }());
@@ -295,7 +313,8 @@ void ModelStore::WaitForAliasedCalls(const ResourceName& name, bool all_versions
     return steady_clock::now() - calls->second.latest < (is_held ? kTimeForAHold : kTimeForACall);
   };
   for (;; std::this_thread::sleep_for(std::chrono::milliseconds(20))) {
-    Session session(database_);
+    const std::scoped_lock lock(mutex_);
+    Snapshot session(database_);
     if (std::ranges::none_of(VersionsToDelete(session, name, all_versions), is_in_use)) return;
   }
 }
@@ -305,27 +324,30 @@ std::vector<ModelRecord> ModelStore::Delete(const ResourceName& name, bool all_v
   std::vector<ModelRecord> versions;
   database_.CommitUsingReserve([&](Session& session) {
     versions = VersionsToDelete(session, name, all_versions);
-    for (const ModelRecord& model : versions) {
-      session.Run("hide_model", model.id);
-      aliased_calls_.erase(model.id);
-    }
+    for (const ModelRecord& model : versions) session.Run("hide_model", model.id);
   });
+  for (const ModelRecord& model : versions) ForgetAliasedCalls(model);
   upkeep_.Sweep();
   std::ranges::reverse(versions);
   return versions;
 }
 
 void ModelStore::Replace(const ModelRecord& leaving, const ModelRecord& arriving) {
-  Session session(database_);
-  session.Run("withdraw_model", leaving.id);
-  session.Run("move_model", arriving.id, leaving.name.project);
-  session.Run("move_aliases_to_newest", leaving.name.project, leaving.name.id);
-  session.Commit();
-  aliased_calls_.erase(leaving.id);
+  database_.CommitUsingReserve([&](Session& session) {
+    session.Run("withdraw_model", leaving.id);
+    session.Run("move_model", arriving.id, leaving.name.project);
+    session.Run("move_aliases_to_newest", leaving.name.project, leaving.name.id);
+  });
+  ForgetAliasedCalls(leaving);
+}
+
+void ModelStore::ForgetAliasedCalls(const ModelRecord& model) {
+  const std::scoped_lock lock(mutex_);
+  aliased_calls_.erase(model.id);
 }
 
 void ModelStore::PurgeFromMemory() {
-  const std::vector<std::int64_t> abandoned = Session(database_).All(&Row::Integer, "doomed_models");
+  const std::vector<std::int64_t> abandoned = Snapshot(database_).All(&Row::Integer, "doomed_models");
   for (const std::int64_t id : abandoned) {
     database_.InBatches([&](Session& session, std::int64_t rows) {
       session.Run("purge_imported_thumbnails", id, rows);

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <set>
 #include <span>
@@ -68,7 +69,8 @@ void RequireKeptFeatures(const ModelRecord& model);
 std::string ToJson(const ModelSettings& settings);
 ModelSettings ParseModelSettings(std::string_view text);
 
-// Finished models and their rankings. Thread-safe. An unknown model or class throws Error.
+// Finished models and their rankings. Thread-safe. An unknown model or class throws Error, and so does a
+// damaged model, unless it is listed or deleted.
 class ModelStore {
  public:
   ModelStore(Database& database, Upkeep& upkeep) : database_(database), upkeep_(upkeep) {}
@@ -135,10 +137,12 @@ class ModelStore {
   };
 
   void WaitForAliasedCalls(const ResourceName& name, bool all_versions);
+  void ForgetAliasedCalls(const ModelRecord& model);
 
   Database& database_;
   Upkeep& upkeep_;
-  std::map<std::int64_t, AliasedCalls> aliased_calls_;  // by model; guarded by the database's lock
+  std::mutex mutex_;                                    // guards the one below; taken before any session
+  std::map<std::int64_t, AliasedCalls> aliased_calls_;  // by model
 };
 
 }  // namespace hack

@@ -1,6 +1,7 @@
 #include "server/store/packs.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
@@ -27,12 +28,44 @@ PackedFile ReadPackedFile(Row& row) {
 
 std::unique_ptr<File> OpenPack(const std::filesystem::path& folder, std::int64_t pack_id) {
   const std::filesystem::path path = PackPath(folder, pack_id);
-  return exists(path) ? std::make_unique<File>(path, O_RDONLY) : nullptr;
+  try {
+    return std::make_unique<File>(path, O_RDONLY);
+  } catch (const std::system_error& error) {
+    if (error.code() != std::errc::no_such_file_or_directory) throw;
+    return nullptr;
+  }
 }
 
 std::optional<std::string> ReadChecked(const File* pack, const PackedFile& file) {
   std::string content = pack != nullptr ? pack->Read(file.position, file.size) : "";
   return Sha256(content) == file.hash ? std::optional(std::move(content)) : std::nullopt;
+}
+
+bool ForgetDamaged(Database& database, const std::filesystem::path& folder, std::vector<PackedFile> files) {
+  std::ranges::sort(files, {}, [](const PackedFile& file) { return std::pair{file.pack_id, file.position}; });
+  std::unique_ptr<File> pack;
+  std::vector<PackedFile> damaged;
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    if (i > 0 && files[i].id == files[i - 1].id) continue;
+    if (i == 0 || files[i].pack_id != files[i - 1].pack_id) pack = OpenPack(folder, files[i].pack_id);
+    if (!ReadChecked(pack.get(), files[i])) damaged.push_back(files[i]);
+  }
+  if (damaged.empty()) return false;
+  database.CommitUsingReserve([&](Session& session) {
+    for (const PackedFile& file : damaged)
+      session.Run("unpack_file_at", file.id, file.pack_id, file.position);
+  });
+  return true;
+}
+
+std::string FaultOfPack(const std::filesystem::path& folder, std::int64_t pack_id,
+                        std::span<const PackedFile> files) {
+  const std::unique_ptr<File> pack = OpenPack(folder, pack_id);
+  const auto damaged =
+      std::ranges::count_if(files, [&](const PackedFile& file) { return !ReadChecked(pack.get(), file); });
+  if (damaged == 0) return "";
+  return fmt::format("packs/{} is {}: {} of its {} files cannot be read", pack_id,
+                     pack ? "damaged" : "missing", damaged, files.size());
 }
 
 PackWriter::PackWriter(Session& session, std::filesystem::path folder, std::string project,

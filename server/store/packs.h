@@ -3,7 +3,9 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string_view>
+#include <vector>
 
 #include "proto/wire/digest.h"
 #include "server/store/database.h"
@@ -30,6 +32,14 @@ std::unique_ptr<File> OpenPack(const std::filesystem::path& folder, std::int64_t
 
 // Returns nothing unless the pack holds the bytes that have the file's hash.
 std::optional<std::string> ReadChecked(const File* pack, const PackedFile& file);
+
+// Takes those of the files whose bytes are damaged out of their packs, so that they can be stored again, and
+// returns whether there may have been any. One that a sweep has moved meanwhile is left alone.
+bool ForgetDamaged(Database& database, const std::filesystem::path& folder, std::vector<PackedFile> files);
+
+// In words. Empty if all of the pack's files can be read.
+std::string FaultOfPack(const std::filesystem::path& folder, std::int64_t pack_id,
+                        std::span<const PackedFile> files);
 
 // Appends to an upload's pack, or with no upload to a new one, within one session. Finish() must come before
 // the session commits, so that the database never points at bytes that are not on disk.

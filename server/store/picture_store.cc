@@ -62,7 +62,7 @@ PictureStore::PictureStore(Database& database) : database_(database), memory_(st
 PictureStore::~PictureStore() = default;
 
 void PictureStore::RequireRows(const ModelRecord& model, std::span<const std::int64_t> ids) {
-  Session session(database_);
+  Snapshot session(database_);
   for (const std::int64_t id : ids) {
     if (session.Find(&Row::Integer, "pictures_row_exists", model.id, id)) continue;
     throw Error(ErrorCode::kNotFound,
@@ -71,13 +71,13 @@ void PictureStore::RequireRows(const ModelRecord& model, std::span<const std::in
 }
 
 std::vector<RowIdentity> PictureStore::Identities(std::int64_t model_id, Page page) {
-  Session session(database_);
+  Snapshot session(database_);
   RequireModelStands(session, model_id);
   return session.All(ReadIdentity, "pictures_identities", model_id, page.after, page.size);
 }
 
 std::optional<StoredFile> PictureStore::FileOf(const ModelRecord& model, std::int64_t id) {
-  return Session(database_).Find(ReadStoredFile, "pictures_file_of_row", model.id, id, model.name.project);
+  return Snapshot(database_).Find(ReadStoredFile, "pictures_file_of_row", model.id, id, model.name.project);
 }
 
 std::shared_ptr<const std::vector<Point>> PictureStore::Points(std::int64_t model_id,
@@ -93,7 +93,7 @@ std::shared_ptr<const std::vector<Point>> PictureStore::Points(std::int64_t mode
   points->reserve(listed.image_count);
   for (std::int64_t first = 0; first < listed.image_count; first += kPointsAtOnce) {
     check();
-    Session session(database_);
+    Snapshot session(database_);
     RequireModelStands(session, model_id);
     const std::vector<Point> some =
         session.All([](Row& row) { return Point{row.Real(), row.Real()}; }, "pictures_points", model_id,
@@ -107,7 +107,7 @@ std::shared_ptr<const std::vector<Point>> PictureStore::Points(std::int64_t mode
 std::optional<std::int64_t> PictureStore::OriginalOf(std::int64_t model_id, const ImageRecord& image) {
   const std::string& path = image.results.duplicate_of;
   if (path.empty()) return std::nullopt;
-  Session session(database_);
+  Snapshot session(database_);
   const auto by_hash = session.Find(&Row::Integer, "pictures_original_by_hash", model_id, image.id, path);
   return by_hash ? by_hash
                  : session.Find(&Row::Integer, "pictures_original_by_path", model_id, image.id, path);
@@ -124,7 +124,7 @@ std::int64_t PictureStore::GroupSize(std::int64_t model_id, const std::string& c
   const auto read = [](Row& row) {
     return std::pair<std::int64_t, std::int64_t>{row.Integer(), row.Integer()};
   };
-  const auto sizes = Session(database_).All(read, "pictures_group_sizes", model_id, class_name);
+  const auto sizes = Snapshot(database_).All(read, "pictures_group_sizes", model_id, class_name);
   const std::scoped_lock lock(memory_->mutex);
   if (memory_->group_sizes.size() > kMostRememberedGroups) memory_->group_sizes.clear();
   for (const auto& [number, size] : sizes) memory_->group_sizes[{model_id, number}] = size;

@@ -4,6 +4,6 @@
 
 namespace hack {
 
-std::vector<std::string> ProjectStore::List() { return Session(database_).All(&Row::Text, "list_projects"); }
+std::vector<std::string> ProjectStore::List() { return Snapshot(database_).All(&Row::Text, "list_projects"); }
 
 }  // namespace hack

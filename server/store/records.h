@@ -83,6 +83,10 @@ struct JobRecord {
   Milliseconds create_time = 0;
   std::optional<Milliseconds> start_time;
   std::optional<Milliseconds> end_time;
+  std::string stage;  // the furthest that it has come to
+  int crashes = 0;    // of the daemon, since the job last got any further
+  double run_seconds = 0;
+  std::string damage;  // if this is set, the options are not the job's
 
   bool ended() const { return end_time.has_value(); }
 };
@@ -130,6 +134,7 @@ struct ModelRecord {
   std::int64_t features_size = 0;  // 0 if it was trained before models kept every image's features
   FindingCounts findings;
   std::vector<std::string> aliases;
+  std::string damage;  // if this is set, the settings and findings are not the model's
 };
 
 struct ModelClassRecord {

@@ -6,7 +6,7 @@
 namespace hack {
 
 std::vector<DraftClass> ReviewStore::Unreviewed(const Draft& draft) {
-  return Session(database_).All(ReadDraftClass, "unreviewed_classes", draft.id);
+  return Snapshot(database_).All(ReadDraftClass, "unreviewed_classes", draft.id);
 }
 
 void ReviewStore::SaveReview(const Draft& draft, const DraftClass& reviewed,

@@ -17,11 +17,11 @@ std::string ReadIfIntact(Row& row) {
 }  // namespace
 
 std::vector<ClassInPlay> ScreeningStore::Classes(const Draft& draft) {
-  return Session(database_).All(ReadClassInPlay, "classes_in_play", draft.id, false);
+  return Snapshot(database_).All(ReadClassInPlay, "classes_in_play", draft.id, false);
 }
 
 std::vector<ClassInPlay> ScreeningStore::Unscreened(const Draft& draft) {
-  return Session(database_).All(ReadClassInPlay, "classes_in_play", draft.id, true);
+  return Snapshot(database_).All(ReadClassInPlay, "classes_in_play", draft.id, true);
 }
 
 void ScreeningStore::SaveOpinion(std::int64_t model_id, std::string_view opinion) {
@@ -31,7 +31,7 @@ void ScreeningStore::SaveOpinion(std::int64_t model_id, std::string_view opinion
 }
 
 std::string ScreeningStore::OpinionOf(std::int64_t model_id) {
-  return Session(database_).Find(ReadIfIntact, "load_opinion", model_id).value_or("");
+  return Snapshot(database_).Find(ReadIfIntact, "load_opinion", model_id).value_or("");
 }
 
 void ScreeningStore::SaveBank(const Draft& draft, std::size_t number, std::string_view bank) {
@@ -41,17 +41,17 @@ void ScreeningStore::SaveBank(const Draft& draft, std::size_t number, std::strin
 }
 
 std::string ScreeningStore::BankOf(const Draft& draft, std::size_t number) {
-  return Session(database_).Find(ReadIfIntact, "load_bank", draft.id, number).value_or("");
+  return Snapshot(database_).Find(ReadIfIntact, "load_bank", draft.id, number).value_or("");
 }
 
 std::vector<InputResults> ScreeningStore::ResultsOf(const Draft& draft, std::size_t number) {
   const auto read = [](Row& row) { return InputResults{row.Hash(), DecodeResults(row.Text())}; };
-  return Session(database_).All(read, "trained_results", draft.id, number);
+  return Snapshot(database_).All(read, "trained_results", draft.id, number);
 }
 
 std::string ScreeningStore::WeightsOf(const Draft& draft, std::size_t number) {
   const auto read = [](Row& row) { return row.Text(); };
-  return Session(database_).All(read, "trained_weights", draft.id, number).at(0);
+  return Snapshot(database_).All(read, "trained_weights", draft.id, number).at(0);
 }
 
 void ScreeningStore::SetThreshold(const Draft& draft, std::size_t number, double threshold) {

@@ -7,6 +7,7 @@
 
 #include "proto/wire/data_folder.h"
 #include "server/store/database.h"
+#include "server/store/log_check.h"
 
 namespace hack {
 namespace {
@@ -20,6 +21,11 @@ std::unique_ptr<Database> Open(const std::filesystem::path& file) {
     throw Error(ErrorCode::kCorrupt, fmt::format("{} is missing or empty, but there are packs beside it; put "
                                                  "it back, restore a backup, or use another folder",
                                                  file.string()));
+  }
+  if (CheckLog(file.parent_path()).is_damaged) {
+    throw Error(ErrorCode::kCorrupt,
+                fmt::format("{}; restore a backup, or go on without them after `hackd verify --accept {}`",
+                            kDamagedLog, file.parent_path().string()));
   }
   try {
     return std::make_unique<Database>(file);

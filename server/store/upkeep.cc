@@ -1,6 +1,6 @@
 #include "server/store/upkeep.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <utility>
 
@@ -103,7 +103,7 @@ void Upkeep::PurgeOrphans(std::string_view table) {
 }
 
 void Upkeep::Repack() {
-  const std::vector<std::int64_t> packs = Session(database_).All(&Row::Integer, "list_packs");
+  const std::vector<std::int64_t> packs = Snapshot(database_).All(&Row::Integer, "list_packs");
   for (const std::int64_t pack_id : packs) {
     Session session(database_);
     try {
@@ -114,12 +114,12 @@ void Upkeep::Repack() {
   }
 }
 
-void Upkeep::Backup(const BackupSink& sink) {
+void Upkeep::Backup(const BackupSink& sink, bool with_sums) {
   if (const std::scoped_lock lock(mutex_); is_backing_up_.exchange(true))
     throw Error(ErrorCode::kConflict, "another backup is running");
   std::exception_ptr failure;
   try {
-    Copy(sink);
+    Copy(sink, with_sums);
   } catch (const std::exception&) {
     failure = std::current_exception();
   }
@@ -128,17 +128,32 @@ void Upkeep::Backup(const BackupSink& sink) {
   if (failure) std::rethrow_exception(failure);
 }
 
+std::int64_t Upkeep::DamagedPages() const { return database_.DamagedPages(); }
+
 // Packs only grow meanwhile, so they hold all that the copy of the database points at.
-void Upkeep::Copy(const BackupSink& sink) {
+void Upkeep::Copy(const BackupSink& sink, bool with_sums) {
   constexpr std::int64_t kPartBytes = 1 << 20;
-  database_.Copy([&](std::string_view part) { sink("hack.db", part); });
+  constexpr std::size_t kMostNamed = 5;
+  const auto [sums, damaged_pages] = database_.Copy([&](std::string_view part) { sink("hack.db", part); });
+  for (std::size_t position = 0; with_sums && position < sums.size(); position += kPartBytes)
+    sink(PageSums::PathIn({}), std::string_view(sums).substr(position, kPartBytes));
+  std::vector<std::string> faults;
+  if (damaged_pages > 0) faults.push_back(fmt::format("{} of hack.db's pages have changed", damaged_pages));
   const auto packs =
-      Session(database_).All([](Row& row) { return std::pair{row.Integer(), row.Integer()}; }, "pack_sizes");
+      Snapshot(database_).All([](Row& row) { return std::pair{row.Integer(), row.Integer()}; }, "pack_sizes");
   for (const auto& [id, size] : packs) {
     const std::unique_ptr<File> pack = OpenPack(pack_folder_, id);
     for (std::int64_t position = 0; pack && position < size; position += kPartBytes)
       sink(PackPath("packs", id), pack->Read(position, std::min(kPartBytes, size - position)));
+    const std::vector<PackedFile> files = Snapshot(database_).All(ReadPackedFile, "files_in_pack", id);
+    if (std::string fault = FaultOfPack(pack_folder_, id, files); !fault.empty())
+      faults.push_back(std::move(fault));
   }
+  std::ranges::copy(Snapshot(database_).All(&Row::Text, "dataset_faults"), std::back_inserter(faults));
+  if (faults.empty()) return;
+  throw Error(ErrorCode::kCorrupt, fmt::format("the store is damaged: {}{}",
+                                               fmt::join(faults | std::views::take(kMostNamed), "; "),
+                                               faults.size() > kMostNamed ? "; and more" : ""));
 }
 
 }  // namespace hack

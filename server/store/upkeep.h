@@ -24,14 +24,18 @@ class Upkeep {
   // It works on a full disk. During a backup it returns at once, and the backup sweeps when it ends.
   void Sweep();
 
-  // Copies the store as it is now, while other calls go on. Throws Error if another backup is running.
-  void Backup(const BackupSink& sink);
+  // Copies the store as it is now, while other calls go on. Throws Error if another backup is running, and
+  // also, once it has copied all that there is, if any of that is damaged.
+  void Backup(const BackupSink& sink, bool with_sums = true);
+
+  // Of the database, that have been met since it was opened.
+  std::int64_t DamagedPages() const;
 
  private:
   void Purge();
   void PurgeOrphans(std::string_view table);
   void Repack();
-  void Copy(const BackupSink& sink);
+  void Copy(const BackupSink& sink, bool with_sums);
 
   Database& database_;
   std::filesystem::path pack_folder_;

@@ -5,6 +5,7 @@
 
 #include "core/imaging/decode.h"
 #include "server/inputs/preprocessing.h"
+#include "server/serving/busy.h"
 
 namespace hack {
 namespace {
@@ -32,7 +33,7 @@ Intake TakeIn(const NewImageJudge& judge, const ServedModel& model, const Query&
       judge.cache.AppendCached(record.name.project, Sha256(query.file), record.settings.preprocessing,
                                intake.row, &intake.thumbnail, shot))
     return intake;
-  const MemoryBudget::Claim claim(judge.serving.decoding(), DecodingBytes(header));
+  const DecodingRoom::Claim claim(judge.serving.decoding(), header);
   const PreparedInput input = Prepare(query.file, encoder, &intake.thumbnail, shot);
   inputs.Append(input.hash, input.row);
   return intake;
@@ -49,6 +50,8 @@ void JudgeShare(const NewImageJudge& judge, const ServedModel& model, std::span<
       if (const auto* const error = std::get_if<Error>(&queries[position])) throw Error(*error);
       intakes.push_back(TakeIn(judge, model, std::get<Query>(queries[position]), inputs));
       intakes.back().position = position;
+    } catch (const Busy&) {
+      throw;
     } catch (const Error& error) {
       answers[position] = error;
     }

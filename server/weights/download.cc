@@ -2,10 +2,13 @@
 
 #include <curl/curl.h>
 
+#include <algorithm>
 #include <array>
+#include <chrono>
 #include <cstdlib>
 #include <filesystem>
 #include <memory>
+#include <thread>
 
 #include "core/errors/error.h"
 
@@ -14,6 +17,8 @@ namespace {
 
 constexpr curl_off_t kMostBytes = 1 << 30;
 constexpr long kStallSeconds = 30;
+constexpr int kMostRetries = 5;
+constexpr curl_off_t kLongestPause = 300;  // in seconds
 
 std::size_t ReceivePart(char* bytes, std::size_t /*one*/, std::size_t count, void* body) {
   static_cast<std::string*>(body)->append(bytes, count);
@@ -25,9 +30,29 @@ int Report(void* progress, curl_off_t total, curl_off_t done, curl_off_t /*to_se
   return (*static_cast<const DownloadProgress*>(progress))(fraction) ? 0 : 1;
 }
 
+bool MayPass(CURL* curl, CURLcode code) {
+  long status = 0;
+  curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+  if (code == CURLE_HTTP_RETURNED_ERROR) return status == 429 || status / 100 == 5;
+  return code == CURLE_PARTIAL_FILE || code == CURLE_RECV_ERROR || code == CURLE_GOT_NOTHING ||
+         code == CURLE_HTTP2_STREAM || (code == CURLE_OPERATION_TIMEDOUT && status != 0);
+}
+
+// For as long as the server asks, or else twice as long as the last time. Returns false if it is stopped.
+bool Pause(CURL* curl, int attempt, const DownloadProgress& progress) {
+  curl_off_t asked = 0;
+  curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &asked);
+  const std::chrono::seconds pause(asked > 0 ? std::min(asked, kLongestPause) : 1 << attempt);
+  for (const auto end = std::chrono::steady_clock::now() + pause; std::chrono::steady_clock::now() < end;
+       std::this_thread::sleep_for(std::chrono::milliseconds(100))) {
+    if (!progress(0)) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
-std::string Download(const std::string& url, const DownloadProgress& progress) {
+std::string Download(const std::string& url, const std::string& token, const DownloadProgress& progress) {
   const std::unique_ptr<CURL, void (*)(CURL*)> owner(curl_easy_init(), curl_easy_cleanup);
   CURL* const curl = owner.get();
   std::string body;
@@ -54,11 +79,19 @@ std::string Download(const std::string& url, const DownloadProgress& progress) {
   if (exists(bundled)) curl_easy_setopt(curl, CURLOPT_CAINFO, bundled.c_str());
   if (const char* const certificates = std::getenv("SSL_CERT_FILE"))
     curl_easy_setopt(curl, CURLOPT_CAINFO, certificates);
-  if (const CURLcode code = curl_easy_perform(curl); code != CURLE_OK) {
-    throw Error(ErrorCode::kConflict, "cannot download " + url + ": " +
-                                          (cause[0] != '\0' ? cause.data() : curl_easy_strerror(code)));
+  if (!token.empty()) {  // libcurl drops it at a redirect to another host, port or scheme
+    curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+    curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER, token.c_str());
   }
-  return body;
+  for (int attempt = 0;; ++attempt) {
+    body.clear();
+    const CURLcode code = curl_easy_perform(curl);
+    if (code == CURLE_OK) return body;
+    if (attempt == kMostRetries || !MayPass(curl, code) || !Pause(curl, attempt, progress)) {
+      throw Error(ErrorCode::kConflict, "cannot download " + url + ": " +
+                                            (cause[0] != '\0' ? cause.data() : curl_easy_strerror(code)));
+    }
+  }
 }
 
 }  // namespace hack

@@ -1,5 +1,6 @@
 #include "server/weights/weights_library.h"
 
+#include <absl/strings/ascii.h>
 #include <fcntl.h>
 #include <fmt/ranges.h>
 
@@ -28,8 +29,26 @@ fs::path CacheFolder(const PublishedWeights& published) {
   const std::string home =
       Variable("HF_HOME", Variable("XDG_CACHE_HOME", Variable("HOME") + "/.cache") + "/huggingface");
   std::string name(published.repository);
-  return fs::path(Variable("HF_HUB_CACHE", home + "/hub")) /
+  return fs::path(Variable("HF_HUB_CACHE", Variable("HUGGINGFACE_HUB_CACHE", home + "/hub"))) /
          ("models--" + name.replace(name.find('/'), 1, "--"));
+}
+
+fs::path SnapshotOf(const PublishedWeights& published) {
+  return CacheFolder(published) / "snapshots" / published.commit / "model.safetensors";
+}
+
+// Their clients find a file by this link, and take a repository that has none for a broken one. A cache that
+// cannot be written to works for us all the same.
+void LinkSnapshot(const PublishedWeights& published) {
+  std::error_code ignored;
+  fs::create_directories(SnapshotOf(published).parent_path(), ignored);
+  fs::create_symlink(fs::path("../../blobs") / published.sha256, SnapshotOf(published), ignored);
+}
+
+bool IsOffline() {
+  const std::string value =
+      absl::AsciiStrToUpper(Variable("HF_HUB_OFFLINE", Variable("TRANSFORMERS_OFFLINE")));
+  return value == "1" || value == "ON" || value == "YES" || value == "TRUE";
 }
 
 bool IsGenuine(const std::string& bytes, const PublishedWeights& published) {
@@ -43,14 +62,14 @@ std::optional<std::string> ReadGenuine(const fs::path& path, const PublishedWeig
 }
 
 std::string DownloadGenuine(const PublishedWeights& published, const DownloadProgress& progress) {
-  if (Variable("HF_HUB_OFFLINE", "0") != "0")
+  if (IsOffline())
     throw Error(ErrorCode::kConflict,
                 fmt::format("{} is not cached, and HF_HUB_OFFLINE is set", published.repository));
   std::string endpoint = Variable("HF_ENDPOINT", "https://huggingface.co");
   if (endpoint.ends_with('/')) endpoint.pop_back();
   const std::string url =
       fmt::format("{}/{}/resolve/{}/model.safetensors", endpoint, published.repository, published.commit);
-  std::string bytes = Download(url, progress);
+  std::string bytes = Download(url, std::string(absl::StripAsciiWhitespace(Variable("HF_TOKEN"))), progress);
   if (!IsGenuine(bytes, published)) throw Error(ErrorCode::kCorrupt, url + " does not match its checksum");
   return bytes;
 }
@@ -76,17 +95,33 @@ void WriteAtomically(const fs::path& path, const std::string& bytes) {
 
 fs::path WeightsLibrary::PathOf(Architecture backbone) const {
   if (!folder_.empty()) return folder_ / fmt::format("{}.safetensors", NameOf(backbone));
-  return CacheFolder(Published(backbone)) / "blobs" / Published(backbone).sha256;
+  const PublishedWeights& published = Published(backbone);
+  // Where links cannot be made, their clients keep the file itself in the snapshot.
+  std::error_code ignored;
+  if (fs::is_regular_file(fs::symlink_status(SnapshotOf(published), ignored))) return SnapshotOf(published);
+  return CacheFolder(published) / "blobs" / published.sha256;
 }
 
 fs::path WeightsLibrary::Fetch(Architecture backbone, const DownloadProgress& progress) const {
   const PublishedWeights& published = Published(backbone);
   fs::path path = PathOf(backbone);
-  if (ReadGenuine(path, published)) return path;
-  const std::optional<std::string> cached =
-      ReadGenuine(WeightsLibrary(fs::path()).PathOf(backbone), published);
-  WriteAtomically(path, cached ? *cached : DownloadGenuine(published, progress));
+  if (!ReadGenuine(path, published)) {
+    const std::optional<std::string> cached =
+        ReadGenuine(WeightsLibrary(fs::path()).PathOf(backbone), published);
+    WriteAtomically(path, cached ? *cached : DownloadGenuine(published, progress));
+  }
+  if (folder_.empty()) LinkSnapshot(published);
   return path;
+}
+
+std::shared_ptr<const std::string> WeightsLibrary::Share(Architecture backbone,
+                                                         const DownloadProgress& progress) const {
+  const std::string name(NameOf(backbone));
+  if (const std::scoped_lock lock(mutex_); auto weights = shared_[name].lock()) return weights;
+  const auto weights = std::make_shared<const std::string>(Load(backbone, progress));
+  const std::scoped_lock lock(mutex_);
+  shared_[name] = weights;
+  return weights;
 }
 
 std::string WeightsLibrary::Load(Architecture backbone, const DownloadProgress& progress) const {
@@ -98,6 +133,7 @@ std::string WeightsLibrary::Load(Architecture backbone, const DownloadProgress& 
     if (!bytes)
       throw Error(ErrorCode::kConflict,
                   path.string() + (fs::exists(path) ? " does not match its checksum" : " is missing"));
+    if (folder_.empty()) LinkSnapshot(Published(backbone));
     return std::move(*bytes);
   } catch (const std::exception& error) {
     throw Error(

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
+#include <memory>
+#include <mutex>
 #include <string>
 #include <utility>
 
@@ -19,6 +22,8 @@ class WeightsLibrary {
 
   // The publisher's file, checked against its checksum. If it cannot be had, the Error says what to do.
   std::string Load(Architecture backbone, const DownloadProgress& progress) const;
+  // The same, with one copy for all who hold it.
+  std::shared_ptr<const std::string> Share(Architecture backbone, const DownloadProgress& progress) const;
 
   // Downloads the file unless a good copy is there, into the folder too. Returns where it is.
   std::filesystem::path Fetch(Architecture backbone, const DownloadProgress& progress) const;
@@ -28,6 +33,8 @@ class WeightsLibrary {
 
   std::filesystem::path folder_;
   bool is_random_;
+  mutable std::mutex mutex_;  // guards the one below
+  mutable std::map<std::string, std::weak_ptr<const std::string>> shared_;
 };
 
 }  // namespace hack

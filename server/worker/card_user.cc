@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "server/worker/contract.h"
+#include "server/worker/heartbeat.h"
 
 namespace hack {
 
@@ -27,6 +28,7 @@ GpuUse CardUser::UseFor(DaemonLink& daemon, const worker::v1::TakeTaskResponse& 
   }
   const bool must_wait = task.trains() || (card_.is_exclusive && task.runs_networks());
   if (must_wait && check_.valid()) {
+    const Excuse excuse;
     const CheckOutcome outcome = check_.get();
     passed_ = outcome.use;
     CardNews news;

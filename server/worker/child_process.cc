@@ -20,6 +20,8 @@
 namespace hack {
 namespace {
 
+constexpr std::chrono::seconds kTimeToDie(5);
+
 std::vector<char*> Pointers(std::vector<std::string>& words) {
   std::vector<char*> pointers(words.size() + 1, nullptr);
   for (std::size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
@@ -51,7 +53,9 @@ class MemoryFile {
 
 std::vector<std::string> OwnEnvironment() {
   std::vector<std::string> environment;
-  for (char* const* variable = environ; *variable != nullptr; ++variable) environment.emplace_back(*variable);
+  for (char* const* variable = environ; *variable != nullptr; ++variable) {
+    if (!std::string_view(*variable).starts_with("HF_TOKEN=")) environment.emplace_back(*variable);
+  }
   return environment;
 }
 
@@ -78,7 +82,13 @@ ChildProcess::ChildProcess(const std::string& program, std::vector<std::string> 
 ChildProcess::~ChildProcess() {
   if (pid_ == 0) return;
   kill(pid_, SIGKILL);
-  waitpid(pid_, nullptr, 0);
+  // One that is stuck in a driver or on a lost disk ends only when that lets it go.
+  for (const auto deadline = std::chrono::steady_clock::now() + kTimeToDie; !Poll();
+       std::this_thread::sleep_for(std::chrono::milliseconds(1))) {
+    if (std::chrono::steady_clock::now() < deadline) continue;
+    std::thread([pid = pid_] { waitpid(pid, nullptr, 0); }).detach();
+    break;
+  }
 }
 
 void ChildProcess::AskToLeave() const {
@@ -129,6 +139,10 @@ std::string CauseOfDeath(int status) {
     default:
       return fmt::format("exit status {}", WEXITSTATUS(status));
   }
+}
+
+std::string CauseOfSilence(double seconds) {
+  return fmt::format("it was silent for {} s, the limit of hackd --worker-silence", seconds);
 }
 
 }  // namespace hack

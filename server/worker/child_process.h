@@ -13,7 +13,7 @@ namespace hack {
 // This link is the running build even after an upgrade has replaced its file.
 inline constexpr const char* kOwnProgram = "/proc/self/exe";
 
-// This process's environment, as NAME=VALUE.
+// This process's environment, as NAME=VALUE, without the secret that only downloads need.
 std::vector<std::string> OwnEnvironment();
 
 // Destroying it kills it.
@@ -53,5 +53,6 @@ std::string OutputOf(const std::vector<std::string>& command, std::vector<std::s
 
 // Why a worker with this status from waitpid() ended.
 std::string CauseOfDeath(int status);
+std::string CauseOfSilence(double seconds);
 
 }  // namespace hack

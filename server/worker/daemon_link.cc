@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "server/worker/contract.h"
+#include "server/worker/heartbeat.h"
 #include "server/worker/messages.h"
 
 namespace hack {
@@ -15,6 +16,7 @@ namespace api = worker::v1;
 
 constexpr std::chrono::milliseconds kReportInterval(200);
 constexpr std::chrono::milliseconds kRetryInterval(500);
+constexpr std::chrono::seconds kLongestBeat(5);
 
 bool IsLoss(const grpc::Status& status) {
   const grpc::StatusCode code = status.error_code();
@@ -47,6 +49,7 @@ DaemonLink::DaemonLink(const std::string& address, const std::string& certificat
       patience_(patience) {}
 
 grpc::Status DaemonLink::Once(const Attempt& attempt) {
+  const Excuse excuse;
   grpc::ClientContext context;
   context.AddMetadata("worker-token", token_);
   context.AddMetadata("worker-task", task_);
@@ -73,7 +76,10 @@ void DaemonLink::Stream(std::unique_ptr<grpc::ClientReader<Response>> (Stub::*me
                         const Request& request, const auto& visit) {
   Check(Once([&](grpc::ClientContext& context) {
     const auto reader = (*stub_.*method)(&context, request);
-    for (Response chunk; reader->Read(&chunk);) visit(chunk);
+    for (Response chunk; reader->Read(&chunk);) {
+      const Excuse::Lapse lapse;
+      visit(chunk);
+    }
     return reader->Finish();
   }));
 }
@@ -82,7 +88,17 @@ api::TakeTaskResponse DaemonLink::TakeTask() {
   api::TakeTaskResponse task;
   Check(Persist([&](grpc::ClientContext& context) { return stub_->TakeTask(&context, {}, &task); }));
   task_ = task.key();
+  task_start_ = Clock::now();
+  is_asked_to_give_way_ = false;
   return task;
+}
+
+void DaemonLink::Beat() {
+  static_cast<void>(Once([&](grpc::ClientContext& context) {
+    context.set_deadline(std::chrono::system_clock::now() + kLongestBeat);
+    api::BeatResponse response;
+    return stub_->Beat(&context, {}, &response);
+  }));
 }
 
 void DaemonLink::Report(double fraction) {
@@ -92,6 +108,7 @@ void DaemonLink::Report(double fraction) {
   api::ReportProgressResponse response;
   Offer([&](grpc::ClientContext& context) { return stub_->ReportProgress(&context, request, &response); });
   last_report_ = Clock::now();
+  is_asked_to_give_way_ = response.give_way();
 }
 
 bool DaemonLink::Fail(const std::string& error) {

@@ -22,6 +22,9 @@ class DaemonLost : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// Unwinds a task that has checkpointed in order to give way.
+class GaveWay : public std::exception {};
+
 struct SentFile {
   std::int64_t id = 0;
   std::string_view content;
@@ -54,8 +57,11 @@ class DaemonLink {
              std::chrono::duration<double> patience);
 
   worker::v1::TakeTaskResponse TakeTask();
+  std::chrono::steady_clock::time_point task_start() const { return task_start_; }
+  void Beat();  // never throws
   // Sends a few reports a second, and drops the rest.
   void Report(double fraction);
+  bool is_asked_to_give_way() const { return is_asked_to_give_way_; }  // by the answer to the last one
   // Returns false if the task is no longer this worker's, so that its failure means nothing.
   bool Fail(const std::string& error);
   CardStanding ReviewCard(const std::string& card, const CardNews& news = {});
@@ -100,7 +106,9 @@ class DaemonLink {
   std::string task_;  // the key of the one that it holds
   std::chrono::duration<double> patience_;
   std::optional<Clock::time_point> lost_since_;
+  Clock::time_point task_start_;
   Clock::time_point last_report_;
+  bool is_asked_to_give_way_ = false;
 };
 
 }  // namespace hack

@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <atomic>
 #include <csignal>
+#include <fstream>
 #include <future>
 #include <mutex>
 #include <thread>
@@ -23,6 +24,7 @@
 #include "server/worker/card_user.h"
 #include "server/worker/contract.h"
 #include "server/worker/daemon_link.h"
+#include "server/worker/heartbeat.h"
 #include "server/worker/messages.h"
 #include "server/worker/sigterm.h"
 
@@ -96,14 +98,19 @@ class Workshop {
   std::shared_ptr<const Work> work_;
 };
 
+std::unique_ptr<DaemonLink> LinkFor(const WorkerOptions& options, const std::string& token) {
+  const char* const certificate = options.index ? std::getenv(kWorkerCertificateVariable) : nullptr;
+  return std::make_unique<DaemonLink>(options.daemon_address, certificate != nullptr ? certificate : "",
+                                      token, std::chrono::duration<double>(options.patience_seconds));
+}
+
 // Once one thread has left, the others do not idle, so the process ends and the daemon gets that thread's
 // task back.
 void TakeTasks(const WorkerOptions& options, Workshop& workshop, const std::string& token,
                std::atomic<bool>& has_any_left) {
   const absl::Cleanup leave = [&] { has_any_left = true; };
-  const char* const certificate = options.index ? std::getenv(kWorkerCertificateVariable) : nullptr;
-  DaemonLink daemon(options.daemon_address, certificate != nullptr ? certificate : "", token,
-                    std::chrono::duration<double>(options.patience_seconds));
+  const std::unique_ptr<DaemonLink> link = LinkFor(options, token);
+  DaemonLink& daemon = *link;
   while (true) {
     const api::TakeTaskResponse task = daemon.TakeTask();
     if (!task.stage().empty()) workshop.ComeTo(task.stage());
@@ -117,6 +124,8 @@ void TakeTasks(const WorkerOptions& options, Workshop& workshop, const std::stri
       daemon.Finish(workshop.Do(daemon, task));
     } catch (const ReadyToExit&) {
       return;
+    } catch (const GaveWay&) {
+      continue;
     } catch (const DaemonLost&) {
       continue;  // TakeTask() waits for it, and gives the same task again
     } catch (const std::exception& error) {
@@ -147,6 +156,8 @@ int RunWorker(const WorkerOptions& options, std::span<const Stage> stages) {
     prctl(PR_SET_NAME, "hackd");  // it was started as /proc/self/exe
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + 10);  // calls to the daemon come first
+    std::ofstream("/proc/self/oom_score_adj")
+        << 1000;  // where the kernel picks one to kill, it is not the daemon
   }
   HandleSigterm();
   // Each training step frees the buffers that the next one needs. Keeping them saves their page faults.
@@ -155,6 +166,7 @@ int RunWorker(const WorkerOptions& options, std::span<const Stage> stages) {
   ConfigureImaging();
 
   const std::vector<std::string> tokens = TokensFor(options);
+  const Heartbeat heartbeat(LinkFor(options, tokens.front()));
   Workshop workshop(options, stages, static_cast<int>(tokens.size()));
   std::atomic<bool> has_any_left = false;
   std::vector<std::future<void>> threads;

@@ -46,6 +46,7 @@ BENCHMARKS = [
     "feeding",
     "report",
     "subsets",
+    "sharing",
     "soak",
     "sources",
     "formats",
@@ -93,7 +94,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--size", help="in pixels; the encoder's own by default")
     parser.add_argument("--seeds", type=int, choices=[1, 2], default=2, help="2 also measures their agreement")
     parser.add_argument("--device", default="cpu", help="hackd's; the baselines run on the CPU")
-    parser.add_argument("--seconds", type=float, default=600, help="of soak")
+    parser.add_argument("--seconds", type=float, default=1200, help="of soak")
     parser.add_argument("--photos", type=int, nargs="+", default=[1500, 500], metavar="N", help="dirty's sizes")
     parser.add_argument("--draws", type=int, nargs="+", default=[0, 1, 2], metavar="SEED", help="of dirty's faults")
     parser.add_argument("--no-peers", action="store_true", help="dirty, noise and alarm measure HACK alone")
@@ -118,8 +119,8 @@ def make_parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar="DIR",
-        help="holds another build's hackd and hackctl, which scaling, feeding, scoring and unlabelled measure too; "
-        "repeatable. sources, formats and boxes measure the last one alone",
+        help="holds another build's hackd and hackctl, which scaling, feeding, scoring, sharing and unlabelled "
+        "measure too; repeatable. sources, formats and boxes measure the last one alone",
     )
     return parser
 
@@ -246,10 +247,16 @@ def main() -> None:
         from bench import app  # the environment of labels has no Playwright
 
         app.run(options.device, photos.Photos(options.data), options.shrink)
+    for binaries in service.builds(options.bin).values() if "sharing" in chosen else []:
+        from bench import sharing  # the environment of labels has no gRPC
+
+        with service.running(options.device, binaries=binaries) as daemon:
+            sharing.run(daemon, cases[0][0])
     if "soak" in chosen:
         from bench import soak  # the environment of labels has no gRPC
 
-        with service.running(options.device, "--max-project-jobs", "3", over_tcp=True) as daemon:
+        flags = ["--max-project-jobs", "3", "--keep-versions", "2", "--http-listen", "127.0.0.1:0"]
+        with service.running(options.device, *flags, over_tcp=True) as daemon:
             soak.run(daemon, cases[0][0], options.seconds)
 
 

@@ -33,7 +33,7 @@ class Kubelet:
         self._core = f"/api/v1/namespaces/{namespace}"
         network = f"127.{random.randrange(1, 255)}.{random.randrange(255)}"
         self.addresses = {"daemon": f"{network}.1", "scoring": f"{network}.2", "worker": ""}
-        self.runs_workers = True
+        self.runs_workers = self.runs_daemon = True
         self._containers = {}
         self._seen = set()
         self._stop = threading.Event()
@@ -53,6 +53,20 @@ class Kubelet:
     def running(self, name):
         return [each for each in list(self._containers.values()) if component(each.pod) == name]
 
+    def lose(self, container):
+        """As with its node, nothing more is heard of it. Returns its name."""
+        name = container.pod["metadata"]["name"]
+        # No node holds a pod here, so a finalizer keeps it from going.
+        self._api(
+            f"{self._core}/pods/{name}",
+            {"metadata": {"finalizers": ["test/lost-node", *container.pod["metadata"]["finalizers"]]}},
+            "PATCH",
+        )
+        del self._containers[name]
+        container.process.kill()
+        container.process.wait()
+        return name
+
     def report(self, pod, **status):
         with suppress(urllib.error.HTTPError):  # it may have been deleted
             self._api(f"{self._core}/pods/{pod['metadata']['name']}/status", {"status": status}, "PATCH")
@@ -61,7 +75,7 @@ class Kubelet:
         while not self._stop.wait(0.2):
             pods = {pod["metadata"]["name"]: pod for pod in self._api(f"{self._core}/pods")["items"]}
             for name, container in list(self._containers.items()):
-                if container.process.poll() is not None:
+                if container.process.poll() is not None and name in self._containers:
                     self._end(self._containers.pop(name))
                 elif name not in pods or "deletionTimestamp" in pods[name]["metadata"]:
                     container.process.terminate()
@@ -76,6 +90,8 @@ class Kubelet:
         is_worker = component(pod) == "worker"
         wants_gpu = "nvidia.com/gpu" in pod["spec"]["containers"][0].get("resources", {}).get("limits", {})
         if is_worker and (not self.runs_workers or wants_gpu):
+            return False
+        if component(pod) == "daemon" and not self.runs_daemon:
             return False
         return len(self.running(component(pod))) < (SLOTS if is_worker else 1)
 
@@ -117,7 +133,7 @@ class Kubelet:
         env = {"HACKD_KUBERNETES_ACCOUNT": places.get("/var/run/secrets/kubernetes.io/serviceaccount", "")}
         for source in container.get("envFrom", []):
             env |= self._secret(source["secretRef"]["name"])
-        for variable in container.get("env", []):
+        for variable in container.get("env") or []:
             field = variable.get("valueFrom", {}).get("fieldRef", {}).get("fieldPath")
             env[variable["name"]] = pod["metadata"]["annotations"][field.split("'")[1]] if field else variable["value"]
         places |= {f"$({name})": value for name, value in env.items()}

@@ -1,6 +1,7 @@
 """The chart and the executor, against a real API server and its controllers."""
 
 import json
+import re
 import secrets
 import urllib.error
 
@@ -117,7 +118,7 @@ def test_jobs_outlast_an_eviction_a_kill_and_a_new_daemon_and_a_replica_scores(r
     with release.kubelet as kubelet:
         release.install()
         release.train()
-        wait_until(lambda: (progress := release.job()["progress"])["stage"] == "fit" and progress["fraction"] > 0.08)
+        wait_for_training(release)
         (job,) = release.jobs()
         evicted, killed = kubelet.running("worker")
         kubelet.report(evicted.pod, conditions=[{"type": "DisruptionTarget", "status": "True"}])
@@ -145,6 +146,82 @@ def test_jobs_outlast_an_eviction_a_kill_and_a_new_daemon_and_a_replica_scores(r
         service, model = f"hack-scoring.{release.namespace}", "/v1/projects/default/models/d@prod"
         assert release.curl(model, service, at="scoring")["model"]["name"].endswith("/d@1")
         assert release.curl(model, "elsewhere.test", at="scoring")["error"]["code"] == 403
+
+
+def test_the_pods_take_a_runtime_the_workers_environment_and_openshifts_user():
+    settings = ["executor=kubernetes", "daemon.runtimeClassName=a", "workers.runtimeClassName=b", "workers.env.X=1"]
+    chart = ["helm", "template", ROOT / "deploy/chart", "--set=image=hack", *(f"--set={s}" for s in settings)]
+    rendered = output(*chart)
+    worker = json.loads(json.loads(re.search("pod.json: (.*)", rendered)[1]))["spec"]
+    assert (worker["runtimeClassName"], worker["containers"][0]["env"]) == ("b", [{"name": "X", "value": "1"}])
+    assert 'runtimeClassName: "a"' in rendered
+    openshift = "--api-versions=security.openshift.io/v1"
+    for flags, is_fixed in [
+        ([], True),
+        (["--set=assignedUser=true"], False),
+        ([openshift], False),
+        ([openshift, "--set=assignedUser=false"], True),
+    ]:
+        assert ("10001" in output(*chart, *flags)) == is_fixed
+
+
+def test_the_api_server_takes_the_ingresses_and_the_daemon_answers_to_their_host(release):
+    with release.kubelet:
+        release.install("ingress.grpcHost=grpc.test", "ingress.httpHost=app.test", "ingress.className=nginx")
+        ingresses = release.api(f"/apis/networking.k8s.io/v1/namespaces/{release.namespace}/ingresses")["items"]
+        protocol = "nginx.ingress.kubernetes.io/backend-protocol"
+        assert {each["spec"]["rules"][0]["host"]: each["metadata"]["annotations"][protocol] for each in ingresses} == {
+            "grpc.test": "GRPCS",
+            "app.test": "HTTPS",
+        }
+        release.wait_until_ready()
+        assert "version" in release.curl("/v1/status", "app.test", at="daemon")
+
+
+def test_a_gateway_gets_a_route_to_each_port():
+    settings = [
+        "image=hack",
+        "gateway.host=hack.test",
+        "gateway.grpcParentRefs[0].name=g",
+        "gateway.httpParentRefs[0].name=h",
+    ]
+    rendered = output("helm", "template", "hack", ROOT / "deploy/chart", *(f"--set={s}" for s in settings))
+    routes = re.findall(r'kind: TLSRoute.*?"name":"(\w)".*?name: hack, port: (\d+)', rendered, re.DOTALL)
+    assert routes == [("g", "50051"), ("h", "8443")]
+
+
+def wait_for_training(release):
+    wait_until(lambda: (progress := release.job()["progress"])["stage"] == "fit" and progress["fraction"] > 0.08)
+
+
+def test_a_pod_on_a_lost_node_is_replaced_while_it_stays_terminating(release, local_ranking):
+    with release.kubelet as kubelet:
+        release.install("workers.max=2", "daemon.args={--checkpoint-seconds=0.1,--worker-silence=8}")
+        release.train()
+        wait_for_training(release)
+        lost = kubelet.lose(kubelet.running("worker")[0])
+        assert release.hackctl("job", "watch", 1).returncode == 0
+        assert release.hackctl("ranking", "d", "--format", "csv").stdout == local_ranking
+        assert "it was silent for 8 s" in release.hackctl("job", "logs", 1).stdout
+        assert "deletionTimestamp" in release.api(f"{release.core}/pods/{lost}")["metadata"]
+
+
+def test_an_outage_past_the_workers_patience_uses_up_no_retries(release, local_ranking):
+    with release.kubelet as kubelet:
+        release.install("workers.max=2", "daemon.args={--checkpoint-seconds=0.1,--worker-patience=3}")
+        release.train()
+        wait_for_training(release)
+        kubelet.runs_daemon = False
+        (daemon,) = kubelet.running("daemon")
+        release.api(f"{release.core}/pods/{daemon.pod['metadata']['name']}", method="DELETE")
+        conditions = wait_until(lambda: release.jobs()[0]["status"].get("conditions"))
+        assert conditions[0]["reason"] == "PodFailurePolicy"
+        wait_until(lambda: not kubelet.running("worker"))
+        kubelet.runs_daemon = True
+        release.wait_until_ready()
+        assert release.hackctl("job", "watch", 1).returncode == 0
+        assert release.hackctl("ranking", "d", "--format", "csv").stdout == local_ranking
+        assert "a worker gave up waiting for the daemon" in release.hackctl("job", "logs", 1).stdout
 
 
 def test_the_reason_for_waiting_shows_and_cancel_reaches_kubernetes(release):

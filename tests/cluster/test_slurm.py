@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from daemon import Daemon, run, wait_until
 from programs import DEMO, OPTIONS, ROOT, free_port, output, running
+from teams import ENDLESS, log_of, team, wait_for_training
 
 SETTINGS = """
 ClusterName=test
@@ -24,6 +25,8 @@ SlurmdSpoolDir={folder}/spool
 SlurmctldPidFile={folder}/slurmctld.pid
 SlurmdPidFile={folder}/slurmd.pid
 MailProg=/bin/true
+MaxArraySize=12
+KillWait=2
 ProctrackType=proctrack/linuxproc
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU_Memory
@@ -125,6 +128,40 @@ def test_a_preempted_task_resumes_and_a_restarted_daemon_finds_its_array(tmp_pat
         log = daemon.hackctl("job", "logs", 1).stdout
         assert log.count("fit: Slurm array") == 1
         assert "goes on from its checkpoint" in log
+
+
+def test_a_stopped_task_is_replaced_and_ended(tmp_path, local_ranking):
+    with serving(tmp_path, "--max-workers", 2, "--worker-silence", 5) as daemon:
+        wait_for_the_middle_of_a_class(daemon)
+        stopped = workers()[0]
+        os.kill(stopped, signal.SIGSTOP)
+        assert ranking(daemon) == local_ranking
+        assert daemon.hackctl("job", "logs", 1).stdout.count("it was silent for 5 s") == 1
+        assert stopped not in workers()
+
+
+def test_another_project_gets_a_worker_from_an_endless_job(tmp_path):
+    own = ["--executor", "slurm", "--worker-listen", f"127.0.0.1:{free_port()}", "--max-workers", 2]
+    with Daemon(tmp_path, *own) as daemon:
+        small = team(daemon, "small")
+        alone = small.train("d", progress=False).ranking()
+        endless = team(daemon, "large", 2).start("d", **ENDLESS)
+        wait_for_training(daemon, endless, "large")
+        wait_until(lambda: len(workers()) == 2)
+        assert small.train("d", progress=False).ranking() == alone
+        wait_until(lambda: len(workers()) == 2 and "its checkpoint" in log_of(daemon, endless, "large"))
+        assert "died" not in log_of(daemon, endless, "large")
+        endless.cancel()
+        wait_until(lambda: not queue())
+
+
+def test_an_array_past_the_sites_limit_is_halved_and_memory_may_be_asked_for_by_the_core(tmp_path):
+    own = ["--executor", "slurm", "--worker-listen", f"127.0.0.1:{free_port()}", "--slurm-option=--mem-per-cpu=1G"]
+    with Daemon(tmp_path, *own) as daemon:
+        job = team(daemon, "default", 14).start("d", epochs=2)
+        wait_until(lambda: [line for line in queue() if line.endswith(" 1G")])
+        assert len(job.wait(progress=False).classes) == 14
+        assert re.findall(r"fit: Slurm array \S+ tasks: 14; workers: (\d+)", log_of(daemon, job, "default")) == ["7"]
 
 
 def test_the_reason_for_waiting_shows_and_cancel_reaches_slurm(tmp_path):

@@ -138,6 +138,7 @@ def test_damaged_weights_never_score(backup, tmp_path, column):
     verified = run("hackd", "verify", backup)
     assert (verified.returncode, verified.stdout) == (
         1,
+        "1 of hack.db's pages have changed since hackd wrote them, in the tables model_classes\n"
         "model d@1 of project default has damaged weights in class 'sneaker'\n",
     )
     with Daemon(tmp_path, data=backup) as daemon:

@@ -47,6 +47,28 @@ TEST(ImportRoots, FoldersNarrowThemAndNeverWidenThem) {
     EXPECT_THAT([&] { roots.Within({"/"}).Read(top / path, {}); }, ThrowsError("this token's folders"));
 }
 
+TEST(ImportRoots, NoPathShowsWhetherSomethingOutsideExists) {
+  const Scratch top;
+  for (const char* path : {"root/a/x", "root/b/secret/y"}) WriteFile(top / path, "yes");
+  const ImportRoots roots = ImportRoots({top / "root"}).Within({top / "root/a"});
+  for (const std::string name : {"secret", "absent"}) {
+    const std::string detour = "../b/" + name + "/../../a";
+    fs::create_symlink(detour, top / ("root/a/via-" + name));
+    for (const std::string& way : {detour, "via-" + name}) {
+      for (const char* file : {"/x", "/none"})
+        EXPECT_THAT([&] { roots.Read(top / ("root/a/" + way + file), {}); },
+                    ThrowsError("this token's folders"))
+            << way;
+      EXPECT_THAT([&] { roots.List(top / ("root/a/" + way)); }, ThrowsError("this token's folders")) << way;
+    }
+  }
+  fs::create_symlink(top / "root", top / "mount");
+  for (const char* path : {"mount/a/x", "root/a/../a/./x", "root//a/x"})
+    EXPECT_EQ(roots.Read(top / path, {}), "yes");
+  fs::create_symlink("loop", top / "root/a/loop");
+  EXPECT_THAT([&] { roots.Read(top / "root/a/loop", {}); }, ThrowsError("Too many levels"));
+}
+
 TEST(Embeddings, BadOnesAreRefusedWithTheCause) {
   const Limits limits{.embedding_width = 3};
   const std::string pair = EmbeddingAsFile(std::vector{1.0F, 2.0F});

@@ -54,9 +54,10 @@ TEST(Capacity, GivesEachGpuOneProcessAndKeepsMemoryForScoring) {
                           .gpu_memory = 8 * kGiB,
                           .scores_on_gpu = true};
   EXPECT_EQ(capacity.Workers(1, kGiB), 8);
-  using testing::FieldsAre;
-  EXPECT_THAT(capacity.Seats(7), testing::ElementsAre(FieldsAre(FieldsAre(true, 0), 4, 6 * kGiB),
-                                                      FieldsAre(FieldsAre(true, 1), 3, 8 * kGiB)));
+  EXPECT_THAT(capacity.Seats(7), testing::ElementsAre(4, 3));
+  EXPECT_EQ(capacity.GpuMemoryOf(0), 6 * kGiB);
+  EXPECT_EQ(capacity.GpuMemoryOf(1), 8 * kGiB);
+  EXPECT_EQ(capacity.PortionOf({1}, 64, kGiB), (Portion{32, 2 * kGiB, 1}));
   EXPECT_EQ(capacity.Seats(1).size(), 1);
   EXPECT_EQ(Capacity{.resources = kMachine}.Seats(5).size(), 5);
 }
@@ -64,20 +65,19 @@ TEST(Capacity, GivesEachGpuOneProcessAndKeepsMemoryForScoring) {
 TEST(QueueBoard, ADroppedTaskGoesToTheNextWorker) {
   QueueBoard board;
   board.Open({.job_id = 7, .stage = "fit", .tasks = {{.weight = 3, .key = "a"}, {.weight = 1, .key = "b"}}});
-  const std::string first = board.Enrol();
+  const std::string first = board.Enrol(7);
   ASSERT_TRUE(board.Take(first));
   board.Report({first, "a"}, 0.5);
-  EXPECT_EQ(board.ProgressOf(7), (Progress{"fit", 0.375, 0, 2}));
-  EXPECT_EQ(board.ProgressOf(8), Progress{});
+  EXPECT_EQ(board.Shown(), (Progress{"fit", 0.375, 0, 2}));
 
   EXPECT_EQ(board.Dismiss(first), 1);
   EXPECT_THAT([&] { board.Finish({first, "a"}); }, ThrowsError("no longer running"));
-  const std::string second = board.Enrol();
+  const std::string second = board.Enrol(7);
   ASSERT_TRUE(board.Take(second));
   board.Finish({second, "a"});
-  EXPECT_EQ(board.ProgressOf(7), (Progress{"fit", 0.75, 1, 2}));
+  EXPECT_EQ(board.Shown(), (Progress{"fit", 0.75, 1, 2}));
 
-  const std::string third = board.Enrol();
+  const std::string third = board.Enrol(7);
   ASSERT_TRUE(board.Take(third));
   board.Close();
   EXPECT_THAT([&] { board.Held({third, "b"}); }, ThrowsError("does not hold"));
@@ -86,7 +86,7 @@ TEST(QueueBoard, ADroppedTaskGoesToTheNextWorker) {
 
 TEST(QueueBoard, AWorkerGoesOnToTheNextStageUntilItIsDismissed) {
   QueueBoard board;
-  const std::string token = board.Enrol();
+  const std::string token = board.Enrol(7);
   for (const char* stage : {"fit", "review"}) {
     board.Open({.stage = stage, .tasks = {{.key = "0"}}});
     ASSERT_TRUE(board.Take(token));
@@ -97,10 +97,28 @@ TEST(QueueBoard, AWorkerGoesOnToTheNextStageUntilItIsDismissed) {
   EXPECT_THAT([&] { board.Take(token); }, ThrowsError("no longer running"));
 }
 
+TEST(QueueBoard, AWorkerThatGivesWayHandsItsTaskBackAndKeepsItsProgress) {
+  QueueBoard board;
+  board.Open({.stage = "fit", .tasks = {{.key = "a"}}});
+  const std::string token = board.Enrol(7);
+  EXPECT_EQ(JobOfWorkerToken(token), 7);
+  ASSERT_TRUE(board.Take(token));
+  EXPECT_FALSE(board.Report({token, "a"}, 0.25));
+  board.SetResting(token, true);
+  EXPECT_TRUE(board.Report({token, "a"}, 0.5));
+  board.NoteCheckpoint({token, "a"});
+  EXPECT_FALSE(board.IsHeldUp());
+  EXPECT_FALSE(board.Take(token));
+  EXPECT_TRUE(board.IsHeldUp());
+  EXPECT_EQ(board.Waiting(), 1);
+  EXPECT_EQ(board.Shown().fraction, 0.5);
+  EXPECT_EQ(board.Dismiss(token), 0);
+}
+
 TEST(ShareBoard, AShareStartedTwiceFinishesEachTaskOnce) {
   ShareBoard board;
   board.Open({.tasks = {{.key = "a"}, {.key = "b"}, {.key = "c"}}});
-  board.SetShares(Sha256("secret"), {{"done before", "a", "b"}, {"c"}});
+  board.AddBatch(Sha256("secret"), {{"done before", "a", "b"}, {"c"}}, 1);
   for (const char* wrong : {"", "secret", "secret/2", "secret/-1", "other/0"})
     EXPECT_THAT([&] { board.Take(wrong); }, ThrowsError("no longer running"));
   EXPECT_THAT([&] { board.Held({"secret/1", "a"}); }, ThrowsError("does not hold"));
@@ -109,7 +127,7 @@ TEST(ShareBoard, AShareStartedTwiceFinishesEachTaskOnce) {
   EXPECT_THAT([&] { board.Finish({"secret/0", "a"}); }, ThrowsError("does not hold"));
   board.Finish({"secret/0", "b"});
   EXPECT_FALSE(board.Take("secret/0"));
-  EXPECT_EQ(board.Unfinished().size(), 1);
+  EXPECT_EQ(board.UnfinishedCount(), 1);
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include <gmock/gmock.h>
 
-#include "server/executors/local_executor.h"
 #include "tests/scratch.h"
 
 namespace hack {
@@ -31,13 +30,13 @@ class Operations : public testing::Test {
   Quotas quotas;
   Metrics metrics;
   Activity activity;
-  LocalExecutor executor{capacity, {}};
+  CardRecords cards;
   WeightsLibrary weights{scratch / "weights"};
   ImportRoots roots{std::vector<std::filesystem::path>()};
-  JobQueue queue{{store, executor, capacity, weights}, quotas, metrics};
+  JobQueue queue{{store, cards, capacity, weights}, {}, quotas, metrics};
   Serving serving{store, weights, metrics, {}};
   Gate gate{tokens, roots, quotas, activity, metrics, /*only_scores=*/false};
-  Backend backend{store, queue, executor.board(), serving, activity, gate, limits, quotas, capacity, roots};
+  Backend backend{store, queue, cards, serving, activity, gate, limits, quotas, capacity, roots};
   v1::CreateUploadResponse created;
 };
 

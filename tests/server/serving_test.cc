@@ -5,8 +5,10 @@
 #include <vector>
 
 #include "server/serving/combiner.h"
+#include "server/serving/decoding_room.h"
 #include "server/serving/memory_budget.h"
 #include "server/serving/shared_cache.h"
+#include "tests/core/throws.h"
 
 namespace hack {
 namespace {
@@ -97,6 +99,24 @@ TEST(MemoryBudget, ClaimsNeverAddUpToMoreThanItHas) {
     }
   }
   EXPECT_EQ(excesses, 0);
+}
+
+TEST(DecodingRoom, ASmallImageDoesNotWaitForLargeOnesWhichBorrowWhatTheyLack) {
+  constexpr std::uint64_t kMiB = 1 << 20;
+  std::uint64_t borrowed = 0;
+  DecodingRoom room({.own_bytes = 256 * kMiB, .most_bytes = 1536 * kMiB, .borrow = [&](std::uint64_t bytes) {
+                       borrowed = bytes;
+                       return nullptr;
+                     }});
+  const DecodingRoom::Claim large(room, {.width = 10'000, .height = 10'000, .format = "PNG"});
+  EXPECT_EQ(borrowed, 1'000'000'000 - 96 * kMiB);
+  const DecodingRoom::Claim photograph(room, {.width = 4000, .height = 3000, .format = "JPEG"});
+  const DecodingRoom::Claim small(room, {.width = 640, .height = 480, .format = "PNG"});
+  EXPECT_THAT(
+      [&] {
+        DecodingRoom::Claim(room, {.width = 20'000, .height = 10'000, .format = "PNG", .sample_bytes = 2});
+      },
+      ThrowsError("past the 1536 MiB that there are for it (hackd --memory)"));
 }
 
 }  // namespace

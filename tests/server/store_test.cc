@@ -2,9 +2,11 @@
 
 #include <SQLiteCpp/Database.h>
 
+#include <future>
 #include <map>
 #include <thread>
 
+#include "server/store/database.h"
 #include "server/store/verify.h"
 #include "tests/core/throws.h"
 #include "tests/scratch.h"
@@ -18,15 +20,15 @@ using testing::IsEmpty;
 constexpr UploadLimits kRoomy{.images = 100, .classes = 100};
 
 NewItem Item(std::string_view path, const std::string& content, std::string_view class_name = "c") {
-  return {.path = path,
-          .class_name = class_name,
+  return {.path = std::string(path),
+          .class_name = std::string(class_name),
           .hash = Sha256(content),
           .content = content,
           .size = std::ssize(content)};
 }
 
 NewItem HashOnly(std::string_view path, const std::string& content) {
-  return {.path = path, .class_name = "c", .hash = Sha256(content)};
+  return {.path = std::string(path), .class_name = "c", .hash = Sha256(content)};
 }
 
 std::map<std::string, std::string> Contents(const std::filesystem::path& folder) {
@@ -191,24 +193,51 @@ TEST_F(StoreTest, ABackupIsOfOneMomentWhateverHappensMeanwhile) {
   });
   EXPECT_FALSE(exists(folder / "packs/1"));
   for (const auto& [path, bytes] : files) WriteFile(copy / path, bytes);
-  EXPECT_THAT(Verify(copy.path()), testing::FieldsAre(IsEmpty(), 1, 0, 1));
+  EXPECT_THAT(Verify(copy.path()), testing::FieldsAre(IsEmpty(), 1, 0, 1, false));
   store = std::make_unique<Store>(copy.path());
   EXPECT_THAT(Files(datasets().Get({"p", "d"})), ElementsAre("one"));
   store.reset();
 }
 
-TEST_F(StoreTest, ProjectsTakeTurnsAndAJobCutShortComesFirst) {
-  const DatasetRecord busy = Submit({Item("a", "one")}, "busy");
-  const DatasetRecord late = Submit({Item("a", "one")}, "late");
-  for (const DatasetRecord& dataset : {busy, busy, busy, late, late})
-    store->jobs().Create(dataset, "m", {}, "");
-  std::vector<std::int64_t> order;
-  while (const std::optional<JobRecord> job = store->jobs().StartNext()) {
-    order.push_back(job->id);
-    std::this_thread::sleep_for(std::chrono::milliseconds(2));  // turns are told by their times
-    if (order.size() == 1) store->jobs().RequeueRunning();
+TEST_F(StoreTest, SubmittingAgainMendsAPackThatNoJobHasMet) {
+  const DatasetRecord first = Submit({Item("a", "one"), Item("b", "two"), Item("c", "six")});
+  WriteFile(folder / "packs/1", "0netw0six");
+  const std::int64_t upload = datasets().CreateUpload({"p", "d"}, "");
+  EXPECT_THAT(
+      datasets().Append("p", upload,
+                        std::vector{Item("a", "one"), HashOnly("b", "two"), HashOnly("c", "six")}, kRoomy),
+      ElementsAre(1));
+  datasets().Append("p", upload, std::vector{Item("b", "two")}, kRoomy);
+  EXPECT_EQ(datasets().FinishUpload("p", upload).image_count, 3);
+  EXPECT_THAT(Files(first), ElementsAre("one", "two", "six"));
+  store.reset();
+  EXPECT_THAT(Verify(folder.path()).faults, IsEmpty());
+}
+
+TEST(Database, AReaderNeitherWaitsForTheWriterNorSeesItsUnfinishedWork) {
+  const Scratch folder;
+  Database database(folder / "hack.db");
+  const auto projects = [&] {
+    return std::async(std::launch::async, [&] { return Snapshot(database).All(&Row::Text, "list_projects"); })
+        .get();
+  };
+  Session writer(database);
+  writer.One(&Row::Integer, "create_upload", "p", "d", "", 0);
+  EXPECT_THAT(projects(), IsEmpty());
+  writer.Commit();
+  EXPECT_THAT(projects(), ElementsAre("p"));
+}
+
+TEST_F(StoreTest, ReadersThatNeverPauseDoNotLetTheLogGrow) {
+  std::vector<std::jthread> readers(4);
+  for (std::jthread& reader : readers) {
+    reader = std::jthread([&](const std::stop_token& stop) {
+      while (!stop.stop_requested()) store->jobs().Logs(1, {.size = 1});
+    });
   }
-  EXPECT_THAT(order, ElementsAre(1, 1, 4, 2, 5, 3));
+  const std::int64_t job = store->jobs().Create(Submit({Item("a", "one")}), "m", {}, "").id;
+  for (int i = 0; i < 100; ++i) store->jobs().Log(job, Severity::kDetail, std::string(1 << 20, 'x'));
+  EXPECT_LT(file_size(folder / "hack.db-wal"), 40 << 20);
 }
 
 TEST_F(StoreTest, OneStatementCanChangeMegabytes) {

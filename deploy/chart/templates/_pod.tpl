@@ -15,11 +15,17 @@ terminationGracePeriodSeconds: 35
 imagePullSecrets: {{ toJson $values.imagePullSecrets }}
 nodeSelector: {{ toJson $own.nodeSelector }}
 tolerations: {{ toJson $own.tolerations }}
+{{- with $own.runtimeClassName }}
+runtimeClassName: {{ quote . }}
+{{- end }}
 securityContext:
   runAsNonRoot: true
+  {{- $isOpenShift := (first .).Capabilities.APIVersions.Has "security.openshift.io/v1" }}
+  {{- if not (kindIs "bool" $values.assignedUser | ternary $values.assignedUser $isOpenShift) }}
   runAsUser: 10001
   runAsGroup: 10001
   fsGroup: 10001
+  {{- end }}
   fsGroupChangePolicy: OnRootMismatch
   seccompProfile: { type: RuntimeDefault }
 {{- end }}
@@ -33,6 +39,13 @@ securityContext:
   allowPrivilegeEscalation: false
   readOnlyRootFilesystem: true
   capabilities: { drop: [ALL] }
+{{- end }}
+
+{{/* It takes a dict of variables. */}}
+{{- define "hack.env" -}}
+{{- range $name, $value := . }}
+- { name: {{ quote $name }}, value: {{ quote $value }} }
+{{- end }}
 {{- end }}
 
 {{/* A Service's. It takes $. `helm upgrade --reuse-values` from an older chart has no value `http`. */}}
@@ -88,7 +101,7 @@ spec:
         {{- $service := print .root.Release.Name (eq .component "scoring" | ternary "-scoring" "") }}
         {{- $qualified := print $service "." .root.Release.Namespace }}
         - --http-listen=0.0.0.0:8443
-        {{- range concat (list $service $qualified (print $qualified ".svc") (print $qualified ".svc.cluster.local")) ($values.http.hosts | default list) }}
+        {{- range concat (list $service $qualified (print $qualified ".svc") (print $qualified ".svc.cluster.local")) ($values.http.hosts | default list) (compact (list ($values.ingress).httpHost ($values.gateway).host)) }}
         - {{ print "--http-host=" . | quote }}
         {{- end }}
         {{- end }}
@@ -99,8 +112,9 @@ spec:
         - {{ quote . }}
         {{- end }}
       env:
-        {{- range $name, $value := $values.env }}
-        - { name: {{ quote $name }}, value: {{ quote $value }} }
+        {{- include "hack.env" $values.env | nindent 8 }}
+        {{- with $values.hubTokenSecret }}
+        - { name: HF_TOKEN, valueFrom: { secretKeyRef: { name: {{ quote . }}, key: token } } }
         {{- end }}
       ports:
         - { name: grpc, containerPort: 50051 }
@@ -153,6 +167,7 @@ spec:
   priorityClassName: {{ quote .Values.workers.priorityClassName }}
   containers:
     - {{- include "hack.container" $who | nindent 6 }}
+      env: {{- include "hack.env" .Values.workers.env | nindent 8 }}
       volumeMounts: [{ name: data, mountPath: /data }]
   volumes: [{ name: data, emptyDir: {} }]
 {{- end }}

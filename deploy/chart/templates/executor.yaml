@@ -15,6 +15,8 @@ rules:
   - { apiGroups: [""], resources: [secrets], verbs: [create] }
   # To say why workers wait or fail.
   - { apiGroups: [""], resources: [pods, events], verbs: [list] }
+  # To end a worker that has fallen silent.
+  - { apiGroups: [""], resources: [pods], verbs: [delete] }
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

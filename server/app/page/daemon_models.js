@@ -93,7 +93,7 @@ function versionLine(model, changed) {
   const finding = (/** @type {Message} */ { finding, imageCount }) =>
     make(`span.chip.${tint(finding)}`, {}, `${number(Number(imageCount))} ${finding}`);
   const about = `${counted(Number(model.imageCount), "image")} of ${readable(lastPart(model.dataset))}`;
-  const { encoder, falseAlarm, useDecisions } = model.options;
+  const { encoder, falseAlarm, useDecisions } = model.options ?? {};
   const facts = [about, encoder, falseAlarm && `false alarms ${falseAlarm}`, useDecisions && "with decisions"];
   return make(
     "div.version",
@@ -109,6 +109,7 @@ function versionLine(model, changed) {
       ),
       make("p.quiet", {}, [...facts, moment(model.createTime)].filter(Boolean).join(" · ")),
     ),
+    model.damage && make("p.trouble", {}, readable(model.damage)),
     make("div.row", {}, model.findings?.map(finding)),
     make("div.row", {}, aliases.map(rollBack), button("Set an alias", setAlias)),
   );

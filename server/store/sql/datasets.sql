@@ -32,7 +32,8 @@ INSERT INTO dataset_classes (dataset_id, name, image_count) VALUES (?1, ?2, ?3)
 ON CONFLICT DO UPDATE SET image_count = image_count + ?3 RETURNING image_count;
 
 -- name: update_upload
-UPDATE datasets SET time = ?2, image_count = ?3, class_count = ?4, skipped_count = ?5, size = ?6, embedding_width = ?7
+UPDATE datasets SET time = ?2, image_count = ?3, class_count = ?4, skipped_count = ?5, size = ?6, embedding_width = ?7,
+  text_size = text_size + ?8
 WHERE id = ?1;
 
 -- name: move_items
@@ -76,9 +77,9 @@ UPDATE datasets SET deleted = 1, request_id = NULL WHERE project = ?1 AND name =
 -- name: project_size
 -- The fixed amount for each image stands for its rows, features and thumbnail. A job's hidden data set adds none.
 SELECT (SELECT coalesce(sum(size), 0) FROM packs WHERE project = ?1)
-  + (SELECT coalesce(sum(image_count + skipped_count), 0) * 4096 FROM datasets
+  + (SELECT coalesce(sum(max(1, image_count + skipped_count) * 4096 + text_size), 0) FROM datasets
     WHERE project = ?1 AND (version IS NOT NULL OR NOT deleted))
-  + (SELECT coalesce(sum(size + features_size + image_count * 1024), 0) FROM models WHERE project = ?1);
+  + (SELECT coalesce(sum(size + features_size + image_count * 1024 + text_size), 0) FROM models WHERE project = ?1);
 
 -- name: unfinished_uploads
 SELECT DISTINCT name FROM datasets WHERE project = ?1 AND version IS NULL AND NOT deleted AND id != ?2 LIMIT 3;

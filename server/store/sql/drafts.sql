@@ -85,12 +85,15 @@ SELECT number, name, distinct_count, rivals FROM model_classes
 WHERE model_id = ?1 AND wanted AND weights IS NULL ORDER BY distinct_count DESC, number;
 
 -- name: class_images
--- With ?6 it takes every class, as collect_inputs does.
+-- With ?6 it takes every class, as collect_inputs does. A file that was skipped stays out, even if another job has
+-- since been able to read it.
 SELECT path, hash, features.input_hash, coalesce(leader_hash, features.input_hash) AS trained_hash, thumbnail_id, settled
 FROM items CROSS JOIN features ON features.file_id = items.file_id AND preprocessing = ?3
   JOIN files ON files.id = items.file_id
   LEFT JOIN copies AS near ON ?5 AND kind = 'near' AND model_id = ?4 AND near.input_hash = features.input_hash
-WHERE dataset_id = ?1 AND class BETWEEN iif(?6, '', ?2) AND iif(?6, x'', ?2) AND features.input_hash IS NOT NULL
+WHERE dataset_id = ?1 AND class BETWEEN iif(?6, '', ?2) AND iif(?6, x'', ?2) AND EXISTS (
+  SELECT 1 FROM draft_inputs AS planned
+  WHERE planned.model_id = ?4 AND class_number = ?7 AND planned.input_hash = coalesce(leader_hash, features.input_hash))
 ORDER BY trained_hash, leader_hash IS NOT NULL, length(path), path;
 
 -- name: save_checkpoint
@@ -119,7 +122,9 @@ UPDATE model_classes SET (image_count, outlier_count, duplicate_count, suggestio
 WHERE model_id = ?1;
 
 -- name: publish_draft
-UPDATE models SET version = ?2, time = ?3,
+UPDATE models SET version = ?2, time = ?3, record_checksum = checksum(settings, findings),
+  text_size = (SELECT total(octet_length(path) + octet_length(reason)) FROM model_skips WHERE model_id = ?1)
+    + (SELECT total(2 * max(0, octet_length(path) - 256)) FROM rankings WHERE model_id = ?1),
   skipped_count = (SELECT count(*) FROM model_skips WHERE model_id = ?1),
   kind_count = (SELECT count(DISTINCT results ->> 'kind') FROM rankings WHERE model_id = ?1),
   features_size = (SELECT total(length(data)) FROM kept_features WHERE model_id = ?1),

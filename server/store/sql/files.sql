@@ -1,9 +1,9 @@
 -- name: file_by_hash
-SELECT id, size, embedding_width, pack_id IS NOT NULL FROM files WHERE project = ?1 AND hash = ?2;
+SELECT id, size, embedding_width, pack_id, position FROM files WHERE project = ?1 AND hash = ?2;
 
 -- name: add_file
-INSERT INTO files (project, hash, size, longest_side, embedding_width, needs_choices)
-VALUES (?1, ?2, ?3, ?4, ?5, ?6) RETURNING id;
+INSERT INTO files (project, hash, size, longest_side, embedding_width, needs_choices, decoding_bytes)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) RETURNING id;
 
 -- name: pack_file
 UPDATE files SET pack_id = ?2, position = ?3 WHERE id = ?1;
@@ -16,6 +16,9 @@ SELECT id, pack_id, position, size, hash FROM files WHERE pack_id = ?1 ORDER BY 
 
 -- name: unpack_file
 UPDATE files SET pack_id = NULL, position = NULL WHERE id = ?1;
+
+-- name: unpack_file_at
+UPDATE files SET pack_id = NULL, position = NULL WHERE id = ?1 AND pack_id = ?2 AND position = ?3;
 
 -- name: file_locations
 SELECT location, hash FROM items JOIN files ON files.id = file_id
@@ -51,6 +54,9 @@ WHERE id IN (SELECT file_id FROM items WHERE dataset_id = ?1) AND longest_side <
 -- name: sample_of_files_with_choices
 SELECT id, size FROM files
 WHERE id IN (SELECT file_id FROM items WHERE dataset_id = ?1) AND needs_choices IS NOT 0 ORDER BY hash LIMIT ?2;
+
+-- name: most_decoding_bytes
+SELECT max(decoding_bytes) FROM items JOIN files ON files.id = file_id WHERE dataset_id = ?1;
 
 -- name: dataset_image_count
 SELECT image_count FROM datasets WHERE id = ?1;

@@ -7,20 +7,27 @@ SELECT project, nullif(?2, ''), id, name, version, ?3, ?4, ?5 FROM datasets WHER
 RETURNING id;
 
 -- name: list_jobs
-SELECT id, project, state, dataset_id, dataset_name, dataset_version, model_name, model_version, options, error,
-  create_time, start_time, end_time
-FROM jobs WHERE project = ?1 AND id > ?2 ORDER BY id LIMIT ?3;
+SELECT id, project, state, dataset_id, dataset_name, dataset_version, model_name, model_version, error,
+  create_time, start_time, end_time, stage, crashes, run_seconds, options
+FROM jobs WHERE +project = ?1 AND id > ?2 AND NOT (?4 AND end_time IS NOT NULL) ORDER BY id LIMIT ?3;
 
--- name: start_next_job
--- One that a restart cut short, or else the oldest of the project whose last turn is longest ago.
-UPDATE jobs SET state = 'running', start_time = coalesce(start_time, ?1)
-WHERE id = (
-  SELECT id FROM jobs AS waiting WHERE state = 'queued'
-  ORDER BY start_time IS NULL, (SELECT max(start_time) FROM jobs WHERE project = waiting.project), id LIMIT 1)
-RETURNING project, id;
+-- name: queued_jobs
+SELECT project, id FROM jobs WHERE state = 'queued' ORDER BY id;
 
--- name: requeue_running_jobs
-UPDATE jobs SET state = 'queued' WHERE state = 'running' RETURNING id;
+-- name: start_job
+UPDATE jobs SET state = 'running', start_time = coalesce(start_time, ?2) WHERE id = ?1 AND end_time IS NULL;
+
+-- name: requeue_job
+UPDATE jobs SET state = 'queued', run_seconds = ?2 WHERE id = ?1 AND state = 'running';
+
+-- name: requeue_crashed_jobs
+UPDATE jobs SET state = 'queued', crashes = crashes + 1 WHERE state = 'running';
+
+-- name: note_headway
+UPDATE jobs SET stage = coalesce(?2, stage), crashes = 0 WHERE id = ?1;
+
+-- name: save_run_time
+UPDATE jobs SET run_seconds = ?2 WHERE id = ?1;
 
 -- name: end_job
 UPDATE jobs SET state = ?2, error = nullif(?3, ''), end_time = ?4, model_version = ?5

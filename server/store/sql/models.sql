@@ -1,15 +1,17 @@
 -- name: models_named
-SELECT id, project, name, version, job_id, dataset_name, dataset_version, settings, time, class_count, image_count,
-  outlier_count, duplicate_count, suggestion_count, skipped_count, size, kind_count, features_size, findings,
+SELECT id, project, name, version, job_id, dataset_name, dataset_version, time, class_count, image_count,
+  outlier_count, duplicate_count, suggestion_count, skipped_count, size, kind_count, features_size,
   (SELECT json_group_array(aliases.name) FROM aliases
-    WHERE aliases.project = models.project AND model_name = models.name AND aliases.version = models.version)
+    WHERE aliases.project = models.project AND model_name = models.name AND aliases.version = models.version),
+  record_checksum = checksum(settings, findings), settings, findings
 FROM models WHERE project = ?1 AND name = ?2 AND version = coalesce(?3, version) ORDER BY version DESC LIMIT ?4;
 
 -- name: list_models
-SELECT id, project, name, version, job_id, dataset_name, dataset_version, settings, time, class_count, image_count,
-  outlier_count, duplicate_count, suggestion_count, skipped_count, size, kind_count, features_size, findings,
+SELECT id, project, name, version, job_id, dataset_name, dataset_version, time, class_count, image_count,
+  outlier_count, duplicate_count, suggestion_count, skipped_count, size, kind_count, features_size,
   (SELECT json_group_array(aliases.name) FROM aliases
-    WHERE aliases.project = models.project AND model_name = models.name AND aliases.version = models.version)
+    WHERE aliases.project = models.project AND model_name = models.name AND aliases.version = models.version),
+  record_checksum = checksum(settings, findings), settings, findings
 FROM models WHERE project = ?1 AND id > ?2 AND version IS NOT NULL ORDER BY id LIMIT ?3;
 
 -- name: version_of_model

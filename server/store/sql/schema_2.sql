@@ -179,3 +179,16 @@ WHERE version IS NOT NULL AND CASE list
   ELSE norm > threshold END;
 
 INSERT INTO flag_counts (model_id, list, image_count) SELECT model_id, list, count(*) FROM flags GROUP BY 1, 2;
+
+ALTER TABLE models ADD COLUMN record_checksum INTEGER; -- of settings and findings, once it is published
+UPDATE models SET record_checksum = checksum(settings, findings) WHERE version IS NOT NULL;
+
+-- What long paths and reasons take, beyond the fixed amount that a project's size has for each image.
+ALTER TABLE datasets ADD COLUMN text_size INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE models ADD COLUMN text_size INTEGER NOT NULL DEFAULT 0;
+
+ALTER TABLE files ADD COLUMN decoding_bytes INTEGER NOT NULL DEFAULT 0; -- see core/imaging/decode.h; 0 from format 1
+
+ALTER TABLE jobs ADD COLUMN stage TEXT NOT NULL DEFAULT ''; -- the furthest that it has come to
+ALTER TABLE jobs ADD COLUMN crashes INTEGER NOT NULL DEFAULT 0; -- of the daemon, since the job last got any further
+ALTER TABLE jobs ADD COLUMN run_seconds REAL NOT NULL DEFAULT 0; -- without its waits

@@ -3,10 +3,7 @@
 -- name: structure_faults
 SELECT 'hack.db: ' || integrity_check FROM pragma_integrity_check WHERE integrity_check != 'ok';
 
--- name: record_faults
-SELECT format('hack.db: %d rows of %s refer to missing %s', count(*), "table", parent) FROM pragma_foreign_key_check
-GROUP BY "table", parent
-UNION ALL
+-- name: dataset_faults
 SELECT format('data set %s@%d of project %s has %d of its %d images', name, version, project, held, image_count)
 FROM (
   SELECT *, (
@@ -14,7 +11,11 @@ FROM (
     WHERE dataset_id = datasets.id
       AND (pack_id IS NOT NULL OR EXISTS (SELECT 1 FROM items WHERE file_id = files.id AND location IS NOT NULL))) AS held
   FROM datasets WHERE version IS NOT NULL AND NOT deleted)
-WHERE held != image_count
+WHERE held != image_count;
+
+-- name: record_faults
+SELECT format('hack.db: %d rows of %s refer to missing %s', count(*), "table", parent) FROM pragma_foreign_key_check
+GROUP BY "table", parent
 UNION ALL
 SELECT format('model %s@%d of project %s has %d of its %d rows', name, version, project, held, image_count)
 FROM (
@@ -34,7 +35,21 @@ UNION ALL
 SELECT format('the cached features of %d files are damaged; the next job to need them makes them again', count(*))
 FROM features WHERE data IS NOT NULL AND checksum IS NOT checksum(data) HAVING count(*) > 0;
 
+-- name: stored_settings
+SELECT format('model %s@%d of project %s has a damaged record', name, version, project), settings FROM models
+WHERE version IS NOT NULL;
+
+-- name: stored_options
+SELECT format('job %d of project %s has damaged options', id, project), options FROM jobs WHERE end_time IS NULL;
+
+-- name: tables_of_pages
+SELECT DISTINCT tbl_name FROM dbstat JOIN sqlite_schema USING (name)
+WHERE pageno IN (SELECT value FROM json_each(?1)) ORDER BY 1;
+
 -- name: faults_since_format_2
+SELECT format('model %s@%d of project %s has a damaged record', name, version, project) FROM models
+WHERE version IS NOT NULL AND record_checksum IS NOT checksum(settings, findings)
+UNION ALL
 SELECT format('model %s@%d of project %s has sound features for %d of its %d images', name, version, project, held,
   image_count)
 FROM (

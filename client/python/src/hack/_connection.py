@@ -7,7 +7,7 @@ import subprocess
 import threading
 import time
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from itertools import chain, islice
 from pathlib import Path
@@ -29,6 +29,7 @@ from hack.v1 import (
     review_service_pb2,
     scoring_service_pb2,
 )
+from hack.v1.images_pb2 import Input
 
 Response = TypeVar("Response", bound=Message)
 
@@ -93,6 +94,22 @@ def start_private_daemon(environment: dict[str, str] | None = None) -> str:
     return str(json.loads(done.stdout)["server"])
 
 
+class TooLarge(Exhausted):
+    """A proxy has refused a request for its size."""
+
+
+def proxy_status(error: Any) -> str:
+    """A proxy answers with a status of HTTP's, or resets a stream that has begun. Empty for any other error."""
+    details = error.details() or ""
+    if error.code() == grpc.StatusCode.INTERNAL and "RST_STREAM" in details:
+        return "reset"
+    return details.partition("http2 header with status: ")[2][:3]
+
+
+def is_loss(error: Any) -> bool:
+    return error.code() in UNREACHABLE or proxy_status(error) == "reset"
+
+
 def is_busy(error: Any) -> bool:
     marked = any(key == "grpc-retry-pushback-ms" for key, _ in error.trailing_metadata() or ())
     return marked or error.details() == "Server Threadpool Exhausted"
@@ -112,6 +129,7 @@ class Connection:
         self._metadata = [] if self.is_private else access.metadata(self.address, credentials is not None)
         self._variables = {"HACK_PROJECT": project, "HACK_RETRY_SECONDS": f"{min(max(retry_seconds, 0), 1e6):f}"}
         self._is_closed = False
+        self._most_request_bytes: int | None = None
         with ExitStack() as resources:
             target = self.address
             if self.is_private:  # a socket's path has room for 107 bytes, and the folder's may be longer
@@ -214,6 +232,21 @@ class Connection:
             call.cancel()
             waiting.put(None)
 
+    def in_pieces(self, inputs: list[Input], send: Callable[[list[Input]], object]) -> None:
+        """Calls `send` with the inputs in order: all at once, or as many as a proxy has been seen to let through."""
+        most = self._most_request_bytes
+        try:
+            if len(inputs) == 1 or most is None or sum(made.ByteSize() for made in inputs) <= most:
+                send(inputs)
+                return
+        except TooLarge as refusal:
+            size = sum(made.ByteSize() for made in inputs)
+            if len(inputs) == 1:
+                raise Exhausted(f"cannot send '{from_wire(inputs[0].id)}', of {size} bytes: {refusal}") from None
+            self._most_request_bytes = size // 2
+        self.in_pieces(inputs[: len(inputs) // 2], send)
+        self.in_pieces(inputs[len(inputs) // 2 :], send)
+
     def pages(self, request: Any, response: type[Response]) -> Iterator[Response]:
         while True:
             page: Any = self.call(request, response)
@@ -237,7 +270,7 @@ class Connection:
         """Pauses, and returns whether to try again. `failures` keeps the times of the call's earlier ones."""
         self._check_open()
         failures.append(time.monotonic())
-        is_lost = self._has_answered and error.code() in UNREACHABLE
+        is_lost = self._has_answered and is_loss(error)
         if not (is_lost or is_busy(error)) or failures[-1] - failures[0] >= self._retry_seconds:
             return False
         time.sleep(PAUSE_SECONDS)
@@ -251,7 +284,17 @@ class Connection:
         message = from_wire(error.details() or "")
         if "CERTIFICATE_VERIFY_FAILED" in message:
             message = "its certificate is not trusted, or has expired; give the daemon's cert.pem as tls_ca"
-        if error.code() in UNREACHABLE:
+        if proxy_status(error) == "413":
+            return TooLarge(
+                "a proxy in front of hackd refuses a request of this size (HTTP 413); "
+                "in nginx, set client_max_body_size 0"
+            )
+        if proxy_status(error) in ("reset", "504"):
+            message = (
+                "a proxy ended the call, perhaps for its time or size; "
+                "in nginx see grpc_read_timeout and client_max_body_size"
+            )
+        if is_loss(error):
             return Unavailable(f"cannot reach hackd at {self.address}: {message}")
         if error.code() == grpc.StatusCode.UNIMPLEMENTED and not message:
             message = f"hackd at {self.address} does not have this call; it may be of an older release"

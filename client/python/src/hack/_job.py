@@ -8,7 +8,7 @@ from hack._connection import Connection
 from hack._errors import JobFailed, Unavailable
 from hack._messages import note, warn
 from hack._model import Model, get_model
-from hack._text import from_wire, short_name
+from hack._text import from_wire, printable, short_name
 from hack.v1 import job_service_pb2 as rpc
 
 STAGES = {
@@ -24,7 +24,7 @@ STAGES = {
     "review": "comparing classes",
     "alarms": "setting thresholds",
 }
-BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
+BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
 
 
 class Job:
@@ -44,6 +44,11 @@ class Job:
         """One of queued, running, succeeded, failed and cancelled."""
         job = self._daemon.call(rpc.GetJobRequest(name=self._resource), rpc.GetJobResponse).job
         return rpc.JobState.Name(job.state).removeprefix("JOB_STATE_").lower()
+
+    def waiting(self) -> str | None:
+        """Why it is queued, or why some of its workers do not run."""
+        job = self._daemon.call(rpc.GetJobRequest(name=self._resource), rpc.GetJobResponse).job
+        return from_wire(job.progress.waiting) or None
 
     def cancel(self) -> None:
         self._daemon.call(rpc.CancelJobRequest(name=self._resource), rpc.CancelJobResponse)
@@ -84,5 +89,7 @@ class Job:
                     bar.set_description_str(stage, refresh=False)
                     if stage != "trained":
                         bar.reset()
+                waiting = printable(from_wire(job.progress.waiting))
+                bar.set_postfix_str(waiting and f"waits: {waiting}", refresh=False)
                 bar.update(round(100 * job.progress.fraction) - bar.n)
         return job

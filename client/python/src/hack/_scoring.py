@@ -128,9 +128,14 @@ class Tally:
             if self.rows:
                 warn(f"'{self.version.name}' was deleted, so '{version.name}' scores from row {len(self.rows)} on")
             self.version, self._chooser = version, self._chooser_for(version)
-        inputs = map(self._chooser.assign, batch)
-        request = rpc.BatchScoreRequest(model=version.resource, inputs=inputs, threshold=self._threshold)
-        self.rows += map(row_of, version.daemon.call(request, rpc.BatchScoreResponse).images)
+        rows = Rows()  # if the version is deleted half way, the whole batch is scored again
+
+        def score(inputs: list[Input]) -> None:
+            request = rpc.BatchScoreRequest(model=version.resource, inputs=inputs, threshold=self._threshold)
+            rows.extend(map(row_of, version.daemon.call(request, rpc.BatchScoreResponse).images))
+
+        version.daemon.in_pieces(list(map(self._chooser.assign, batch)), score)
+        self.rows += rows
 
     def _chooser_for(self, version: Version) -> ClassChooser:
         return ClassChooser(known_classes(version, self._forced), self._forced, self._loose_class)

@@ -3,6 +3,7 @@
 import hashlib
 import uuid
 from contextlib import closing, suppress
+from functools import partial
 
 from hack._connection import Connection
 from hack._errors import HackError, InvalidInput
@@ -29,7 +30,7 @@ def upload(daemon: Connection, source: Source, name: str, reading: Reading) -> r
                     made.class_name = made.class_name or loose_class
                     for box in made.boxes:
                         box.class_name = box.class_name or loose_class
-                append(daemon, draft, batch)
+                daemon.in_pieces(batch, partial(append, daemon, draft))
         finished = finish(daemon, draft, source, reading)
     except Exception:  # after Ctrl-C it stays, and spares the next try some sending
         with suppress(HackError):  # the daemon drops it by itself within a day

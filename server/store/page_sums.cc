@@ -1,0 +1,106 @@
+#include "server/store/page_sums.h"
+
+#include <absl/crc/crc32c.h>
+#include <fcntl.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "server/store/disk_full.h"
+#include "server/store/file.h"
+
+namespace hack {
+namespace {
+
+constexpr std::size_t kSumsInABlock = 1024;
+constexpr std::size_t kSumBytes = sizeof(std::uint32_t);
+
+std::uint32_t SumOfPage(std::string_view bytes) {
+  return static_cast<std::uint32_t>(absl::ComputeCrc32c(bytes));
+}
+
+}  // namespace
+
+PageSums::PageSums(const std::filesystem::path& folder) : folder_(folder) {
+  const std::filesystem::path path = PathIn(folder);
+  if (!exists(path)) return;
+  const std::string bytes = File(path, O_RDONLY).Read(0, static_cast<std::int64_t>(file_size(path)));
+  sums_.resize(bytes.size() / kSumBytes);
+  if (!sums_.empty()) std::memcpy(sums_.data(), bytes.data(), sums_.size() * kSumBytes);
+}
+
+bool PageSums::empty() const {
+  const std::scoped_lock lock(mutex_);
+  return sums_.empty();
+}
+
+bool PageSums::Matches(std::int64_t page, std::string_view bytes) const {
+  const std::uint32_t sum = SumOfPage(bytes);
+  const std::scoped_lock lock(mutex_);
+  return page >= std::ssize(sums_) || sums_[page] == 0 || sums_[page] == sum;
+}
+
+std::string PageSums::Bytes() const {
+  const std::scoped_lock lock(mutex_);
+  return {reinterpret_cast<const char*>(sums_.data()), sums_.size() * kSumBytes};
+}
+
+void PageSums::NoteRead(std::int64_t page, std::string_view bytes) {
+  if (Matches(page, bytes)) return;
+  const std::scoped_lock lock(mutex_);
+  if (!damaged_.insert(page).second) return;
+  spdlog::error(
+      "page {} of hack.db has changed since it was written, so answers may be wrong; stop the daemon "
+      "and run `hackd verify`",
+      page + 1);
+}
+
+std::int64_t PageSums::DamagedCount() const {
+  const std::scoped_lock lock(mutex_);
+  return std::ssize(damaged_);
+}
+
+void PageSums::NoteWrite(std::int64_t position, std::string_view bytes) {
+  const bool is_page = position % kPageBytes == 0 && std::ssize(bytes) == kPageBytes;
+  const std::uint32_t sum = is_page ? SumOfPage(bytes) : 0;
+  const std::scoped_lock lock(mutex_);
+  for (std::int64_t page = position / kPageBytes; page * kPageBytes < position + std::ssize(bytes); ++page) {
+    if (page >= std::ssize(sums_)) sums_.resize(page + 1);
+    sums_[page] = sum;
+    unsaved_.insert(page / kSumsInABlock);
+    damaged_.erase(page);
+  }
+}
+
+void PageSums::NoteSize(std::int64_t bytes) {
+  const std::scoped_lock lock(mutex_);
+  const std::int64_t pages = bytes / kPageBytes;
+  if (pages >= std::ssize(sums_)) return;
+  sums_.resize(pages);
+  unsaved_.insert(pages / kSumsInABlock);
+  damaged_.erase(damaged_.lower_bound(pages), damaged_.end());
+}
+
+// Only the writer changes the sums or saves them, so readers need not wait for the disk.
+void PageSums::Save() {
+  if (unsaved_.empty()) return;
+  const std::string_view bytes(reinterpret_cast<const char*>(sums_.data()), sums_.size() * kSumBytes);
+  constexpr std::size_t kBlockBytes = kSumsInABlock * kSumBytes;
+  try {
+    const File file(PathIn(folder_), O_WRONLY | O_CREAT);
+    for (const std::size_t block : unsaved_) {
+      const std::size_t position = std::min(block * kBlockBytes, bytes.size());
+      file.Write(static_cast<std::int64_t>(position), bytes.substr(position, kBlockBytes));
+    }
+    file.Resize(std::ssize(bytes));
+    file.Sync();
+    unsaved_.clear();
+  } catch (const DiskFull&) {
+    std::filesystem::remove(PathIn(folder_));
+    File(folder_, O_RDONLY | O_DIRECTORY).Sync();
+    for (std::size_t block = 0; block * kSumsInABlock < sums_.size(); ++block) unsaved_.insert(block);
+  }
+}
+
+}  // namespace hack
