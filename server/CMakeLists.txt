@@ -59,7 +59,7 @@ hack_library(worker
   SOURCES worker/card_user.cc worker/daemon_link.cc worker/heartbeat.cc worker/messages.cc worker/rationing.cc
           worker/self_check.cc worker/sigterm.cc worker/worker.cc
   PUBLIC hack_jobs hack_worker_api
-  PRIVATE hack_check hack_child_process hack_gpu hack_imaging hack_results spdlog::spdlog)
+  PRIVATE hack_check hack_child_process hack_gpu hack_inputs hack_results spdlog::spdlog)
 hack_library(stages
   SOURCES stages/alarms.cc stages/batcher.cc stages/copies.cc stages/crew.cc stages/draft_reader.cc stages/labels.cc
           stages/screen.cc

@@ -165,9 +165,14 @@ std::unique_ptr<http::Service> ServeHttp(const DaemonOptions& options, const std
   http::ServiceOptions wanted{.address = options.http_listen,
                               .tls = tls,
                               .hosts = options.http_hosts,
+                              .public_url = options.http_url,
                               .has_tokens = !options.access.tokens.empty(),
                               .only_sessions = options.app_on_demand};
   if (!wanted.address.empty() && !IsLocal(wanted.address)) wanted.hosts.push_back(HostName());
+  if (const std::string& url = options.http_url; !url.empty()) {
+    const std::string authority = url.substr(url.find("//") + 2);
+    wanted.hosts.push_back(authority.substr(0, authority.find(':')));
+  }
   auto service = std::make_unique<http::Service>(backend, std::move(wanted));
   backend.invite = std::bind_front(&http::Service::Invite, service.get());
   return service;

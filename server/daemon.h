@@ -49,6 +49,7 @@ struct DaemonOptions {
   std::string listen = "127.0.0.1:50051";
   std::string http_listen;
   std::vector<std::string> http_hosts;  // that HTTP answers to, beside the daemon's own names
+  std::string http_url;                 // at which browsers reach it through a proxy
   bool app_on_demand = false;           // HTTP takes only sessions; the first OpenApp starts it if need be
   std::string metrics_listen;
   std::string health_listen;

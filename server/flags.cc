@@ -122,6 +122,11 @@ void AddHttpOptions(CLI::App& app, DaemonOptions& options) {
       ->allow_extra_args(false)
       ->check(Matching(R"((\*\.)?[\w.-]+|([0-9a-fA-F.]*:){2,7}[0-9a-fA-F.]*)",
                        "a host name or an address, with no port"));
+  app.add_option("--http-url", options.http_url,
+                 "Where browsers reach it through a proxy; `hackctl ui` opens that")
+      ->group("HTTP")
+      ->type_name("URL")
+      ->check(Matching(R"(https?://[\w.-]+(:[0-9]{1,5})?)", "https://HOST[:PORT], with no path"));
   app.add_flag("--app-on-demand", options.app_on_demand,
                "Serve the review app on loopback once `hackctl ui` asks, to its browser alone")
       ->group("HTTP");

@@ -136,20 +136,25 @@ v1::Job WaitFor(const Connection& daemon, const std::string& job) {
   std::optional<PartingWords> parting(std::in_place, fmt::format("job {} is not cancelled; {}", id, ways));
   v1::Job last;
   WaitTeller teller;
-  const grpc::Status status = daemon.Persist([&](grpc::ClientContext& context) {
-    const auto updates = JobStub(daemon.channel()).WatchJob(&context, request);
-    ProgressMeter meter;
-    for (v1::WatchJobResponse update; updates->Read(&update); last = update.job()) {
-      if (update.job().state() != last.state() && !update.job().has_end_time()) {
-        const bool is_queued = update.job().state() == v1::JOB_STATE_QUEUED;
-        parting.emplace(fmt::format("job {} is still {}; {}", id, is_queued ? "queued" : "running", ways));
-      }
-      teller.Observe(update.job(), meter);
-      ShowUpdate(update, last.name().empty(), meter);
-      if (!update.entries().empty()) request.set_after_sequence(update.entries().rbegin()->sequence());
-    }
-    return updates->Finish();
-  });
+  std::int64_t received = 0;
+  const grpc::Status status = daemon.Persist(
+      [&](grpc::ClientContext& context) {
+        const auto updates = JobStub(daemon.channel()).WatchJob(&context, request);
+        ProgressMeter meter;
+        for (v1::WatchJobResponse update; updates->Read(&update); last = update.job()) {
+          if (update.job().state() != last.state() && !update.job().has_end_time()) {
+            const bool is_queued = update.job().state() == v1::JOB_STATE_QUEUED;
+            parting.emplace(
+                fmt::format("job {} is still {}; {}", id, is_queued ? "queued" : "running", ways));
+          }
+          ++received;
+          teller.Observe(update.job(), meter);
+          ShowUpdate(update, last.name().empty(), meter);
+          if (!update.entries().empty()) request.set_after_sequence(update.entries().rbegin()->sequence());
+        }
+        return updates->Finish();
+      },
+      received);
   if (!status.ok() && !last.name().empty()) Note(fmt::format("job {} is not cancelled; {}", id, ways));
   daemon.Check(status);
   if (last.state() == v1::JOB_STATE_CANCELLED) throw Failure(fmt::format("job {} was cancelled", id));

@@ -77,21 +77,10 @@ class ScoreStream {
 
   void Send(Inputs& inputs) {
     request_.mutable_inputs()->Swap(&inputs);
-    const absl::Cleanup give_back = [&] {
-      request_.mutable_inputs()->Swap(&inputs);
-      if (!stream_) context_ = daemon_.NewContext();
-    };
+    const absl::Cleanup give_back = [&] { request_.mutable_inputs()->Swap(&inputs); };
     v1::StreamScoreResponse response;
-    daemon_.Check(daemon_.Persist(context_, [&](grpc::ClientContext& context) {
-      if (!stream_) stream_ = v1::ScoringService::Stub(daemon_.channel()).StreamScore(&context);
-      if (stream_->Write(request_) && stream_->Read(&response)) return grpc::Status::OK;
-      grpc::Status status = std::exchange(stream_, nullptr)->Finish();
-      if (status.ok()) throw Failure("the daemon ended the stream early");
-      return status;
-    }));
-    // A stream stays with one version, so an alias is followed with a new stream for each batch. A proxy's
-    // limit is on all that one stream carries.
-    if (IsAlias(request_.model()) || daemon_.LimitsRequests()) EndStream();
+    if (uses_stream_) AskOverStream(response);
+    if (!uses_stream_) AskInACall(response);
     for (const v1::ScoredImage& image : response.images()) {
       Json row = ToJson(image);
       row["model"] = ShortName(response.model());
@@ -119,10 +108,36 @@ class ScoreStream {
   }
 
  private:
+  // A proxy puts its limits on all that a stream carries, and does not say which was met. So once one has
+  // ended the stream, each batch gets a call.
+  void AskOverStream(v1::StreamScoreResponse& response) {
+    daemon_.Check(daemon_.Persist(context_, [&](grpc::ClientContext& context) {
+      if (!stream_) stream_ = v1::ScoringService::Stub(daemon_.channel()).StreamScore(&context);
+      if (stream_->Write(request_) && stream_->Read(&response)) return grpc::Status::OK;
+      grpc::Status status = std::exchange(stream_, nullptr)->Finish();
+      if (status.ok()) throw Failure("the daemon ended the stream early");
+      uses_stream_ = !IsProxysDoing(status);
+      return uses_stream_ ? status : grpc::Status::OK;
+    }));
+    // A stream stays with one version, so an alias is followed with a new stream for each batch.
+    if (IsAlias(request_.model())) EndStream();
+  }
+
+  void AskInACall(v1::StreamScoreResponse& response) const {
+    v1::BatchScoreRequest request;
+    request.set_model(request_.model());
+    if (request_.has_threshold()) request.set_threshold(request_.threshold());
+    *request.mutable_inputs() = request_.inputs();
+    v1::BatchScoreResponse answer = daemon_.Call(&v1::ScoringService::Stub::BatchScore, request);
+    response.set_model(answer.model());
+    response.mutable_images()->Swap(answer.mutable_images());
+  }
+
   void EndStream() {
     if (!stream_) return;
     stream_->WritesDone();
     static_cast<void>(std::exchange(stream_, nullptr)->Finish());  // every answer has come
+    context_ = daemon_.NewContext();
   }
 
   void NoteFindings() const {
@@ -140,6 +155,7 @@ class ScoreStream {
   std::unique_ptr<grpc::ClientContext> context_ = daemon_.NewContext();
   std::unique_ptr<grpc::ClientReaderWriter<v1::StreamScoreRequest, v1::StreamScoreResponse>> stream_;
   v1::StreamScoreRequest request_;
+  bool uses_stream_ = true;
   std::int64_t scored_ = 0;
   std::int64_t failed_ = 0;
   std::string first_error_;

@@ -23,6 +23,7 @@ constexpr std::chrono::milliseconds kPause(200);
 // A call that itself brings the daemon down must not do so for ever.
 constexpr int kMostQuickLosses = 30;
 constexpr std::chrono::minutes kQuick(1);
+constexpr int kMostCuts = 3;
 
 // A proxy answers with a status of HTTP's, or resets a stream that has begun.
 bool IsFromProxy(const grpc::Status& status, std::string_view http_status = "") {
@@ -34,6 +35,8 @@ bool WasReset(const grpc::Status& status) {
   return status.error_code() == grpc::INTERNAL &&
          status.error_message().find("RST_STREAM") != std::string::npos;
 }
+
+bool WasCutShort(const grpc::Status& status) { return WasReset(status) || IsFromProxy(status, "504"); }
 
 bool IsLoss(const grpc::Status& status) {
   return status.error_code() == grpc::UNAVAILABLE || status.error_code() == grpc::CANCELLED ||
@@ -68,7 +71,7 @@ std::string CommandFor(const Route& route, const std::string& project) {
 std::string CauseOf(const grpc::Status& status) {
   const std::string& message = status.error_message();
   if (message.find("errors resolving") != std::string::npos) return "the host name is unknown";
-  if (WasReset(status) || IsFromProxy(status, "504"))
+  if (WasCutShort(status))
     return "a proxy ended the call, perhaps for its time or size; in nginx see grpc_read_timeout and "
            "client_max_body_size";
   if (IsFromProxy(status, "50")) return "a proxy answers, and cannot reach it";
@@ -96,12 +99,15 @@ std::string WhyUnreachable(const Route& route, const grpc::Status& status) {
   if (was_closed) {
     return route.UsesTls() ? "it closed the connection. It may not speak TLS, or may want another client "
                              "certificate (--tls-cert and --tls-key)"
-                           : "it closed the connection. If it speaks TLS, give its cert.pem as --tls-ca";
+                           : "it closed the connection. If it speaks TLS, give its cert.pem as --tls-ca; if "
+                             "it has too many connections, try again";
   }
   return CauseOf(status) + ". Check that it is running, and the address in --server or HACK_SERVER";
 }
 
 }  // namespace
+
+bool IsProxysDoing(const grpc::Status& status) { return WasCutShort(status) || IsFromProxy(status, "413"); }
 
 void RequireServing(const Route& route) {
   namespace health = grpc::health::v1;
@@ -146,12 +152,19 @@ std::unique_ptr<grpc::ClientContext> Connection::NewContext() const {
   return context;
 }
 
-grpc::Status Connection::Persist(std::unique_ptr<grpc::ClientContext>& context,
-                                 const Attempt& attempt) const {
+grpc::Status Connection::Persist(std::unique_ptr<grpc::ClientContext>& context, const Attempt& attempt,
+                                 const std::int64_t& received) const {
+  int cuts = 0;
   std::optional<Clock::time_point> busy_since;
   for (int losses = 0;; context = NewContext()) {
     const Clock::time_point start = Clock::now();
+    const std::int64_t received_before = received;
     grpc::Status status = attempt(*context);
+    cuts = received > received_before ? 0 : cuts;
+    if (WasCutShort(status)) {
+      if (++cuts == kMostCuts || patience_.count() == 0) return status;
+      continue;
+    }
     if (IsBusy(*context, status)) {
       if (!busy_since && patience_.count() > 0) Note(status.error_message() + "; waiting");
       busy_since = busy_since.value_or(Clock::now());
@@ -196,7 +209,8 @@ void Connection::SendInPieces(Inputs inputs, const std::function<void(Inputs&)>&
                                  std::mem_fn(&v1::Input::ByteSizeLong));
   };
   try {
-    if (inputs.size() == 1 || !LimitsRequests() || size() <= most_request_bytes_) return send(inputs);
+    if (inputs.size() == 1 || most_request_bytes_ == SIZE_MAX || size() <= most_request_bytes_)
+      return send(inputs);
   } catch (const TooLarge& refusal) {
     if (inputs.size() == 1)
       throw Failure(fmt::format("cannot send '{}', of {} bytes: {}", inputs[0].id(), size(), refusal.what()));

@@ -21,6 +21,9 @@ namespace hack {
 // Asks the health service, once. Throws Failure unless the daemon is serving.
 void RequireServing(const Route& route);
 
+// Whether a proxy has ended the call, for its time or its size.
+bool IsProxysDoing(const grpc::Status& status);
+
 class LocalDaemon;
 
 using Inputs = google::protobuf::RepeatedPtrField<v1::Input>;
@@ -40,12 +43,15 @@ class Connection {
 
   // Runs `attempt`, which makes one call with the context that it is given, until its status is final.
   using Attempt = std::function<grpc::Status(grpc::ClientContext&)>;
-  grpc::Status Persist(const Attempt& attempt) const {
+  // A proxy may cut it short a few times, or any number if a stream's count of messages, `received`, keeps
+  // rising.
+  grpc::Status Persist(const Attempt& attempt, const std::int64_t& received = 0) const {
     std::unique_ptr<grpc::ClientContext> context = NewContext();
-    return Persist(context, attempt);
+    return Persist(context, attempt, received);
   }
   // For a stream that outlasts the attempt. Each further attempt gets a new `context`.
-  grpc::Status Persist(std::unique_ptr<grpc::ClientContext>& context, const Attempt& attempt) const;
+  grpc::Status Persist(std::unique_ptr<grpc::ClientContext>& context, const Attempt& attempt,
+                       const std::int64_t& received = 0) const;
 
   // With the token.
   std::unique_ptr<grpc::ClientContext> NewContext() const;
@@ -102,20 +108,21 @@ class Connection {
                                                                             const Request&),
               const Request& request, const auto& visit) const {
     std::int64_t visited = 0;
-    Check(Persist([&](grpc::ClientContext& context) {
-      const auto reader = (Stub(channel_).*method)(&context, request);
-      std::int64_t count = 0;
-      for (Response response; reader->Read(&response); visited = std::max(visited, ++count)) {
-        if (count == visited) visit(response);
-      }
-      return reader->Finish();
-    }));
+    Check(Persist(
+        [&](grpc::ClientContext& context) {
+          const auto reader = (Stub(channel_).*method)(&context, request);
+          std::int64_t count = 0;
+          for (Response response; reader->Read(&response); visited = std::max(visited, ++count)) {
+            if (count == visited) visit(response);
+          }
+          return reader->Finish();
+        },
+        visited));
   }
 
   // Calls `send` with the inputs in order: with all at once, or with as many as a proxy has been seen to let
   // through. `send` must leave them as they were if it throws.
   void SendInPieces(Inputs inputs, const std::function<void(Inputs&)>& send) const;
-  bool LimitsRequests() const { return most_request_bytes_ != SIZE_MAX; }
 
   void Check(const grpc::Status& status) const;
 

@@ -60,7 +60,7 @@ pid_t Spawn(const fs::path& folder, const Descriptor& open_folder) {
   for (const char* variable :
        {"HACKD_CONFIG", "HACKD_TLS_CERT", "HACKD_TLS_KEY", "HACKD_TLS_CLIENT_CA", "HACKD_TOKENS",
         "HACKD_METRICS_LISTEN", "HACKD_HEALTH_LISTEN", "HACKD_LOG_FORMAT", "HACKD_EXECUTOR", "HACKD_SERVE",
-        "HACKD_SERVE_PROJECT", "HACKD_SERVE_ALIAS", "HACKD_HTTP_LISTEN", "HACKD_HTTP_HOST"})
+        "HACKD_SERVE_PROJECT", "HACKD_SERVE_ALIAS", "HACKD_HTTP_LISTEN", "HACKD_HTTP_HOST", "HACKD_HTTP_URL"})
     unsetenv(variable);
   // The daemon runs in another folder.
   if (const char* const weights = std::getenv("HACK_WEIGHTS_DIR"); weights != nullptr && *weights != '\0') {

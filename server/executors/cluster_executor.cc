@@ -230,13 +230,17 @@ void ClusterExecutor::KeepToWhatIsDue(StageRun& stage) {
   }
   if (board_.UnassignedCount() == 0) return;
   stage.allowed = due;
-  Submit(stage, std::min(room, stage.largest));
+  // The new workers get their part of what is left, and the rest waits for more room.
+  const std::size_t part = (board_.UnfinishedCount() * room + due - 1) / due;
+  std::vector<Task> tasks = board_.Unassigned();
+  tasks.resize(std::min(tasks.size(),
+                        std::max<std::size_t>(part, std::size_t{1} * room * stage.workload.side_by_side)));
+  Submit(stage, tasks, std::min(room, stage.largest));
 }
 
-void ClusterExecutor::Submit(StageRun& stage, int workers) {
+void ClusterExecutor::Submit(StageRun& stage, const std::vector<Task>& tasks, int workers) {
   const Workload& workload = stage.workload;
   const Capacity& capacity = fleet_.capacity;
-  const std::vector<Task> tasks = board_.Unassigned();
   const int side_by_side = std::min(workload.side_by_side, static_cast<int>(tasks.size()));
   Batch batch{
       .name = fmt::format("hack-{}-{}-{}", workload.job_id, workload.stage, RandomToken().substr(0, 8)),

@@ -84,7 +84,7 @@ class ClusterExecutor final : public Executor {
   void Listen(const StageRun& stage, Followed& batch, double seconds);
   void CountDeath(const StageRun& stage, const Followed& batch, int worker, const std::string& cause);
   void KeepToWhatIsDue(StageRun& stage);
-  void Submit(StageRun& stage, int workers);
+  void Submit(StageRun& stage, const std::vector<Task>& tasks, int workers);
   void ShowWaiting(StageRun& stage);
 
   ShareBoard board_;

@@ -121,7 +121,10 @@ class Kubernetes final : public Cluster {
         last_death = WhyFailed(pod);
       }
     }
-    if (const Json end = Condition(job, "Failed", "True"); !end.is_null()) {
+    // A Job is Failed only once all of its pods have ended, which one on a lost node never does.
+    for (const char* type : {"Failed", "FailureTarget"}) {
+      const Json end = Condition(job, type, "True");
+      if (end.is_null()) continue;
       // The one rule that fails a Job is for workers that have given up on the daemon.
       if (TextAt(end, "/reason") == "PodFailurePolicy")
         return {.is_over = true, .ending = "since a worker gave up waiting for the daemon"};

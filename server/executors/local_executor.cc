@@ -17,6 +17,7 @@ namespace {
 
 constexpr std::chrono::milliseconds kPollInterval(10);
 constexpr std::chrono::seconds kTimeToExit(18);  // enough for a checkpoint
+constexpr double kMostIdleSeconds = 2;           // between two stages, while other jobs are there
 
 bool HasCrashed(int status) {
   return WIFSIGNALED(status) && (WTERMSIG(status) == SIGABRT || WTERMSIG(status) == SIGSEGV);
@@ -25,6 +26,8 @@ bool HasCrashed(int status) {
 }  // namespace
 
 void LocalExecutor::Run(Workload workload, const JobLog& log, const std::stop_token& stop) {
+  const std::scoped_lock lock(mutex_);
+  idle_seconds_ = 0;
   Reseat(workload);
   board_.KeepIdleWorkers(true);
   board_.Open(std::move(workload));
@@ -43,7 +46,15 @@ void LocalExecutor::Run(Workload workload, const JobLog& log, const std::stop_to
   std::move(give_up).Cancel();
 }
 
+void LocalExecutor::Elapse(double seconds) {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock || (idle_seconds_ += seconds) < kMostIdleSeconds || !claim_.HasCompany()) return;
+  for (Worker& worker : workers_) Dismiss(worker);
+  claim_.Ask({.cores = 1}, 1);  // for the daemon's own work
+}
+
 void LocalExecutor::EndJob() {
+  const std::scoped_lock lock(mutex_);
   board_.KeepIdleWorkers(false);
   WaitForExits();
   for (Worker& worker : workers_) Dismiss(worker);
@@ -85,8 +96,9 @@ void LocalExecutor::Supervise(const JobLog& log, const std::stop_token& stop) {
 
 void LocalExecutor::Examine(Worker& worker, double seconds, const JobLog& log) {
   const std::optional<int> status = worker.process->Poll();
-  if (!status && worker.silence.After(board_.StateOf(worker.tokens).calls, seconds) < site_.most_silence)
-    return;
+  const WorkerState state = board_.StateOf(worker.tokens);
+  const bool is_needed = state.has_work || (worker.is_active && board_.Waiting() > 0);
+  if (!status && worker.silence.After(state.calls, is_needed ? seconds : 0) < site_.most_silence) return;
   // Each such exit makes the job rely on the GPU less, so there are only a few.
   if (status == W_EXITCODE(kWorkerHadGpuFault, 0))
     return static_cast<void>(Dismiss(worker, /*tasks_may_be_to_blame=*/false));
@@ -121,7 +133,8 @@ void LocalExecutor::KeepToWhatIsDue() {
   for (Worker& worker : workers_) {
     if (std::ranges::count(chosen, &worker) > 0) continue;
     SetActive(worker, false);
-    if (!HasTask(worker) && (has_company || !site_.capacity.device().cuda)) Dismiss(worker);
+    const bool keeps_card = site_.capacity.device().cuda && !has_company && worker.tasks == 0;
+    if (!HasTask(worker) && !keeps_card) Dismiss(worker);
   }
   for (Worker* const worker : chosen) SetActive(*worker, claim_.Occupy(worker->place));
   const bool waits = busy == 0 && std::ranges::none_of(workers_, &Worker::is_active);

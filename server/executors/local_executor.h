@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,7 @@ class LocalExecutor final : public Executor {
   LocalExecutor(Workplace workplace, FairShare::Claim& claim) : site_(std::move(workplace)), claim_(claim) {}
 
   void Run(Workload workload, const JobLog& log, const std::stop_token& stop) override;
+  void Elapse(double seconds) override;
   void EndJob() override;
   TaskBoard& board() override { return board_; }
 
@@ -58,6 +60,8 @@ class LocalExecutor final : public Executor {
   QueueBoard board_;
   const Workplace site_;
   FairShare::Claim& claim_;
+  std::mutex mutex_;  // guards all below; held for the whole of a stage
+  double idle_seconds_ = 0;
   std::vector<Worker> workers_;
   // Of the present stage.
   std::int64_t job_id_ = 0;

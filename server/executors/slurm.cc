@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <mutex>
 #include <span>
 
 #include "core/errors/error.h"
@@ -127,12 +128,13 @@ class Slurm final : public Cluster {
         state.ended.insert(task.index);
       } else if (std::ranges::count(kDeadStates, task.state) > 0) {
         if (task.index >= 0) state.deaths.push_back({task.index, task.id, task.Cause()});
-      } else if (task.reason.starts_with("QOSMinGRES") && !demands_gpu_.exchange(true)) {
+      } else if (task.reason.starts_with("QOSMinGRES") && !AsksForGpu(name)) {
+        demands_gpu_ = true;
         // Without DenyOnLimit, Slurm takes such a job and never starts it.
         return {.is_over = true, .ending = "since its partition starts no job without a GPU"};
       } else {
         state.is_over = false;
-        if (task.state == "RUNNING") {
+        if (task.state == "RUNNING" || task.state == "STOPPED") {
           state.running.insert(task.index);
         } else if (task.state != "COMPLETING" && state.waiting.empty()) {
           state.waiting = fmt::format("Slurm job {} is {}{}", task.id, task.state,
@@ -151,7 +153,11 @@ class Slurm final : public Cluster {
     }
   }
 
-  void Remove(const std::string& name) override { OutputOf({"scancel", "--name=" + name}, Environment()); }
+  void Remove(const std::string& name) override {
+    OutputOf({"scancel", "--name=" + name}, Environment());
+    const std::scoped_lock lock(mutex_);
+    with_gpu_.erase(name);
+  }
 
  private:
   static std::vector<ArrayTask> TasksOf(const std::string& name) {
@@ -176,7 +182,13 @@ class Slurm final : public Cluster {
            std::ranges::any_of(variables, [](const char* name) { return std::getenv(name) != nullptr; });
   }
 
-  void Sbatch(const Batch& batch, bool with_gpu) const {
+  bool AsksForGpu(const std::string& name) {
+    const std::scoped_lock lock(mutex_);
+    return with_gpu_.contains(name);
+  }
+
+  void Sbatch(const Batch& batch, bool with_gpu) {
+    if (const std::scoped_lock lock(mutex_); with_gpu) with_gpu_.insert(batch.name);
     std::string script = "exec " + options_.command;
     for (const std::string& argument : batch.arguments) script += " " + Quoted(argument);
     // Of two options for one thing the later counts, so the user's overrule these, and not the ones after.
@@ -209,6 +221,8 @@ class Slurm final : public Cluster {
 
   SlurmOptions options_;
   std::atomic<bool> demands_gpu_ = false;
+  std::mutex mutex_;                // guards the one below
+  std::set<std::string> with_gpu_;  // the batches that are known to ask for one
 };
 
 }  // namespace

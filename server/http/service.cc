@@ -94,6 +94,7 @@ std::string Service::Listen() {
 
 Invitation Service::Invite(const Origin& origin, const Caller& caller) {
   Invitation invitation{Listen()};
+  if (!options_.public_url.empty()) invitation.url = options_.public_url;
   if (UsesSessions())
     invitation.ticket =
         sessions_.IssueTicket(caller.name, origin.authorization, std::chrono::steady_clock::now());

@@ -19,6 +19,7 @@ struct ServiceOptions {
   std::string address;  // HOST:PORT; empty for a free port of loopback, from the first invitation on
   std::optional<TlsIdentity> tls;
   std::vector<std::string> hosts;  // that it answers to, beside its address and its certificate's names
+  std::string public_url;          // that invitations give in place of its own
   bool has_tokens = false;
   bool only_sessions = false;  // refuse every caller that was not invited
 };

@@ -48,6 +48,9 @@ class ImportRoots::Opened {
     ~Descriptor() { close(number); }
   };
 
+  // Of a name on the way. The caller may have made a link that lies in its own folders.
+  enum class Source : std::uint8_t { kCaller, kLinkInside, kLinkOutside };
+
   Error Outside() const {
     return {ErrorCode::kConflict, std::string("it leads to nothing under ") + roots_.description_};
   }
@@ -63,15 +66,19 @@ class ImportRoots::Opened {
   // there, which would show that the folder before it exists.
   void Walk(const fs::path& path) {
     constexpr int kMostLinks = 40;
-    std::deque<fs::path> names(path.begin(), path.end());
-    std::size_t own_names = names.size();  // that are left of the path itself, and not of a link
+    std::deque<std::pair<fs::path, Source>> names;
+    const auto put_first = [&](const fs::path& more, Source source) {
+      for (auto name = more.end(); name != more.begin();) names.emplace_front(*--name, source);
+    };
+    put_first(path, Source::kCaller);
     fs::path place;
     for (int links = 0; !names.empty();) {
-      const bool is_in_link = names.size() > own_names;
-      const fs::path name = std::move(names.front());
+      const auto [name, source] = std::move(names.front());
       names.pop_front();
-      own_names = std::min(own_names, names.size());
-      if (name == ".." && !roots_.Contains(place) && !roots_.LeadsToARoot(place)) throw Outside();
+      const bool is_in_link = source != Source::kCaller;
+      if (name == ".." && source != Source::kLinkOutside && !roots_.Contains(place) &&
+          !roots_.LeadsToARoot(place))
+        throw Outside();
       const std::shared_ptr<Descriptor> folder = descriptor_;
       if (!MoveTo(name.is_absolute() ? AT_FDCWD : folder->number, name.empty() ? "." : name, O_NOFOLLOW))
         Refuse(errno, place, is_in_link);
@@ -82,8 +89,7 @@ class ImportRoots::Opened {
       }
       if (++links > kMostLinks) Refuse(ELOOP, place, is_in_link);
       descriptor_ = folder;
-      const fs::path linked(target.data());
-      names.insert(names.begin(), linked.begin(), linked.end());
+      put_first(target.data(), roots_.Contains(place) ? Source::kLinkInside : Source::kLinkOutside);
     }
   }
 
@@ -144,6 +150,15 @@ std::string ImportRoots::Read(const fs::path& path, const Limits& limits) const 
   return bytes;
 }
 
+bool ImportRoots::Reaches(const fs::path& path) const {
+  try {
+    const Opened opened(*this, path);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 FolderListing ImportRoots::List(const fs::path& folder) const {
   const Opened opened(*this, folder);
   FolderListing listing{.real_path = opened.real_path()};
@@ -151,7 +166,8 @@ FolderListing ImportRoots::List(const fs::path& folder) const {
   for (fs::directory_iterator entry(opened.handle(), error); !error && entry != fs::directory_iterator();
        entry.increment(error)) {
     std::error_code dangling;
-    const bool is_folder = entry->is_directory(dangling) && Contains(fs::canonical(entry->path(), dangling));
+    const bool is_folder =
+        entry->is_directory(dangling) && Reaches(opened.real_path() / entry->path().filename());
     listing.entries.push_back({entry->path().filename(), is_folder});
   }
   if (error) throw Error(ErrorCode::kInvalid, error.message());

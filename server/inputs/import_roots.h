@@ -37,6 +37,7 @@ class ImportRoots {
   class Opened;
 
   bool Contains(const std::filesystem::path& real_path) const;
+  bool Reaches(const std::filesystem::path& path) const;
   bool LeadsToARoot(const std::filesystem::path& real_path) const;
 
   // Real paths, ending in a slash.

@@ -17,8 +17,8 @@ inline void CheckNotStopped(const std::stop_token& stop) {
   if (stop.stop_requested()) throw Error(ErrorCode::kStopping, "the job was stopped");
 }
 
-// Gets workers for one job's stages, as many as the job is due. All but Drain() and board() is for the job's
-// own thread.
+// Gets workers for one job's stages, as many as the job is due. All but Elapse(), Drain() and board() is for
+// the job's own thread.
 class Executor {
  public:
   Executor() = default;
@@ -29,6 +29,10 @@ class Executor {
   // Returns when every task is done. A worker that dies or falls silent is replaced. Throws Error if a task
   // fails, workers keep dying, or `stop` is requested.
   virtual void Run(Workload workload, const JobLog& log, const std::stop_token& stop) = 0;
+
+  // Is called several times a second, so that it can give its workers up while the daemon does a long stage
+  // itself.
+  virtual void Elapse(double /*seconds*/) {}
 
   // Ends any workers that it has kept for the job's next stage.
   virtual void EndJob() {}
@@ -58,7 +62,7 @@ struct Executors {
   Portion pool;   // that the jobs share
   Portion least;  // with which one can start
   double turn_seconds = 0;
-  // The claim outlives the executor's last call from the job's thread.
+  // The claim outlives the executor's last call, but for board().
   std::function<std::unique_ptr<Executor>(FairShare::Claim&)> make;
   // Ends any workers that jobs which are over have left behind.
   std::function<void()> tidy = [] {};

@@ -49,6 +49,11 @@ void FairShare::Claim::Ask(const Portion& each, int count) {
   pool_.Deal();
 }
 
+void FairShare::Claim::SetCharged(bool is_charged) {
+  const std::scoped_lock lock(pool_.mutex_);
+  is_charged_ = is_charged;
+}
+
 int FairShare::Claim::Due() const {
   const std::scoped_lock lock(pool_.mutex_);
   return due_;
@@ -111,7 +116,7 @@ void FairShare::Elapse(double seconds) {
   now_ += seconds;
   for (const auto& [project, jobs] : claims_) {
     Portion due;
-    for (const auto& [id, claim] : jobs) due = Plus(due, claim->each_, claim->due_);
+    for (const auto& [id, claim] : jobs) due = Plus(due, claim->each_, claim->is_charged_ ? claim->due_ : 0);
     use_[project] += seconds * ShareOf(due);
   }
   if (now_ - turn_start_ >= turn_seconds_) BeginTurn();

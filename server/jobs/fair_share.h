@@ -44,6 +44,8 @@ class FairShare {
 
     // The job could use this many workers, all of which must fit in the pool together.
     void Ask(const Portion& each, int count);
+    // While none of its workers has begun, what it is due does not count as had, so its turn is not wasted.
+    void SetCharged(bool is_charged);
     int Due() const;
     bool HasCompany() const;
     // For the job's owner, so it names no other project.
@@ -68,6 +70,7 @@ class FairShare {
     Portion each_;
     int count_ = 0;
     int due_ = 0;
+    bool is_charged_ = true;
     Portion held_;
     std::set<int> cards_;
     std::optional<double> short_since_;  // of cores that it is due

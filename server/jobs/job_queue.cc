@@ -55,6 +55,8 @@ void JobQueue::Stop() {
     }
   }
   for (const auto& run : runs) run->Drain();
+  for (const auto& run : runs)
+    run->Requeue();  // now, since a cluster that hangs may keep one past the daemon's end
   for (const auto& run : runs) run->Join();
   housekeeper_.Stop();
 }
@@ -121,7 +123,7 @@ void JobQueue::Watch(double seconds) {
   }
 }
 
-// Only the oldest of a project's queued jobs asks for a worker.
+// Of a project's queued jobs, only the oldest that does not wait for its model asks for a worker.
 void JobQueue::Admit(double seconds) {
   std::vector<const Entry*> running;
   for (const auto& [id, entry] : entries_) {
@@ -131,8 +133,17 @@ void JobQueue::Admit(double seconds) {
   for (auto& [id, entry] : entries_) {
     if (entry.run) continue;
     const std::string& project = entry.record.project;
-    const std::int64_t next = next_of_project.try_emplace(project, id).first->second;
-    entry.why_waiting = next != id ? fmt::format("job {} comes first", next) : WhyHeldBack(entry, running);
+    const auto same_model = std::ranges::find_if(running, [&](const Entry* other) {
+      return other->record.project == project && other->record.model.id == entry.record.model.id;
+    });
+    if (same_model != running.end()) {
+      entry.why_waiting =
+          fmt::format("job {} is making an earlier version of the same model", (*same_model)->record.id);
+    } else if (const std::int64_t next = next_of_project.try_emplace(project, id).first->second; next != id) {
+      entry.why_waiting = fmt::format("job {} comes first", next);
+    } else {
+      entry.why_waiting = WhyHeldBack(entry, running);
+    }
     if (!entry.why_waiting.empty()) {
       entry.claim = nullptr;
       continue;
@@ -159,12 +170,8 @@ std::string JobQueue::WhyHeldBack(const Entry& entry, const std::vector<const En
   for (const Entry* const other : running) {
     if (job.crashes >= kCrashesOfASuspect && other->run->IsSuspect())
       return "the daemon has died while this job and another ran, so they are tried one at a time";
-    const JobRecord& earlier = other->record;
-    if (earlier.project != job.project) continue;
-    if (earlier.model.id == job.model.id)
-      return fmt::format("job {} is making an earlier version of the same model", earlier.id);
-    if (!other->run->IsPlanned())
-      return fmt::format("job {} comes first, and is reading its images", earlier.id);
+    if (other->record.project == job.project && !other->run->IsPlanned())
+      return fmt::format("job {} has yet to finish reading its images", other->record.id);
   }
   return "";
 }

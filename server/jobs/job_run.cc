@@ -70,6 +70,7 @@ void JobRun::Execute(Workload workload) {
   workload.stage = stage_;
   workload.draft = draft_;
   workload.checkpoint_seconds = context_.checkpoint_seconds;
+  workload.most_decoding_bytes = capacity().WorkerMemory();
   executor_.Run(std::move(workload), log_, stop_);
 }
 

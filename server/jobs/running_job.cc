@@ -38,13 +38,25 @@ void RunningJob::Drain() {
   stop_.request_stop();
 }
 
+void RunningJob::Requeue() {
+  try {
+    jobs_.Requeue(id_, seconds_);
+  } catch (const std::exception& error) {
+    spdlog::error("job {} cannot use the store: {}", id_, Printable(error.what()));
+  }
+}
+
 void RunningJob::Join() {
   if (thread_.joinable()) thread_.join();
+  claim_ = nullptr;
 }
 
 void RunningJob::Elapse(double seconds, double most_seconds) {
   run_.NoteHeadway();
-  if (board().IsHeldUp()) return;
+  executor_->Elapse(seconds);
+  const bool is_held_up = board().IsHeldUp();
+  claim_->SetCharged(!is_held_up);
+  if (is_held_up) return;
   const double total = seconds_ += seconds;
   if (most_seconds > 0 && total > most_seconds && !is_out_of_time_) {
     is_out_of_time_ = FailJob(
@@ -71,7 +83,6 @@ void RunningJob::Serve() {
     }
   }
   cards_.ForgetJob(id_);
-  claim_ = nullptr;
   is_over_ = true;
 }
 
@@ -82,7 +93,7 @@ void RunningJob::RunAndRecord() {
   try {
     if (run_.Run()) outcome = "succeeded";
   } catch (const std::exception& error) {
-    if (is_draining_) return jobs_.Requeue(id_, seconds_);
+    if (is_draining_) return Requeue();
     if (FailJob(jobs_, id_, error.what()) || is_out_of_time_) outcome = "failed";
   }
   metrics_.CountJob(outcome, static_cast<double>(Now() - start) / 1000);

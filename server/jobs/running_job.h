@@ -24,8 +24,9 @@ class RunningJob {
 
   // For a job that has been cancelled.
   void Stop() { stop_.request_stop(); }
-  // Stops it, and leaves it queued for the next daemon.
+  // Together these stop it, and leave it queued for the next daemon.
   void Drain();
+  void Requeue();
   void Join();
 
   // Counts its time unless it waits for workers, and fails it past `most_seconds`, unless that is 0.
@@ -44,7 +45,7 @@ class RunningJob {
   CardRecords& cards_;
   Metrics& metrics_;
   const std::int64_t id_;
-  std::unique_ptr<FairShare::Claim> claim_;  // until its thread ends
+  std::unique_ptr<FairShare::Claim> claim_;  // until Join()
   const std::unique_ptr<Executor> executor_;
   std::stop_source stop_;
   JobRun run_;

@@ -53,7 +53,8 @@ struct Workload {
   std::shared_ptr<const Draft> draft;           // null until the job's settings are chosen
   std::shared_ptr<const std::string> backbone;  // its weights, if the tasks need them
   double checkpoint_seconds = 0;
-  std::vector<int> bands;  // of the job's options, while it has no draft
+  std::uint64_t most_decoding_bytes = UINT64_MAX;  // for one picture
+  std::vector<int> bands;                          // of the job's options, while it has no draft
 };
 
 // What a worker is told of its task. It asks the daemon for the data.

@@ -77,13 +77,14 @@ Progress TaskBoard::Shown() const {
 
 std::optional<Lease> TaskBoard::Take(const std::string& token) {
   const auto lock = Lock();
-  Desk& desk = Caller(token);
+  Desk& desk = DeskOf(token);
   if (desk.gives_way) {
     Clear(desk);
   } else if (desk.tasks.empty()) {
     Refill(desk);
   }
   if (desk.tasks.empty()) return std::nullopt;
+  ++desk.calls;
   state_.fractions.try_emplace(desk.tasks.front());
   return Lease{state_.workload, TaskAt(desk.tasks.front())};
 }

@@ -42,7 +42,7 @@ std::int64_t JobOfWorkerToken(std::string_view token);
 // What the board knows of one worker.
 struct WorkerState {
   bool has_work = false;
-  std::uint64_t calls = 0;
+  std::uint64_t calls = 0;  // without those for a task that got none, which show nothing of its other threads
 };
 
 // Keeps account of one job's running stage and its tasks, which its workers take one at a time. Which worker

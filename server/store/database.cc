@@ -2,7 +2,7 @@
 
 #include <absl/cleanup/cleanup.h>
 #include <fcntl.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 #include <sqlite3.h>
 
@@ -54,12 +54,17 @@ Database::Database(const std::filesystem::path& file, Upgrade upgrade)
   if (upgrade == Upgrade::kNo) KeepLogOnClosing(had_log);
   Configure(file, had_log);
   if (upgrade == Upgrade::kNo) return;
-  if (!file.empty() && format_ < kFormat) remove(PageSums::PathIn(file.parent_path()));  // another database's
+  if (!file.empty() && format_ < kFormat) PageSums::RemoveFrom(file.parent_path());  // another database's
   if (format_ == 0) Migrate();
   if (format_ < kFormat) MigrateUsingReserve(file);
   writer_.PrepareAll();
   if (file.empty()) return;
   KeepSums();
+  try {
+    if (had_log) MoveLogIntoFile();  // what a crash has left at its end could later be taken for damage
+  } catch (const DiskFull&) {
+    spdlog::warn("the data folder's disk is full");
+  }
   sqlite3_wal_hook(writer_.sqlite().getHandle(), AfterCommit, this);
 }
 
@@ -233,6 +238,19 @@ void Database::ReleaseSpace() {
   RegainReserve();
 }
 
+void Database::ForgiveDamage(std::string_view table) {
+  if (!sums_) return;
+  std::set<std::int64_t> pages = sums_->Damaged();
+  if (pages.empty()) return;
+  const auto in_use = Snapshot(*this).All([](Row& row) { return std::pair{row.Integer(), row.Text()}; },
+                                          "owners_of_pages", fmt::format("[{}]", fmt::join(pages, ",")));
+  std::erase_if(pages, [&](std::int64_t page) {
+    const auto owner = std::ranges::find(in_use, page, &std::pair<std::int64_t, std::string>::first);
+    return table != (owner == in_use.end() ? "" : owner->second);
+  });
+  sums_->Forgive(pages);
+}
+
 void Database::MoveLogIntoFile() {
   const std::scoped_lock lock(mutex_);
   EmptyLog();
@@ -254,7 +272,7 @@ void Database::ReadFile(const std::function<void(std::int64_t, std::string_view)
   }
 }
 
-Database::Copied Database::Copy(const std::function<void(std::string_view)>& sink) {
+std::string Database::Copy(const std::function<void(std::string_view)>& sink) {
   const absl::Cleanup thaw = [this] {
     const std::scoped_lock lock(mutex_);
     is_being_copied_ = false;
@@ -264,14 +282,13 @@ Database::Copied Database::Copy(const std::function<void(std::string_view)>& sin
     is_being_copied_ = EmptyLog();
     if (!is_being_copied_) throw Error(ErrorCode::kConflict, "a long reading is in the way; try again");
   }
-  Copied copied{sums_ ? sums_->Bytes() : ""};
+  std::string sums = sums_ ? sums_->Bytes() : "";
   ReadFile([&](std::int64_t position, std::string_view part) {
     for (std::int64_t at = 0; sums_ && at < std::ssize(part); at += kPageBytes)
-      copied.damaged_pages +=
-          sums_->Matches((position + at) / kPageBytes, part.substr(at, kPageBytes)) ? 0 : 1;
+      sums_->NoteRead((position + at) / kPageBytes, part.substr(at, kPageBytes));
     sink(part);
   });
-  return copied;
+  return sums;
 }
 
 }  // namespace hack

@@ -92,17 +92,14 @@ class Database {
 
   void MoveLogIntoFile();
 
-  struct Copied {
-    std::string sums;  // for the copy's hack.sums
-    std::int64_t damaged_pages = 0;
-  };
-
   // Gives `sink` the file as it is now, in parts. Meanwhile other threads' changes stay in the log. One
-  // thread at a time may call it.
-  Copied Copy(const std::function<void(std::string_view)>& sink);
+  // thread at a time may call it. It checks each page, and returns the copy's hack.sums.
+  std::string Copy(const std::function<void(std::string_view)>& sink);
 
-  // That have been met since it was opened.
-  std::int64_t DamagedPages() const { return sums_ ? sums_->DamagedCount() : 0; }
+  // That were found changed on reading, and have not been forgiven.
+  std::int64_t DamagedPages() const { return sums_ ? std::ssize(sums_->Damaged()) : 0; }
+  // Those of one table, or for the empty name those that hold nothing any more.
+  void ForgiveDamage(std::string_view table);
 
  private:
   friend class Session;

@@ -49,6 +49,7 @@ std::vector<std::string> Expire(Store& store, const Retention& retention, Millis
   for (const std::string& project : store.projects().List()) {
     const std::vector<ModelRecord> models = store.models().List(project, {});
     const std::set<std::string> aliased = NeededByAliases(store, models);
+    if (store.upkeep().DamagedPages() > 0) break;
     ForEachOld(models, retention, now, [&](const ModelRecord& model) {
       if (aliased.contains(model.name.Short())) return;
       store.models().Delete(model.name, /*all_versions=*/false);

@@ -50,7 +50,7 @@ LogCheck CheckLog(const std::filesystem::path& folder) {
   if (!read(header)) return found;
   const bool has_header = Summed(Summed({}, header.fields), header.salts) == Swapped(header.sums);
   bool is_broken = !has_header;
-  int lost_commits = 0;
+  bool has_lost_a_commit = false;
   WordPair before = header.sums;
   LogFrame frame{};
   for (bool is_first = true; read(frame); is_first = false) {
@@ -60,10 +60,11 @@ LogCheck CheckLog(const std::filesystem::path& folder) {
     before = frame.sums;
     is_broken |= !is_sound;
     if (!is_broken) found.pages.insert(std::int64_t{ntohl(frame.page_and_size[0])} - 1);
-    // One such may be the end of the torn commit.
-    if (is_broken && is_sound && frame.page_and_size[1] != 0) ++lost_commits;
+    const bool is_of_this_log = frame.salts[0] == header.salts[0] || frame.salts[1] == header.salts[1];
+    if (!is_broken || !is_of_this_log || frame.page_and_size[1] == 0) continue;
+    found.is_damaged |= is_sound && has_lost_a_commit;
+    has_lost_a_commit = true;
   }
-  found.is_damaged = lost_commits >= 2;
   return found;
 }
 

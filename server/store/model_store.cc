@@ -327,6 +327,8 @@ std::vector<ModelRecord> ModelStore::Delete(const ResourceName& name, bool all_v
     for (const ModelRecord& model : versions) session.Run("hide_model", model.id);
   });
   for (const ModelRecord& model : versions) ForgetAliasedCalls(model);
+  if (std::ranges::any_of(versions, [](const ModelRecord& model) { return !model.damage.empty(); }))
+    database_.ForgiveDamage("models");
   upkeep_.Sweep();
   std::ranges::reverse(versions);
   return versions;

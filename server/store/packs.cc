@@ -100,7 +100,8 @@ void RemoveStrayPacks(Session& session, const std::filesystem::path& folder) {
   const std::vector<std::int64_t> listed = session.All(&Row::Integer, "list_packs");
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
     const std::optional<std::int64_t> id = ParsePositive(entry.path().filename().string());
-    if (id && !std::ranges::binary_search(listed, *id)) std::filesystem::remove(entry);
+    if (id && !std::ranges::binary_search(listed, *id) && !session.Find(&Row::Integer, "pack_is_in_use", *id))
+      std::filesystem::remove(entry);
   }
 }
 

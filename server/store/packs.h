@@ -66,7 +66,8 @@ class PackWriter {
   std::string pending_;
 };
 
-// Unlinks every pack that the database does not list: deleted ones, and any that a crash left.
+// Unlinks every pack that the database neither lists nor has a file in: deleted ones, and any that a crash
+// left.
 void RemoveStrayPacks(Session& session, const std::filesystem::path& folder);
 
 }  // namespace hack

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <fstream>
 
 #include "server/store/disk_full.h"
 #include "server/store/file.h"
@@ -13,6 +14,7 @@
 namespace hack {
 namespace {
 
+constexpr const char* kDamageFile = "hack.damage";
 constexpr std::size_t kSumsInABlock = 1024;
 constexpr std::size_t kSumBytes = sizeof(std::uint32_t);
 
@@ -23,11 +25,18 @@ std::uint32_t SumOfPage(std::string_view bytes) {
 }  // namespace
 
 PageSums::PageSums(const std::filesystem::path& folder) : folder_(folder) {
+  std::ifstream listed(folder / kDamageFile);
+  for (std::int64_t number = 0; listed >> number;) damaged_.insert(number - 1);
   const std::filesystem::path path = PathIn(folder);
   if (!exists(path)) return;
   const std::string bytes = File(path, O_RDONLY).Read(0, static_cast<std::int64_t>(file_size(path)));
   sums_.resize(bytes.size() / kSumBytes);
   if (!sums_.empty()) std::memcpy(sums_.data(), bytes.data(), sums_.size() * kSumBytes);
+}
+
+void PageSums::RemoveFrom(const std::filesystem::path& folder) {
+  remove(PathIn(folder));
+  remove(folder / kDamageFile);
 }
 
 bool PageSums::empty() const {
@@ -50,15 +59,29 @@ void PageSums::NoteRead(std::int64_t page, std::string_view bytes) {
   if (Matches(page, bytes)) return;
   const std::scoped_lock lock(mutex_);
   if (!damaged_.insert(page).second) return;
+  SaveDamaged();
   spdlog::error(
       "page {} of hack.db has changed since it was written, so answers may be wrong; stop the daemon "
       "and run `hackd verify`",
       page + 1);
 }
 
-std::int64_t PageSums::DamagedCount() const {
+std::set<std::int64_t> PageSums::Damaged() const {
   const std::scoped_lock lock(mutex_);
-  return std::ssize(damaged_);
+  return damaged_;
+}
+
+void PageSums::Forgive(const std::set<std::int64_t>& pages) {
+  const std::scoped_lock lock(mutex_);
+  for (const std::int64_t page : pages) damaged_.erase(page);
+  SaveDamaged();
+}
+
+// By SQLite's numbers. A full disk must not make the reading fail.
+void PageSums::SaveDamaged() const {
+  if (damaged_.empty()) return static_cast<void>(std::filesystem::remove(folder_ / kDamageFile));
+  std::ofstream listed(folder_ / kDamageFile);
+  for (const std::int64_t page : damaged_) listed << page + 1 << '\n';
 }
 
 void PageSums::NoteWrite(std::int64_t position, std::string_view bytes) {
@@ -69,7 +92,6 @@ void PageSums::NoteWrite(std::int64_t position, std::string_view bytes) {
     if (page >= std::ssize(sums_)) sums_.resize(page + 1);
     sums_[page] = sum;
     unsaved_.insert(page / kSumsInABlock);
-    damaged_.erase(page);
   }
 }
 
@@ -79,7 +101,6 @@ void PageSums::NoteSize(std::int64_t bytes) {
   if (pages >= std::ssize(sums_)) return;
   sums_.resize(pages);
   unsaved_.insert(pages / kSumsInABlock);
-  damaged_.erase(damaged_.lower_bound(pages), damaged_.end());
 }
 
 // Only the writer changes the sums or saves them, so readers need not wait for the disk.

@@ -13,6 +13,10 @@ namespace {
 constexpr Milliseconds kAbandonedAfter = Milliseconds{24} * 60 * 60 * 1000;
 constexpr double kLeastUse = 0.9;  // of a pack; below it, its files move to a new one
 
+// Uploaded files cannot be made again, so none is removed on the word of a database that is known to be
+// damaged.
+class MetDamage : public std::exception {};
+
 struct PackUse {
   std::string project;
   double size = 0;
@@ -53,6 +57,8 @@ void Upkeep::Sweep() {
     Purge();
   } catch (const DiskFull&) {
     return;  // what is left stays hidden, and the next sweep goes on with it
+  } catch (const MetDamage&) {
+    return;
   }
 }
 
@@ -63,6 +69,7 @@ void Upkeep::Purge() {
     RemoveStrayPacks(session, pack_folder_);
     session.Run("hide_abandoned_uploads", Now() - kAbandonedAfter);
     datasets = session.All(&Row::Integer, "doomed_datasets");
+    if (DamagedPages() > 0) datasets.clear();
     models = session.All(&Row::Integer, "doomed_models");
   });
   const auto purge = [&](const char* statement, const std::vector<std::int64_t>& ids) {
@@ -86,6 +93,7 @@ void Upkeep::Purge() {
     for (const std::int64_t id : datasets) session.Run("purge_dataset", id);
     for (const std::int64_t id : models) session.Run("purge_model", id);
   });
+  if (!models.empty()) database_.ForgiveDamage("");
   database_.ReleaseSpace();
 }
 
@@ -98,6 +106,7 @@ void Upkeep::PurgeOrphans(std::string_view table) {
     if (std::exchange(last_rows, rows) == rows) after = end;
     end = session.One(&Row::Integer, fmt::format("end_of_{}", table), after, rows);
     session.Run(fmt::format("purge_{}", table), after, end);
+    if (table == "files" && DamagedPages() > 0) throw MetDamage();
     return end > 0;
   });
 }
@@ -107,7 +116,7 @@ void Upkeep::Repack() {
   for (const std::int64_t pack_id : packs) {
     Session session(database_);
     try {
-      MoveIfSparse(session, pack_folder_, pack_id);
+      if (DamagedPages() == 0) MoveIfSparse(session, pack_folder_, pack_id);
     } catch (const DiskFull&) {
       continue;  // a pack with less in it may still fit
     }
@@ -134,11 +143,12 @@ std::int64_t Upkeep::DamagedPages() const { return database_.DamagedPages(); }
 void Upkeep::Copy(const BackupSink& sink, bool with_sums) {
   constexpr std::int64_t kPartBytes = 1 << 20;
   constexpr std::size_t kMostNamed = 5;
-  const auto [sums, damaged_pages] = database_.Copy([&](std::string_view part) { sink("hack.db", part); });
+  const std::string sums = database_.Copy([&](std::string_view part) { sink("hack.db", part); });
   for (std::size_t position = 0; with_sums && position < sums.size(); position += kPartBytes)
     sink(PageSums::PathIn({}), std::string_view(sums).substr(position, kPartBytes));
   std::vector<std::string> faults;
-  if (damaged_pages > 0) faults.push_back(fmt::format("{} of hack.db's pages have changed", damaged_pages));
+  if (const std::int64_t damaged_pages = DamagedPages(); damaged_pages > 0)
+    faults.push_back(fmt::format("{} of hack.db's pages have changed", damaged_pages));
   const auto packs =
       Snapshot(database_).All([](Row& row) { return std::pair{row.Integer(), row.Integer()}; }, "pack_sizes");
   for (const auto& [id, size] : packs) {

@@ -28,7 +28,7 @@ class Upkeep {
   // also, once it has copied all that there is, if any of that is damaged.
   void Backup(const BackupSink& sink, bool with_sums = true);
 
-  // Of the database, that have been met since it was opened.
+  // Of the database, that were found changed. While there are any, a sweep removes no data set.
   std::int64_t DamagedPages() const;
 
  private:

@@ -27,14 +27,19 @@ void ForEachPageOf(const std::filesystem::path& folder, const auto& visit) {
   for (std::int64_t page = 0; file.read(bytes.data(), kPageBytes); ++page) visit(page, bytes);
 }
 
-// By SQLite's numbers.
-std::vector<std::int64_t> ChangedPages(const std::filesystem::path& folder, const LogCheck& log) {
+std::set<std::int64_t> ChangedPages(const std::filesystem::path& folder, const LogCheck& log) {
   const PageSums sums(folder);
-  std::vector<std::int64_t> changed;
+  std::set<std::int64_t> changed = sums.Damaged();
   ForEachPageOf(folder, [&](std::int64_t page, std::string_view bytes) {
-    if (!log.pages.contains(page) && !sums.Matches(page, bytes)) changed.push_back(page + 1);
+    if (!log.pages.contains(page) && !sums.Matches(page, bytes)) changed.insert(page);
   });
   return changed;
+}
+
+std::set<std::string> TablesOf(Session& session, const std::set<std::int64_t>& pages) {
+  const auto owners = session.All([](Row& row) { return std::pair{row.Integer(), row.Text()}.second; },
+                                  "owners_of_pages", fmt::format("[{}]", fmt::join(pages, ",")));
+  return {owners.begin(), owners.end()};
 }
 
 void CheckRecords(Session& session, int format, const std::filesystem::path& pack_folder,
@@ -73,7 +78,7 @@ Verification Verify(const std::filesystem::path& folder) {
   Verification found;
   const LogCheck log = CheckLog(folder);
   if (log.is_damaged) found.faults.emplace_back(kDamagedLog);
-  const std::vector<std::int64_t> changed = ChangedPages(folder, log);
+  const std::set<std::int64_t> changed = ChangedPages(folder, log);
   if (!changed.empty())
     found.faults.push_back(
         fmt::format("{} of hack.db's pages have changed since hackd wrote them", changed.size()));
@@ -82,8 +87,7 @@ Verification Verify(const std::filesystem::path& folder) {
     Database database(folder / "hack.db", Database::Upgrade::kNo);
     Session session(database);
     if (!changed.empty()) {
-      const auto tables =
-          session.All(&Row::Text, "tables_of_pages", fmt::format("[{}]", fmt::join(changed, ",")));
+      const std::set<std::string> tables = TablesOf(session, changed);
       if (!tables.empty()) found.faults.back() += fmt::format(", in the tables {}", fmt::join(tables, ", "));
     }
     CheckRecords(session, database.format(), folder / "packs", found);
@@ -101,10 +105,10 @@ void AcceptAsItIs(const std::filesystem::path& folder) {
   {
     Database database(folder / "hack.db", Database::Upgrade::kNo);
     database.MoveLogIntoFile();
-    if (database.format() < Database::kFormat) return static_cast<void>(remove(PageSums::PathIn(folder)));
+    PageSums::RemoveFrom(folder);
+    if (database.format() < Database::kFormat) return;
   }
   PageSums sums(folder);
-  sums.NoteSize(0);
   ForEachPageOf(folder,
                 [&](std::int64_t page, std::string_view bytes) { sums.NoteWrite(page * kPageBytes, bytes); });
   sums.Save();

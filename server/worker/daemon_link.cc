@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <thread>
 
+#include "server/inputs/embedding.h"
+#include "server/inputs/limits.h"
 #include "server/worker/contract.h"
 #include "server/worker/heartbeat.h"
 #include "server/worker/messages.h"
@@ -26,6 +28,18 @@ bool IsLoss(const grpc::Status& status) {
 void Check(const grpc::Status& status) {
   if (IsLoss(status)) throw DaemonLost(status.error_message());
   if (!status.ok()) throw std::runtime_error(status.error_message());
+}
+
+// Uploads are checked too, but this one may have come when there was more memory.
+std::string WhyTooLarge(std::string_view file, std::uint64_t most_bytes) {
+  try {
+    if (!IsEmbedding(file))
+      RequireDecodable(ReadImageHeader(file, UINT64_MAX), most_bytes,
+                       "--memory, or in a cluster --worker-memory");
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::kExhausted) return error.what();
+  }
+  return "";
 }
 
 std::shared_ptr<grpc::Channel> Connect(const std::string& address, const std::string& certificate) {
@@ -86,11 +100,22 @@ void DaemonLink::Stream(std::unique_ptr<grpc::ClientReader<Response>> (Stub::*me
 
 api::TakeTaskResponse DaemonLink::TakeTask() {
   api::TakeTaskResponse task;
-  Check(Persist([&](grpc::ClientContext& context) { return stub_->TakeTask(&context, {}, &task); }));
+  Check(Persist([&](grpc::ClientContext& context) {
+    const Excuse::Lapse lapse;
+    return stub_->TakeTask(&context, {}, &task);
+  }));
   task_ = task.key();
+  most_decoding_bytes_ = task.most_decoding_bytes();
   task_start_ = Clock::now();
   is_asked_to_give_way_ = false;
   return task;
+}
+
+void DaemonLink::BeginWork() {
+  const bool has_waited = Clock::now() - task_start_ > std::chrono::seconds(1);
+  if (has_waited) Report(0);
+  if (is_asked_to_give_way_) throw GaveWay();
+  task_start_ = Clock::now();
 }
 
 void DaemonLink::Beat() {
@@ -136,7 +161,11 @@ CardStanding DaemonLink::ReviewCard(const std::string& card, const CardNews& new
 
 void DaemonLink::ForEachFile(const std::function<void(const SentFile&)>& visit) {
   Stream(&Stub::ReadFiles, api::ReadFilesRequest(), [&](const api::ReadFilesResponse& chunk) {
-    for (const auto& file : chunk.files()) visit({file.id(), file.content(), file.failure()});
+    for (const auto& file : chunk.files()) {
+      const std::string excess = WhyTooLarge(file.content(), most_decoding_bytes_);
+      visit(excess.empty() ? SentFile{file.id(), file.content(), file.failure()}
+                           : SentFile{file.id(), "", excess});
+    }
   });
 }
 

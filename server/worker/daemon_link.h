@@ -22,7 +22,7 @@ class DaemonLost : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// Unwinds a task that has checkpointed in order to give way.
+// Unwinds a task that gives way, and has nothing left to save.
 class GaveWay : public std::exception {};
 
 struct SentFile {
@@ -57,6 +57,8 @@ class DaemonLink {
              std::chrono::duration<double> patience);
 
   worker::v1::TakeTaskResponse TakeTask();
+  // Once the task has its turn on the device. Throws GaveWay if it was asked to while it waited for that.
+  void BeginWork();
   std::chrono::steady_clock::time_point task_start() const { return task_start_; }
   void Beat();  // never throws
   // Sends a few reports a second, and drops the rest.
@@ -66,6 +68,7 @@ class DaemonLink {
   bool Fail(const std::string& error);
   CardStanding ReviewCard(const std::string& card, const CardNews& news = {});
 
+  // A picture that is too large for this worker's memory comes as a failure.
   void ForEachFile(const std::function<void(const SentFile&)>& visit);
   void ForEachClass(const std::function<void(std::string name, SavedClass)>& visit);
   Features ReadFeatures(FeatureShape shape, const RowQuery& query);
@@ -106,6 +109,7 @@ class DaemonLink {
   std::string task_;  // the key of the one that it holds
   std::chrono::duration<double> patience_;
   std::optional<Clock::time_point> lost_since_;
+  std::uint64_t most_decoding_bytes_ = 0;
   Clock::time_point task_start_;
   Clock::time_point last_report_;
   bool is_asked_to_give_way_ = false;

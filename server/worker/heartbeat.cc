@@ -8,7 +8,7 @@
 namespace hack {
 namespace {
 
-// Of CPU time between two beats. It is far more than beating itself takes.
+// Of CPU time in a second. It is more than idle threads take.
 constexpr std::clock_t kLeastWork = CLOCKS_PER_SEC / 100;
 
 std::atomic<int> excuses = 0;
@@ -18,10 +18,8 @@ void KeepBeating(const std::stop_token& stop, DaemonLink& link) {
   std::unique_lock lock(mutex);
   std::condition_variable_any sleep;
   for (std::clock_t last = 0; !stop.stop_requested();) {
-    if (excuses > 0 || std::clock() - last >= kLeastWork) {
-      link.Beat();
-      last = std::clock();
-    }
+    if (excuses > 0 || std::clock() - last >= kLeastWork) link.Beat();
+    last = std::clock();
     sleep.wait_for(lock, stop, std::chrono::seconds(1), [] { return false; });
   }
 }

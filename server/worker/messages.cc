@@ -101,6 +101,7 @@ api::TakeTaskResponse TaskMessage(const Lease& lease) {
   message.set_threads(workload.threads);
   message.set_runs_networks(workload.runs_networks);
   message.set_trains(workload.trains);
+  message.set_most_decoding_bytes(workload.most_decoding_bytes);
   message.set_gpu_bytes(workload.gpu_bytes);
   message.set_checkpoint_seconds(workload.checkpoint_seconds);
   *message.mutable_training() =

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <condition_variable>
 #include <csignal>
 #include <fstream>
 #include <future>
@@ -34,6 +35,7 @@ namespace {
 namespace api = worker::v1;
 
 constexpr std::chrono::milliseconds kIdlePause(25);
+constexpr std::chrono::milliseconds kIdlePauseBesideWork(2000);
 
 // What a worker's threads share: its GPU, and the running stage's Work with all that this has loaded.
 // Thread-safe.
@@ -43,15 +45,25 @@ class Workshop {
       : options_(options), stages_(stages), threads_(threads) {}
 
   TaskOutcome Do(DaemonLink& daemon, const api::TakeTaskResponse& task) {
+    CountBusy(1);
+    const absl::Cleanup done = [this] { CountBusy(-1); };
     const Stage& stage = StageOf(task);
     ConfigureCompute(task.threads());
     const auto attempt = [&](const Device& device, const Stepping& stepping) {
+      daemon.BeginWork();
       TaskBrief brief = BriefIn(task);
       brief.stepping = stepping;
       return (*WorkFor(stage, device, stepping.parts))(daemon, brief, device);
     };
     CardUser* const card = Card();
     return card != nullptr ? card->Do(daemon, task, attempt) : attempt({}, {});
+  }
+
+  // Until it is worth asking for a task again. Beside a busy thread that is seldom, so that the process uses
+  // no CPU if that one is stuck.
+  void Idle() {
+    std::unique_lock lock(idling_);
+    busy_changed_.wait_for(lock, busy_ > 0 ? kIdlePauseBesideWork : kIdlePause);
   }
 
   // Frees what an earlier stage has loaded, since the next was planned without that.
@@ -63,6 +75,12 @@ class Workshop {
   }
 
  private:
+  void CountBusy(int change) {
+    const std::scoped_lock lock(idling_);
+    busy_ += change;
+    busy_changed_.notify_all();
+  }
+
   const Stage& StageOf(const api::TakeTaskResponse& task) const {
     const auto stage = std::ranges::find(stages_, task.stage(), &Stage::name);
     if (task.version() == HACK_VERSION && stage != stages_.end()) return *stage;
@@ -92,6 +110,9 @@ class Workshop {
   const WorkerOptions& options_;
   const std::span<const Stage> stages_;
   const int threads_;
+  std::mutex idling_;  // guards the one below
+  int busy_ = 0;
+  std::condition_variable busy_changed_;
   std::mutex mutex_;  // guards all below
   std::optional<CardUser> card_;
   Purpose purpose_;  // of work_; all its stages are of one job
@@ -116,7 +137,7 @@ void TakeTasks(const WorkerOptions& options, Workshop& workshop, const std::stri
     if (!task.stage().empty()) workshop.ComeTo(task.stage());
     if (task.key().empty()) {
       if (!task.stay() || has_any_left) return;
-      std::this_thread::sleep_for(kIdlePause);
+      workshop.Idle();
       continue;
     }
     const LogField field("job_id", std::to_string(task.job_id()));

@@ -4,10 +4,12 @@ import os
 import random
 import shutil
 import signal
+import sqlite3
 import subprocess
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import grpc
 import pytest
@@ -108,6 +110,38 @@ def test_a_changed_page_can_be_accepted(folder):
     assert run("hackd", "verify", "--accept", folder).returncode == 0
     change(folder / "hack.db", (folder / "hack.db").read_bytes().index(b"trained class"))
     assert run("hackd", "verify", folder).returncode == 1
+
+
+def test_damage_that_the_daemon_met_is_not_forgotten_and_costs_no_files(folder, tmp_path):
+    change(folder / "hack.db", (folder / "hack.db").read_bytes().index(b"trained class"))
+    with Daemon(tmp_path, data=folder) as daemon, daemon.client() as client:
+        client.train("d", epochs=2, progress=False)  # its log is written to the same page
+        client.delete_dataset("d")
+        assert (folder / "packs/1").exists()
+    assert "in the tables job_logs" in run("hackd", "verify", folder).stdout
+    assert run("hackd", "verify", "--accept", folder).returncode == 0
+    with Daemon(tmp_path, data=folder):
+        wait_until(lambda: not (folder / "packs/1").exists())
+
+
+def test_deleting_a_model_with_damaged_weights_leaves_a_sound_folder(folder, tmp_path):
+    with closing(sqlite3.connect(folder / "hack.db")) as store:
+        (weights,) = store.execute("SELECT weights FROM model_classes WHERE model_id = 1").fetchone()
+    change(folder / "hack.db", (folder / "hack.db").read_bytes().index(weights[len(weights) // 2 :][:40]))
+    with Daemon(tmp_path, data=folder) as daemon:
+        assert daemon.refusal("BatchScore", model="projects/default/models/d")[0] == "DATA_LOSS"
+        daemon.client().delete_alias("d@prod")
+        daemon.client().delete_model("d")
+    assert run("hackd", "verify", folder).returncode == 0
+
+
+def test_a_change_to_the_logs_last_commit_but_one_is_seen(folder, tmp_path):
+    with Daemon(tmp_path, data=folder) as daemon:
+        daemon.client().set_alias("d", "first")
+        end = (folder / "hack.db-wal").stat().st_size
+        daemon.client().set_alias("d", "second")
+    change(folder / "hack.db-wal", end - 1)
+    assert "hack.db-wal is damaged" in run("hackd", "verify", folder).stdout
 
 
 @pytest.mark.parametrize("position", [20, 32 + 10, 32 + 24 + 500])  # in its header, a frame's, and a page

@@ -99,6 +99,14 @@ def test_a_picture_that_cannot_be_decoded_within_the_memory_is_refused_and_one_t
         wait_until(lambda: "goes on from its checkpoint" in daemon.log())  # the job lent its memory
 
 
+def test_a_job_skips_a_stored_picture_that_is_now_too_large(tmp_path):
+    with Daemon(tmp_path) as daemon:
+        daemon.client().submit([blank_png(8000, 6000, 16), blank_png(9, 9, 8)], ["a", "a"], name="d", progress=False)
+    with Daemon(tmp_path, "--memory", "1GiB") as daemon:
+        (skipped,) = daemon.client().train("d", encoder="lenet", epochs=1, progress=False).skipped()
+        assert "past the 768 MiB" in skipped.reason
+
+
 def test_a_revoked_tokens_idle_streams_give_their_places_up(tmp_path):
     tokens = ["--tokens", tmp_path / "tokens.jsonl"]
     admin, leaver = (

@@ -5,8 +5,10 @@ import shutil
 import socket
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+import grpc
 import pytest
 from conftest import ROOT
 from daemon import Daemon, run, wait_until
@@ -96,18 +98,38 @@ def test_a_watch_of_a_job_that_does_not_change_outlasts_the_proxys_patience(prox
     assert "job 2 waits: job 1 is making an earlier version" in noted
 
 
+def test_a_call_that_the_proxy_keeps_cutting_short_is_given_up(tmp_path):
+    calls, port = [], free_port()
+
+    class Slow(grpc.GenericRpcHandler):
+        def service(self, details):
+            calls.append(details.method.rpartition("/")[2])
+            return grpc.unary_unary_rpc_method_handler(lambda *_: time.sleep(2 * (calls[-1] != "GetStatus")) or b"")
+
+    server = grpc.server(ThreadPoolExecutor(8), [Slow()])
+    address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
+    server.start()
+    with nginx(tmp_path, DEFAULTS.format(port, address).replace("15s", "1s")):
+        assert "grpc_read_timeout" in run("hackctl", "--server", f"127.0.0.1:{port}", "model", "list").stderr
+        with hack.Client(f"127.0.0.1:{port}") as client, pytest.raises(hack.Unavailable, match="grpc_read_timeout"):
+            client.models()
+    server.stop(None)
+    assert calls.count("ListModels") == 6
+
+
 def test_a_proxy_with_no_daemon_behind_it_is_told_from_no_answer(proxied):
     proxied[0].kill()
     assert "a proxy answers, and cannot reach it" in run("hackctl", "--server", proxied[1], "status").stderr
 
 
 def test_the_documented_set_up_carries_large_files_and_the_app(tmp_path):
-    assert run("hackd", "init", tmp_path / "access").returncode == 0
+    assert run("hackd", "init", tmp_path / "access", "--host", "hack.test").returncode == 0
     certificate, grpc_port, http_port = tmp_path / "access/cert.pem", free_port(), free_port()
     large = tmp_path / "large/image.png"
     large.parent.mkdir()
     large.write_bytes(noise(1, 1)[0] + bytes(20 << 20))
-    with Daemon(tmp_path, *LISTEN, listen="127.0.0.1:0") as daemon:
+    origin = f"https://hack.test:{http_port}"
+    with Daemon(tmp_path, *LISTEN, "--http-url", origin, listen="127.0.0.1:0") as daemon:
         servers = (ROOT / "deploy/nginx.conf").read_text()
         for theirs, ours in {
             "127.0.0.1:50051": daemon.address,
@@ -121,6 +143,7 @@ def test_the_documented_set_up_carries_large_files_and_the_app(tmp_path):
             hackctl = ["hackctl", "--server", f"localhost:{grpc_port}", "--tls-ca", certificate]
             ranked = run(*hackctl, "rank", large.parent, "--out", tmp_path / "out", "--encoder", "lenet", "--epochs", 1)
             assert ranked.returncode == 0, ranked.stderr
-            origin = f"https://localhost:{http_port}"
+            assert daemon.call("OpenApp").url == origin
             flags = ["--cacert", certificate, "-H", f"Origin: {origin}", "--data-binary", f"@{large}"]
+            flags += ["--resolve", f"hack.test:{http_port}:127.0.0.1"]
             assert '"norm"' in curl(*flags, f"{origin}/v1/projects/default/models/large:score").stdout

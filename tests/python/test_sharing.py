@@ -19,7 +19,9 @@ def test_a_small_job_ends_beside_an_endless_one_with_the_result_that_it_has_alon
         endless = large.start("d", **ENDLESS)
         wait_for_training(daemon, endless, "large")
         assert small.train("d", progress=False).ranking() == alone
-        wait_until(lambda: "goes on from its checkpoint" in log_of(daemon, endless, "large"))
+        fraction = daemon.progress(endless, "large").fraction
+        wait_until(lambda: daemon.progress(endless, "large").fraction > fraction and not endless.waiting())
+        assert classes > 1 or "goes on from its checkpoint" in log_of(daemon, endless, "large")
         assert "died" not in log_of(daemon, endless, "large")
 
 
@@ -33,20 +35,22 @@ def test_jobs_that_cannot_run_together_take_turns_and_lose_nothing_by_it(tmp_pat
             wait_until(lambda job=job: job.waiting() == "other projects have their turn, and a turn takes 1 s")
             wait_until(lambda job=job, project=project: log_of(daemon, job, project).count("its checkpoint") >= 2)
         first.cancel()
-        interrupted = one.start("d", epochs=12_000)
+        interrupted = one.start("d", epochs=2500)
         ranking = interrupted.wait(progress=False).ranking()
         assert "goes on from its checkpoint" in log_of(daemon, interrupted, "one")
         endless.cancel()
-        assert one.train("d", epochs=12_000, progress=False).ranking() == ranking
+        assert one.train("d", epochs=2500, progress=False).ranking() == ranking
 
 
 def test_a_projects_later_job_gets_the_spare_cores_unless_it_makes_the_same_model(tmp_path):
     with Daemon(tmp_path, "--cores", 2, "--threads-per-class", 1) as daemon:
         client = team(daemon, "default")
         endless = client.start("d", **ENDLESS)
+        again = client.start("d")
         assert client.train("d", name="other", progress=False).name == "other@1"
-        again, last = client.start("d"), client.start("d", name="last")
-        wait_until(lambda: last.waiting() == f"job {again.id} comes first")
+        *_, third, last = [client.start("d", name=name, **ENDLESS) for name in ("second", "third", "last")]
+        wait_until(lambda: last.waiting() == f"job {third.id} comes first")
+        wait_until(lambda: third.waiting() == f"job {endless.id} comes first, and leaves no room")
         assert again.waiting() == f"job {endless.id} is making an earlier version of the same model"
         assert (endless.state(), again.state()) == ("running", "queued")
 

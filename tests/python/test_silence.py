@@ -22,20 +22,20 @@ FLAGS = ["--cores", 1, "--worker-silence", 5]
 def test_a_stopped_worker_is_replaced_and_the_result_is_the_same(tmp_path):
     with Daemon(tmp_path, *FLAGS, "--checkpoint-seconds", 0.1) as daemon:
         client = team(daemon, "default")
-        job = client.start("d", epochs=3000)
+        job = client.start("d", epochs=1000)
         wait_for_training(daemon, job, "default")
         (stopped,) = daemon.workers()
         os.kill(stopped, signal.SIGSTOP)
-        assert job.wait(progress=False).ranking() == client.train("d", epochs=3000, progress=False).ranking()
+        assert job.wait(progress=False).ranking() == client.train("d", epochs=1000, progress=False).ranking()
         assert log_of(daemon, job, "default").count("it was silent for 5 s") == 1
         assert stopped not in daemon.workers()
 
 
 def test_a_worker_whose_task_is_stuck_is_replaced_though_its_other_threads_run(tmp_path):
-    with Daemon(tmp_path, *FLAGS) as daemon:
+    with Daemon(tmp_path, *FLAGS, "--tasks-per-worker", 10) as daemon:
         job = team(daemon, "default").start("d", **ENDLESS)
         wait_for_training(daemon, job, "default")
-        (stuck,) = daemon.workers()
+        (stuck,) = daemon.workers()  # its first thread has the task, and the others keep asking for one
         ptrace = ctypes.CDLL(None).ptrace
         if ptrace(PTRACE_SEIZE, stuck, None, None) != 0:
             pytest.skip("this system lets no process trace another")

@@ -62,6 +62,9 @@ TEST(ImportRoots, NoPathShowsWhetherSomethingOutsideExists) {
       EXPECT_THAT([&] { roots.List(top / ("root/a/" + way)); }, ThrowsError("this token's folders")) << way;
     }
   }
+  for (const FolderListing::Entry& entry : roots.List(top / "root/a").entries) EXPECT_FALSE(entry.is_folder);
+  fs::create_symlink("../../a", top / "root/b/secret/relative");
+  EXPECT_EQ(roots.Read(top / "root/b/secret/relative/x", {}), "yes");
   fs::create_symlink(top / "root", top / "mount");
   for (const char* path : {"mount/a/x", "root/a/../a/./x", "root//a/x"})
     EXPECT_EQ(roots.Read(top / path, {}), "yes");

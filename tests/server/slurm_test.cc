@@ -52,7 +52,7 @@ class SlurmTest : public testing::Test {
 TEST_F(SlurmTest, ADeathIsSeenInEitherFormatOfExitCodes) {
   for (const char* lines :
        {"7|0|FAILED|32512|NonZeroExitCode|\n7|1|FAILED|9|JobLaunchFailure|\n7|2|RUNNING|0|None|",
-        "7|0|FAILED|127:0|NonZeroExitCode|\n7|1|FAILED|0:9|RaisedSignal|\n7|2|RUNNING|0:0|None|"}) {
+        "7|0|FAILED|127:0|NonZeroExitCode|\n7|1|FAILED|0:9|RaisedSignal|\n7|2|STOPPED|0:0|None|"}) {
     List(lines);
     const BatchState state = MakeSlurm({})->Poll("b");
     EXPECT_THAT(state.deaths, ElementsAre(testing::FieldsAre(0, "7_0", HasSubstr("no hackd at that path")),
@@ -86,7 +86,7 @@ TEST_F(SlurmTest, SoIsOneThatNeverStartsSuchAJob) {
   slurm->Submit(batch);
   EXPECT_THAT(Asked(), testing::AllOf(Contains("--partition=cpu"), Not(Contains(StartsWith("--gres")))));
   List("7|0|PENDING|0:0|QOSMinGRES|");
-  EXPECT_TRUE(slurm->Poll("b").is_over);
+  for (const char* name : {"b", "another job's"}) EXPECT_TRUE(slurm->Poll(name).is_over);
   slurm->Submit(batch);
   EXPECT_THAT(Asked(), testing::IsSupersetOf({"--partition=gpu", "--gres=gpu:1"}));
   EXPECT_THAT(slurm->Poll("b").waiting, HasSubstr("QOSMinGRES"));

@@ -104,6 +104,9 @@ spec:
         {{- range concat (list $service $qualified (print $qualified ".svc") (print $qualified ".svc.cluster.local")) ($values.http.hosts | default list) (compact (list ($values.ingress).httpHost ($values.gateway).host)) }}
         - {{ print "--http-host=" . | quote }}
         {{- end }}
+        {{- if and (eq .component "daemon") ($values.ingress).httpHost }}
+        - {{ print "--http-url=https://" $values.ingress.httpHost | quote }}
+        {{- end }}
         {{- end }}
         {{- with $values.weightsDir }}
         - --weights-dir={{ . }}

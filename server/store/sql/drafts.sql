@@ -124,7 +124,9 @@ WHERE model_id = ?1;
 -- name: publish_draft
 UPDATE models SET version = ?2, time = ?3, record_checksum = checksum(settings, findings),
   text_size = (SELECT total(octet_length(path) + octet_length(reason)) FROM model_skips WHERE model_id = ?1)
-    + (SELECT total(2 * max(0, octet_length(path) - 256)) FROM rankings WHERE model_id = ?1),
+    + (SELECT total(2 * max(0, octet_length(path) - 256) + max(0, octet_length(results) - 1024)
+        + iif(job_id IS NULL, coalesce((SELECT length(data) FROM thumbnails WHERE id = thumbnail_id), 0), 0))
+      FROM rankings WHERE model_id = ?1),
   skipped_count = (SELECT count(*) FROM model_skips WHERE model_id = ?1),
   kind_count = (SELECT count(DISTINCT results ->> 'kind') FROM rankings WHERE model_id = ?1),
   features_size = (SELECT total(length(data)) FROM kept_features WHERE model_id = ?1),

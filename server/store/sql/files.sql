@@ -41,6 +41,9 @@ UPDATE packs SET size = ?2 WHERE id = ?1;
 -- name: list_packs
 SELECT id FROM packs ORDER BY id;
 
+-- name: pack_is_in_use
+SELECT 1 FROM files WHERE pack_id = ?1 LIMIT 1;
+
 -- name: embedding_width
 SELECT embedding_width FROM datasets WHERE id = ?1;
 

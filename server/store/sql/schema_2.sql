@@ -183,7 +183,7 @@ INSERT INTO flag_counts (model_id, list, image_count) SELECT model_id, list, cou
 ALTER TABLE models ADD COLUMN record_checksum INTEGER; -- of settings and findings, once it is published
 UPDATE models SET record_checksum = checksum(settings, findings) WHERE version IS NOT NULL;
 
--- What long paths and reasons take, beyond the fixed amount that a project's size has for each image.
+-- What long texts and imported thumbnails take, beyond the fixed amount that a project's size has for each image.
 ALTER TABLE datasets ADD COLUMN text_size INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE models ADD COLUMN text_size INTEGER NOT NULL DEFAULT 0;
 

@@ -7,7 +7,7 @@ UPDATE datasets SET deleted = 1, request_id = NULL WHERE version IS NULL AND NOT
 SELECT id FROM datasets WHERE deleted AND id NOT IN (SELECT dataset_id FROM jobs WHERE state IN ('queued', 'running'));
 
 -- name: doomed_models
-SELECT id FROM models WHERE deleted;
+SELECT id FROM models WHERE deleted AND version IS NULL;
 
 -- name: purge_items
 DELETE FROM items WHERE id IN (SELECT id FROM items WHERE dataset_id = ?1 LIMIT ?2);

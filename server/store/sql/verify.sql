@@ -42,9 +42,10 @@ WHERE version IS NOT NULL;
 -- name: stored_options
 SELECT format('job %d of project %s has damaged options', id, project), options FROM jobs WHERE end_time IS NULL;
 
--- name: tables_of_pages
-SELECT DISTINCT tbl_name FROM dbstat JOIN sqlite_schema USING (name)
-WHERE pageno IN (SELECT value FROM json_each(?1)) ORDER BY 1;
+-- name: owners_of_pages
+-- They count from 0.
+SELECT pageno - 1, coalesce(tbl_name, name) FROM dbstat LEFT JOIN sqlite_schema USING (name)
+WHERE pageno - 1 IN (SELECT value FROM json_each(?1));
 
 -- name: faults_since_format_2
 SELECT format('model %s@%d of project %s has a damaged record', name, version, project) FROM models

@@ -36,6 +36,7 @@ Response = TypeVar("Response", bound=Message)
 CONNECT_SECONDS = 15
 GLANCE_SECONDS = 10
 PAUSE_SECONDS = 0.2
+MOST_CUTS = 3  # by a proxy, with nothing new received
 STEADY_SECONDS = 10  # a call that lasts this long had its daemon back
 # As hackctl's, in client/connection/channel.cc.
 CHANNEL_OPTIONS = [
@@ -104,6 +105,10 @@ def proxy_status(error: Any) -> str:
     if error.code() == grpc.StatusCode.INTERNAL and "RST_STREAM" in details:
         return "reset"
     return details.partition("http2 header with status: ")[2][:3]
+
+
+def was_cut_short(error: Any) -> bool:
+    return proxy_status(error) in ("reset", "504")
 
 
 def is_loss(error: Any) -> bool:
@@ -190,14 +195,14 @@ class Connection:
         yielded = 0
         while True:
             answers = method(request.SerializeToString(), metadata=self._metadata)
-            start = time.monotonic()
+            start, before = time.monotonic(), yielded
             try:
                 for answer in islice(answers, yielded if repeats else 0, None):
                     yielded += 1
                     yield response.FromString(answer)
                 return
             except grpc.RpcError as error:
-                if time.monotonic() - start > STEADY_SECONDS:
+                if yielded > before if was_cut_short(error) else time.monotonic() - start > STEADY_SECONDS:
                     failures.clear()
                 if not self._ride_out(error, failures):
                     raise self._translated(error) from None
@@ -270,6 +275,8 @@ class Connection:
         """Pauses, and returns whether to try again. `failures` keeps the times of the call's earlier ones."""
         self._check_open()
         failures.append(time.monotonic())
+        if was_cut_short(error):
+            return len(failures) < MOST_CUTS and self._retry_seconds > 0
         is_lost = self._has_answered and is_loss(error)
         if not (is_lost or is_busy(error)) or failures[-1] - failures[0] >= self._retry_seconds:
             return False
@@ -289,7 +296,7 @@ class Connection:
                 "a proxy in front of hackd refuses a request of this size (HTTP 413); "
                 "in nginx, set client_max_body_size 0"
             )
-        if proxy_status(error) in ("reset", "504"):
+        if was_cut_short(error):
             message = (
                 "a proxy ended the call, perhaps for its time or size; "
                 "in nginx see grpc_read_timeout and client_max_body_size"
