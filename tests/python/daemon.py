@@ -113,10 +113,13 @@ class Daemon:
         return re.search(r'review app on ([^\s"]+)', self.log())[1]
 
     def workers(self):
-        found = []
+        """Not a child that has yet to start its program, for which the daemon is still waiting."""
+        found, own = [], Path(f"/proc/{self.process.pid}/cmdline").read_bytes()
         for thread in Path(f"/proc/{self.process.pid}/task").iterdir():
             with suppress(OSError):  # a thread may end meanwhile
-                found += map(int, (thread / "children").read_text().split())
+                for pid in (thread / "children").read_text().split():
+                    with suppress(OSError):
+                        found += [int(pid)] if Path(f"/proc/{pid}/cmdline").read_bytes() != own else []
         return found
 
     def client(self, **options):

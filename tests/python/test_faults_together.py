@@ -45,7 +45,7 @@ class Team:
         for row in ranking[:3]:
             self._persist(lambda row=row: model.decide(row.path, "drop"))
             decided.add(row.path)
-        self._persist(lambda: self.client.set_alias(model, "prod"))
+        self._persist(lambda: self._promote(model))
         self._moves.append(model.version)
         self.audit()
         scores = [row.norm for row in self.client.model("m@prod").score(self.fashion[9][:20])]
@@ -73,6 +73,18 @@ class Team:
         model = job.wait(progress=False)
         self._jobs[job.id] = "succeeded"
         return model
+
+    def _promote(self, model):
+        """The client does not send a move again by itself, since it cannot know whether the daemon made it."""
+        while model.version not in [change.new_version for change in self._history()]:
+            with suppress(hack.Unavailable):
+                return self.client.set_alias(model, "prod")
+        return None
+
+    def _history(self):
+        with suppress(hack.NotFound):
+            return self.client.alias_history("m")
+        return []
 
     def _persist(self, step):
         while True:
@@ -158,7 +170,7 @@ def assert_sound(daemon):
     assert verified.returncode == 0, verified.stdout + verified.stderr
 
 
-@pytest.mark.filterwarnings("ignore:a worker died")
+@pytest.mark.filterwarnings("ignore:a worker died", "ignore:the encoder of class")
 def test_nothing_that_was_acknowledged_is_lost(tmp_path, fashion):
     with Daemon(tmp_path / "calm") as daemon:
         calm = Team(daemon, "calm", fashion)

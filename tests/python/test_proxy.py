@@ -1,5 +1,6 @@
 """The clients behind a real nginx, with its default limits and with deploy/nginx.conf."""
 
+import csv
 import os
 import shutil
 import socket
@@ -71,7 +72,11 @@ def test_uploads_and_scoring_go_in_pieces_that_the_proxy_lets_through(proxied, p
     score = ["--project", "python", "score", "noise", pictures, "--format", "csv"]
     through, direct = run("hackctl", "--server", proxy, *score), daemon.hackctl(*score)
     assert (through.returncode, "lost hackd" in through.stderr) == (0, False), through.stderr
-    assert through.stdout == direct.stdout
+    ours, theirs = (
+        {row["path"]: float(row["norm"]) for row in csv.DictReader(each.stdout.splitlines())}
+        for each in (through, direct)
+    )
+    assert (len(ours), ours) == (30, pytest.approx(theirs, abs=1e-4))  # their batches differ
 
 
 def test_a_file_that_the_proxy_refuses_is_named_with_the_setting(proxied, tmp_path):

@@ -111,16 +111,18 @@ def test_hovering_names_the_image_under_the_pointer(show, model):
 
 def test_a_drag_brings_an_image_to_the_centre_and_moves_the_others_by_an_isometry(show, model):
     page = show(DISK, viewport={"width": 1400, "height": 1200})
-    inner = [row for row in loneliest(model.ranking(class_name="trouser"), 12) if row.norm < 2.2]
-    dragged, *others = sorted(inner, key=lambda row: -row.norm)
+    rows = model.ranking(class_name="trouser")
+    dragged = max((row for row in loneliest(rows, 12) if row.norm < 2.2), key=lambda row: row.norm)
     page.mouse.move(*on_screen(page, dragged.x, dragged.y))
     page.mouse.down()
     page.mouse.move(*on_screen(page, 0, 0), steps=4)
     page.mouse.up()
     expect(page.locator(".path")).to_have_text(dragged.path)
     centre = complex(dragged.x, dragged.y)
-    moved = {row.path: (z - centre) / (1 - centre.conjugate() * z) for row in others if (z := complex(row.x, row.y))}
-    path, point = min(moved.items(), key=lambda item: abs(item[1]))
+    moved = {row.path: (z - centre) / (1 - centre.conjugate() * z) for row in rows if (z := complex(row.x, row.y))}
+    # The one with the most room on the screen, so that no other tile covers its point.
+    clear = [(path, z) for path, z in moved.items() if 0.3 < abs(z) < 0.8]
+    path, point = max(clear, key=lambda item: sorted(abs(item[1] - z) for z in moved.values())[1])
     assert abs(centre) > 0.4
     for expected, where in [(dragged.path, 0j), (path, point)]:
         page.evaluate("new Promise(requestAnimationFrame)")

@@ -59,8 +59,7 @@ def test_workers_that_keep_falling_silent_fail_the_job(tmp_path):
         def has_failed():
             for pid in daemon.workers():
                 with suppress(OSError):
-                    if b"worker" in Path(f"/proc/{pid}/cmdline").read_bytes():  # until then the daemon waits for it
-                        os.kill(pid, signal.SIGSTOP)
+                    os.kill(pid, signal.SIGSTOP)
             return job.state() == "failed"
 
         wait_until(has_failed)

@@ -155,7 +155,8 @@ TEST_F(KeptFeatures, DamageIsFoundAndNeverExported) {
   SQLite::Database((folder / "hack.db").string(), SQLite::OPEN_READWRITE)
       .exec("UPDATE kept_features SET data = zeroblob(6) WHERE ordinal = 9");
   EXPECT_THAT(Verify(folder.path()).faults,
-              testing::ElementsAre(testing::EndsWith("in the tables kept_features"), "model m@1 of project p has sound features for 2048 of its 2049 images"));
+              testing::ElementsAre(testing::EndsWith("in the tables kept_features"),
+                                   "model m@1 of project p has sound features for 2048 of its 2049 images"));
   store = std::make_unique<Store>(folder.path());
   EXPECT_THAT([&] { Copied([](nlohmann::json& /*row*/) {}); }, ThrowsError("are damaged; train or import"));
 }
