@@ -149,6 +149,7 @@ void AddOperatingOptions(CLI::App& app, DaemonOptions& options) {
       ->check(CLI::Range(0.0, 1e6).description(""));
   add("--worker-silence", options.executor.silence_seconds, "SECONDS",
       "After how long with no sign of life a worker is replaced")
+      ->transform(CLI::AsNumberWithUnit(std::map<std::string, double>{{"s", 1}, {"m", 60}}).description(""))
       ->check(CLI::Range(3.0, 1e6).description(""));
 }
 

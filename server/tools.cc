@@ -66,7 +66,9 @@ bool VerifyFolder(const fs::path& folder, bool accepts) {
     spdlog::error(
         "{} is damaged. Restore a backup, or submit damaged data sets again and delete damaged models{}",
         folder.string(),
-        found.can_be_accepted ? "; `hackd verify --accept` takes the rest of hack.db as it is" : "");
+        found.can_be_accepted ? "; `hackd verify --accept` then takes changed pages as they are, and drops "
+                                "the changes that a damaged log has lost"
+                              : "");
     return false;
   }
   fmt::print("{} is sound; data sets: {}, models: {}, stored files: {}\n", folder.string(), found.datasets,

@@ -7,6 +7,9 @@ void Status(const Context& context) {
   shown.update(ToJson(context.daemon.status()));
   if (const std::string& fault = context.daemon.status().gpu_fault(); !fault.empty())
     shown["gpu_fault"] = fault + "; scoring uses the CPU until the daemon is restarted";
+  if (context.daemon.status().damaged_pages() > 0)
+    shown["damage"] =
+        "the store has changed pages, so answers may be wrong; stop the daemon and run `hackd verify`";
   if (context.daemon.status().has_caller()) {
     const v1::Caller& caller = context.daemon.status().caller();
     shown["token"] = caller.name();

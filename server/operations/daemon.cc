@@ -42,6 +42,7 @@ Reply GetStatus(const Backend& backend, const Origin& origin, const v1::GetStatu
     *response.mutable_start_time() = TimestampOf(backend.start_time);
     response.set_device(backend.capacity.device().Name());
     response.set_gpu_fault(ToWire(backend.serving.GpuFault()));
+    response.set_damaged_pages(backend.store.upkeep().DamagedPages());
     response.set_cores(backend.capacity.resources.cores);
     response.set_memory_bytes(static_cast<std::int64_t>(backend.capacity.resources.memory));
     response.set_queued_jobs(CountJobs(backend.store.jobs(), call.caller(), JobState::kQueued));

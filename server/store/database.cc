@@ -230,6 +230,7 @@ void Database::InBatches(const std::function<bool(Session&, std::int64_t)>& step
 
 void Database::ReleaseSpace() {
   InBatches([this](Session& session, std::int64_t rows) {
+    if (DamagedPages() > 0) return false;  // they are known by their places, which this would change
     const std::string vacuum = fmt::format("PRAGMA incremental_vacuum({})", 1 + rows / 8);
     writer_.Translating([&] { writer_.sqlite().exec(vacuum); });
     return session.One(&Row::Integer, "free_pages") > 0;
@@ -238,17 +239,16 @@ void Database::ReleaseSpace() {
   RegainReserve();
 }
 
-void Database::ForgiveDamage(std::string_view table) {
-  if (!sums_) return;
-  std::set<std::int64_t> pages = sums_->Damaged();
-  if (pages.empty()) return;
-  const auto in_use = Snapshot(*this).All([](Row& row) { return std::pair{row.Integer(), row.Text()}; },
-                                          "owners_of_pages", fmt::format("[{}]", fmt::join(pages, ",")));
-  std::erase_if(pages, [&](std::int64_t page) {
-    const auto owner = std::ranges::find(in_use, page, &std::pair<std::int64_t, std::string>::first);
-    return table != (owner == in_use.end() ? "" : owner->second);
-  });
-  sums_->Forgive(pages);
+std::map<std::int64_t, Database::PageOwner> Database::OwnersOfDamage() {
+  if (!sums_ || DamagedPages() == 0) return {};
+  const auto owners = Snapshot(*this).All(
+      [](Row& row) { return std::pair{row.Integer(), PageOwner{row.Text(), row.Integer() != 0}}; },
+      "owners_of_pages", fmt::format("[{}]", fmt::join(sums_->Damaged(), ",")));
+  return {owners.begin(), owners.end()};
+}
+
+void Database::ForgiveDamage(const std::set<std::int64_t>& pages) {
+  if (sums_ && !pages.empty()) sums_->Forgive(pages);
 }
 
 void Database::MoveLogIntoFile() {

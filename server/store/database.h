@@ -6,6 +6,7 @@
 #include <cstring>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -96,10 +97,16 @@ class Database {
   // thread at a time may call it. It checks each page, and returns the copy's hack.sums.
   std::string Copy(const std::function<void(std::string_view)>& sink);
 
+  struct PageOwner {
+    std::string table;
+    bool is_overflow = false;  // it holds part of one long row, which stays there until it is deleted
+  };
+
   // That were found changed on reading, and have not been forgiven.
   std::int64_t DamagedPages() const { return sums_ ? std::ssize(sums_->Damaged()) : 0; }
-  // Those of one table, or for the empty name those that hold nothing any more.
-  void ForgiveDamage(std::string_view table);
+  // Those that are in use, by their numbers.
+  std::map<std::int64_t, PageOwner> OwnersOfDamage();
+  void ForgiveDamage(const std::set<std::int64_t>& pages);
 
  private:
   friend class Session;

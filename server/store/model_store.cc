@@ -327,8 +327,11 @@ std::vector<ModelRecord> ModelStore::Delete(const ResourceName& name, bool all_v
     for (const ModelRecord& model : versions) session.Run("hide_model", model.id);
   });
   for (const ModelRecord& model : versions) ForgetAliasedCalls(model);
-  if (std::ranges::any_of(versions, [](const ModelRecord& model) { return !model.damage.empty(); }))
-    database_.ForgiveDamage("models");
+  if (std::ranges::any_of(versions, [](const ModelRecord& model) { return !model.damage.empty(); })) {
+    for (const auto& [page, owner] : database_.OwnersOfDamage()) {
+      if (owner.table == "models") database_.ForgiveDamage({page});  // each record there has a sum of its own
+    }
+  }
   upkeep_.Sweep();
   std::ranges::reverse(versions);
   return versions;

@@ -83,6 +83,11 @@ void Upkeep::Purge() {
     database_.CommitUsingReserve([](Session& session) { session.Run("purge_packs"); });
     database_.CommitUsingReserve([&](Session& session) { RemoveStrayPacks(session, pack_folder_); });
   }
+  // Any other page may have become free by giving its rows, damage and all, to its neighbours.
+  std::set<std::int64_t> overflows;
+  for (const auto& [page, owner] : database_.OwnersOfDamage()) {
+    if (owner.is_overflow) overflows.insert(page);
+  }
   for (const char* statement : {"purge_classes", "purge_rankings", "purge_kept_features", "purge_flags",
                                 "purge_model_decisions", "purge_draft_inputs"})
     purge(statement, models);
@@ -93,7 +98,10 @@ void Upkeep::Purge() {
     for (const std::int64_t id : datasets) session.Run("purge_dataset", id);
     for (const std::int64_t id : models) session.Run("purge_model", id);
   });
-  if (!models.empty()) database_.ForgiveDamage("");
+  if (!overflows.empty()) {
+    for (const auto& [page, owner] : database_.OwnersOfDamage()) overflows.erase(page);
+    database_.ForgiveDamage(overflows);
+  }
   database_.ReleaseSpace();
 }
 

@@ -1,6 +1,7 @@
 #include "server/store/verify.h"
 
 #include <fmt/ranges.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <fstream>
@@ -67,8 +68,12 @@ void CheckRecords(Session& session, int format, const std::filesystem::path& pac
   add_unreadable("stored_settings", ReadModelSettings);
   add_unreadable("stored_options", ReadJobOptions);
   if (format >= 2) add_all("faults_since_format_2");
-  for (const std::int64_t id : session.All(&Row::Integer, "list_packs"))
-    add(FaultOfPack(pack_folder, id, session.All(ReadPackedFile, "files_in_pack", id)));
+  for (const std::int64_t id : session.All(&Row::Integer, "list_packs")) {
+    const std::string fault = FaultOfPack(pack_folder, id, session.All(ReadPackedFile, "files_in_pack", id));
+    if (fault.empty()) continue;
+    const std::vector<std::string> users = session.All(&Row::Text, "datasets_in_pack", id);
+    add(fmt::format("{}{}{}", fault, users.empty() ? "" : "; it serves ", fmt::join(users, ", ")));
+  }
 }
 
 }  // namespace
@@ -89,19 +94,30 @@ Verification Verify(const std::filesystem::path& folder) {
     if (!changed.empty()) {
       const std::set<std::string> tables = TablesOf(session, changed);
       if (!tables.empty()) found.faults.back() += fmt::format(", in the tables {}", fmt::join(tables, ", "));
+      std::ranges::copy(
+          session.All(&Row::Text, "models_on_pages", fmt::format("[{}]", fmt::join(changed, ","))),
+          std::back_inserter(found.faults));
     }
     CheckRecords(session, database.format(), folder / "packs", found);
   } catch (const SQLite::Exception& error) {
     found.faults.push_back(fmt::format("hack.db: {}", error.what()));
+    found.can_be_accepted = log.is_damaged;
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kCorrupt && changed.empty()) throw;
     found.faults.emplace_back("hack.db is too damaged to be read");
+    found.can_be_accepted = log.is_damaged;
   }
   return found;
 }
 
 void AcceptAsItIs(const std::filesystem::path& folder) {
   const std::unique_ptr<File> lock = LockExisting(folder);
+  const LogCheck log = CheckLog(folder);
+  if (log.is_damaged)
+    spdlog::warn(
+        "dropping the changes that follow the damage in hack.db-wal; check that your latest work is there");
+  if (const std::size_t count = ChangedPages(folder, log).size(); count > 0)
+    spdlog::warn("taking {} changed pages of hack.db as they are", count);
   {
     Database database(folder / "hack.db", Database::Upgrade::kNo);
     database.MoveLogIntoFile();

@@ -1,5 +1,6 @@
 """Damage is seen, and can be removed. `./run test faults` changes 1,000 bytes."""
 
+import json
 import os
 import random
 import shutil
@@ -12,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import grpc
+import numpy as np
 import pytest
 from daemon import Daemon, run, wait_until
 
@@ -100,6 +102,27 @@ def test_a_model_with_damaged_settings_is_reported_listed_and_deleted(folder, tm
         client.delete_alias("d@prod")
         assert client.delete_model("d") == ["d@1"]
     assert run("hackd", "verify", folder).returncode == 0
+
+
+def test_a_changed_ranking_names_its_model_and_outlasts_the_deletion_of_others(tmp_path):
+    rows = np.random.default_rng(0).normal(size=(300, 8))
+    with Daemon(tmp_path) as daemon, daemon.client() as client:
+        client.submit(rows, ["a"] * 300, name="d", progress=False)
+        models = [client.train("d", name=name, seed=seed, epochs=2, progress=False) for seed, name in enumerate("abc")]
+        place = json.dumps(next(row.x for row in models[2].ranking() if row.rank == 200)).encode()
+        daemon.process.terminate()
+        assert daemon.process.wait() == 0
+        change(daemon.data / "hack.db", (daemon.data / "hack.db").read_bytes().index(place[:10]) + 6)
+        _, *named = run("hackd", "verify", daemon.data).stdout.splitlines()
+        assert named == ["model c@1 of project default has rows in a changed page"]
+        daemon.start()
+        client.model("c").ranking()
+        assert "answers may be wrong" in daemon.hackctl("status").stdout
+        for name in "ab":
+            client.delete_model(name)
+        assert "pages have changed" in daemon.hackctl("backup", tmp_path / "backup").stderr
+    assert run("hackd", "verify", daemon.data).returncode == 1
+    assert "taking 1 changed pages" in run("hackd", "verify", "--accept", daemon.data).stderr
 
 
 def test_a_changed_page_can_be_accepted(folder):

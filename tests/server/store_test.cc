@@ -133,11 +133,12 @@ TEST_F(StoreTest, ADamagedPackIsCaughtAndSubmittingAgainMendsIt) {
   WriteFile(folder / "packs/1", "onEtwos");
   store.reset();
   EXPECT_THAT(Verify(folder.path()).faults,
-              ElementsAre("packs/1 is damaged: 2 of its 3 files cannot be read"));
+              ElementsAre("packs/1 is damaged: 2 of its 3 files cannot be read; it serves d@1 of project p"));
   Reopen();
   EXPECT_THAT([&] { Files(dataset); }, ThrowsError("packs/1 is damaged"));
   store.reset();
-  EXPECT_THAT(Verify(folder.path()).faults, ElementsAre("data set d@1 of project p has 1 of its 3 images"));
+  EXPECT_THAT(Verify(folder.path()).faults,
+              ElementsAre("data set d@1 of project p is damaged, and has 1 of its 3 images"));
   Reopen();
   Submit(items);
   EXPECT_THAT(Files(dataset), ElementsAre("one", "two", "six"));

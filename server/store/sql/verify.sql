@@ -4,7 +4,7 @@
 SELECT 'hack.db: ' || integrity_check FROM pragma_integrity_check WHERE integrity_check != 'ok';
 
 -- name: dataset_faults
-SELECT format('data set %s@%d of project %s has %d of its %d images', name, version, project, held, image_count)
+SELECT format('data set %s@%d of project %s is damaged, and has %d of its %d images', name, version, project, held, image_count)
 FROM (
   SELECT *, (
     SELECT count(*) FROM items JOIN files ON files.id = file_id
@@ -44,8 +44,24 @@ SELECT format('job %d of project %s has damaged options', id, project), options 
 
 -- name: owners_of_pages
 -- They count from 0.
-SELECT pageno - 1, coalesce(tbl_name, name) FROM dbstat LEFT JOIN sqlite_schema USING (name)
+SELECT pageno - 1, coalesce(tbl_name, name), pagetype = 'overflow' FROM dbstat LEFT JOIN sqlite_schema USING (name)
 WHERE pageno - 1 IN (SELECT value FROM json_each(?1));
+
+-- name: models_on_pages
+-- The leaves of the table hold its rows in order, and one row between each two lies in a page above them.
+WITH leaves AS (
+  SELECT pageno, ncell, sum(ncell + 1) OVER (ORDER BY path) - ncell AS first FROM dbstat('main')
+  WHERE name = 'rankings' AND pagetype = 'leaf'),
+spans AS (
+  SELECT model_id, sum(count(*)) OVER (ORDER BY model_id) AS last, count(*) AS held FROM rankings GROUP BY model_id)
+SELECT DISTINCT format('model %s@%d of project %s has rows in a changed page', models.name, version, project)
+FROM leaves JOIN spans ON first <= last AND first + ncell > last - held + 1 JOIN models ON models.id = model_id
+WHERE pageno - 1 IN (SELECT value FROM json_each(?1)) AND version IS NOT NULL;
+
+-- name: datasets_in_pack
+SELECT DISTINCT format('%s@%d of project %s', datasets.name, version, datasets.project)
+FROM files JOIN items ON file_id = files.id JOIN datasets ON datasets.id = dataset_id
+WHERE pack_id = ?1 AND version IS NOT NULL AND NOT deleted LIMIT 10;
 
 -- name: faults_since_format_2
 SELECT format('model %s@%d of project %s has a damaged record', name, version, project) FROM models
