@@ -48,7 +48,14 @@ hack_library(neighbours
 include(../cmake/Backbones.cmake)
 string(REPLACE "-" "_" stems "${HACK_BACKBONES}")
 list(TRANSFORM stems REPLACE ".+" "pretrained/\\0.cc" OUTPUT_VARIABLE backbone_sources)
-hack_library(pretrained SOURCES pretrained/registry.cc ${backbone_sources} PRIVATE torch)
+hack_library(integer SOURCES integer/block.cc integer/matrix.cc integer/transformer.cc PRIVATE hack_vectors)
+# Left to fuse products and sums as it likes, the compiler could round differently for each instruction set.
+target_compile_options(hack_integer PRIVATE -ffp-contract=off)
+hack_library(pretrained
+  SOURCES pretrained/registry.cc pretrained/residual_network.cc pretrained/transformer_parts.cc
+          pretrained/vision_transformer.cc ${backbone_sources}
+  PUBLIC hack_integer
+  PRIVATE torch)
 hack_list_backbones(hack_pretrained)
 hack_library(encoders
   SOURCES encoders/class_encoder.cc encoders/encoder_spec.cc encoders/network.cc encoders/principal_components.cc

@@ -15,6 +15,7 @@ declare -A NEEDS=(
   [python]=python.txt
   [client]=client.txt
   [cleanlab]="client.txt cleanlab.txt"
+  [runtimes]="client.txt runtimes.txt"
   [schemathesis]="client.txt schemathesis.txt"
   [fiftyone]="fiftyone.txt"
 )
@@ -57,7 +58,7 @@ needs_of() {
     END { for (name in lines) print lines[name] }' "${lists[@]}")
 }
 
-is_from_pypi() { [[ $1 =~ ^(client|cleanlab|schemathesis|fiftyone)$ ]]; }
+is_from_pypi() { [[ $1 =~ ^(client|cleanlab|runtimes|schemathesis|fiftyone)$ ]]; }
 
 # create_from_conda PREFIX PINS
 create_from_conda() {
@@ -110,7 +111,7 @@ install_packages() {
 # pin_packages [SET...]: installs each set's needs afresh, and writes its full list from what came with them.
 pin_packages() {
   local set needs found trial=$TOOLS/pinning
-  (($#)) || set -- cpu cuda wheel hackctl lint cluster store mongo python client cleanlab schemathesis fiftyone
+  (($#)) || set -- cpu cuda wheel hackctl lint cluster store mongo python client cleanlab runtimes schemathesis fiftyone
   for set; do
     needs=$(needs_of "$set")
     if is_from_pypi "$set"; then

@@ -38,10 +38,11 @@ test_threads() {
   [[ -z $(ls "$reports") ]] || fail "ThreadSanitizer found something; see build/threads/reports/"
 }
 
+# test_parity [published]
 test_parity() {
   install_packages python
   build cpu hackd hackctl
-  in_python "$TOOLS/python/bin/python" -m unittest discover --start-directory "$ROOT/tests/parity"
+  HACK_TEST_PUBLISHED=${1:-} in_python "$TOOLS/python/bin/python" -m unittest discover --start-directory "$ROOT/tests/parity"
 }
 
 test_paper() { with_lab cpu -m pytest -ra "$ROOT/tests/paper"; }

@@ -7,6 +7,10 @@ find_package(CURL REQUIRED)
 find_package(prometheus-cpp CONFIG REQUIRED GLOBAL)
 
 hack_library(results SOURCES results/json.cc PUBLIC hack_analysis nlohmann_json::nlohmann_json)
+hack_library(hub
+  SOURCES hub/configuration.cc hub/hub_encoder.cc
+  PUBLIC hack_encoders
+  PRIVATE absl::strings fmt::fmt nlohmann_json::nlohmann_json)
 add_subdirectory(store)
 add_subdirectory(similar)
 add_subdirectory(review)
@@ -15,9 +19,9 @@ add_subdirectory(app)
 add_subdirectory(report)
 
 hack_library(weights
-  SOURCES weights/download.cc weights/weights_library.cc
+  SOURCES weights/download.cc weights/hub_repository.cc weights/weights_library.cc
   PUBLIC hack_encoders
-  PRIVATE hack_backbones hack_store CURL::libcurl fmt::fmt)
+  PRIVATE hack_backbones hack_store absl::strings CURL::libcurl spdlog::spdlog)
 
 hack_library(telemetry
   SOURCES telemetry/log.cc telemetry/metrics.cc
@@ -63,8 +67,8 @@ hack_library(worker
 hack_library(stages
   SOURCES stages/alarms.cc stages/batcher.cc stages/copies.cc stages/crew.cc stages/draft_reader.cc stages/labels.cc
           stages/screen.cc
-          stages/feature_tasks.cc stages/features.cc stages/finish.cc stages/fit.cc stages/negatives.cc stages/plan.cc
-          stages/review.cc stages/shots.cc stages/survey.cc
+          stages/feature_tasks.cc stages/features.cc stages/finish.cc stages/fit.cc stages/forecast.cc
+          stages/negatives.cc stages/plan.cc stages/review.cc stages/shots.cc stages/survey.cc
   PUBLIC hack_jobs
   PRIVATE hack_backbones hack_copies hack_inputs hack_screening hack_worker spdlog::spdlog)
 hack_library(operations

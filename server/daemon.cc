@@ -187,6 +187,13 @@ void KeepMessageBuffers() {
   mallopt(M_TRIM_THRESHOLD, 2 * kBytes);
 }
 
+// With no tokens every caller is an admin, and a replica's models are all the operator's choice.
+std::vector<std::string> AllowedEncoders(const DaemonOptions& options) {
+  const bool is_trusting = options.access.tokens.empty() || !options.served_files.empty();
+  return options.allowed_encoders.empty() && is_trusting ? std::vector<std::string>{"*"}
+                                                         : options.allowed_encoders;
+}
+
 }  // namespace
 
 void RunDaemon(const DaemonOptions& options) {
@@ -209,7 +216,7 @@ void RunDaemon(const DaemonOptions& options) {
   const std::filesystem::path folder = only_scores ? "" : options.data_folder;
   Store store = only_scores ? Store() : Store(folder);
   Workforce workforce(options, capacity, store.jobs());
-  const WeightsLibrary weights(options.weights_folder, options.random_weights);
+  const WeightsLibrary weights({options.weights_folder, options.random_weights, AllowedEncoders(options)});
   if (options.random_weights)
     spdlog::warn("--random-weights: a backbone's results mean nothing, and nothing is kept");
   Metrics metrics;
@@ -221,9 +228,9 @@ void RunDaemon(const DaemonOptions& options) {
   // A pack starts with some project's image.
   const ImportRoots roots(options.import_roots, options.data_folder / "packs");
   Gate gate(tokens, roots, options.quotas, activity, metrics, only_scores);
-  Backend backend{store,    queue, workforce.cards(),     serving,
-                  activity, gate,  options.limits,        options.quotas,
-                  capacity, roots, options.random_weights};
+  Backend backend{store,    queue, workforce.cards(), serving,
+                  activity, gate,  options.limits,    options.quotas,
+                  capacity, roots, weights,           options.random_weights};
   backend.connections = connections;
   backend.training_memory = {workforce.capacity().WorkerMemory(),
                              HasOwnWorkers(options) ? "--memory" : "--worker-memory"};

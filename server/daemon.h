@@ -43,8 +43,9 @@ struct ExecutorOptions {
 // Zero stands for "whatever the process is allowed", "automatic" and "never".
 struct DaemonOptions {
   std::filesystem::path data_folder;
-  std::filesystem::path weights_folder;  // empty to download them into the usual cache
-  bool random_weights = false;           // and then a data folder that does not last
+  std::filesystem::path weights_folder;       // empty to download them into the usual cache
+  std::vector<std::string> allowed_encoders;  // patterns such as hf:facebook/*
+  bool random_weights = false;                // and then a data folder that does not last
   std::vector<std::filesystem::path> import_roots;
   std::string listen = "127.0.0.1:50051";
   std::string http_listen;

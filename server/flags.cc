@@ -224,6 +224,12 @@ void AddDaemonFlags(CLI::App& app, DaemonOptions& options) {
                  "Take pretrained weights from here, and never download; `hackd fetch` fills it")
       ->type_name("DIR")
       ->envname("HACK_WEIGHTS_DIR");
+  app.add_option("--allow-encoder", options.allowed_encoders,
+                 "Let clients use this encoder, or these, as in 'hf:facebook/*'; repeatable [none with "
+                 "--tokens, else all]")
+      ->type_name("hf:OWNER/NAME")
+      ->allow_extra_args(false)
+      ->check(Matching("hf:[^@]+", "hf:OWNER/NAME, in which * stands for anything"));
   app.add_option("--import-root", options.import_roots,
                  "Let clients name folders under this one, as server:PATH; repeatable")
       ->type_name("DIR")

@@ -147,9 +147,11 @@ class Commands {
     for (const BackboneEntry& backbone : RegisteredBackbones()) backbones.push_back(backbone.name);
     Add(app_, "fetch", "Download pretrained weights now, into --weights-dir or the usual cache",
         "hackd fetch --weights-dir /shared/hack-weights", [this] { Fetch(options_.weights_folder, names_); })
-        .add_option("ENCODER", names_, "[all]")
+        .add_option("ENCODER", names_, "A built-in one, or hf:OWNER/NAME [all that are built in]")
         ->type_name("")
-        ->check(CLI::IsMember(backbones));
+        ->check([members = CLI::IsMember(backbones)](const std::string& name) {
+          return name.starts_with("hf:") ? "" : members(name);
+        });
   }
 
   void AddWorker() {

@@ -22,17 +22,17 @@ namespace hack {
 
 namespace fs = std::filesystem;
 
-void Fetch(const std::filesystem::path& folder, const std::vector<std::string>& names) {
-  for (const BackboneEntry& backbone : RegisteredBackbones()) {
-    const std::string_view name = backbone.name;
-    if (!names.empty() && std::ranges::find(names, name) == names.end()) continue;
+void Fetch(const std::filesystem::path& folder, std::vector<std::string> names) {
+  if (names.empty()) {
+    for (const BackboneEntry& backbone : RegisteredBackbones()) names.push_back(backbone.name);
+  }
+  for (const std::string& name : names) {
     int shown = -1;
-    const std::filesystem::path path =
-        WeightsLibrary(folder).Fetch(Architecture(backbone), [&](double fraction) {
-          const int percent = static_cast<int>(fraction * 5) * 20;
-          if (std::exchange(shown, percent) != percent) spdlog::info("downloading {}: {}%", name, percent);
-          return true;
-        });
+    const std::filesystem::path path = WeightsLibrary({folder}).Fetch(name, [&](double fraction) {
+      const int percent = static_cast<int>(fraction * 5) * 20;
+      if (std::exchange(shown, percent) != percent) spdlog::info("downloading {}: {}%", name, percent);
+      return true;
+    });
     fmt::print("{}\n", path.string());
   }
 }

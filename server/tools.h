@@ -10,7 +10,7 @@
 
 namespace hack {
 
-void Fetch(const std::filesystem::path& folder, const std::vector<std::string>& names);
+void Fetch(const std::filesystem::path& folder, std::vector<std::string> names);
 bool Check(const DaemonOptions& options);
 bool VerifyFolder(const std::filesystem::path& folder, bool accepts);
 

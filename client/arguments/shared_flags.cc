@@ -14,7 +14,7 @@ namespace {
 
 std::vector<std::string> EncoderNames() {
 #define HACK_NAME(stem, name) name,
-  return {"auto", "lenet", "resnet20", HACK_FOR_EACH_BACKBONE(HACK_NAME) "mlp"};
+  return {"auto", "lenet", "resnet20", HACK_FOR_EACH_BACKBONE(HACK_NAME) "mlp", "hf:OWNER/NAME"};
 #undef HACK_NAME
 }
 
@@ -83,9 +83,11 @@ void AddTrainingFlags(CLI::App& command, TrainingFlags& flags) {
   OneOf(add("--recipe", flags.recipe, "",
             "paper is the published method, which cannot flag outliers [anchored]"),
         {"anchored", "paper"});
-  OneOf(add("--encoder", flags.encoder, "",
-            "auto is lenet for small grey images, dinov2-small for others, and mlp for embeddings [auto]"),
-        EncoderNames());
+  add("--encoder", flags.encoder, absl::StrJoin(EncoderNames(), "|").c_str(),
+      "auto is lenet for small grey images, dinov2-small for others, and mlp for embeddings [auto]")
+      ->check([members = CLI::IsMember(EncoderNames())](const std::string& name) {
+        return name.starts_with("hf:") ? "" : members(name);
+      });
   add("--epochs", flags.epochs, "N", "[30, and more for a small class; paper: 200]")
       ->check(Between(1, 1'000'000, "1 to 1000000"));
   add("--batch-size", flags.batch_size, "N", "[256; paper: 1024]")->check(Between(1, 8192, "1 to 8192"));
@@ -96,8 +98,9 @@ void AddTrainingFlags(CLI::App& command, TrainingFlags& flags) {
   add("--size", flags.size, "PIXELS",
       "The side that images are resized to [lenet: 28; resnet20: 32; pretrained: 224]")
       ->check(Between(16, 518, "16 to 518"));
-  OneOf(add("--precision", flags.precision, "", "Of a pretrained encoder [float32, or float16 on a GPU]"),
-        {"float32", "float16", "bfloat16"});
+  OneOf(add("--precision", flags.precision, "",
+            "Of a pretrained encoder [float16 on a GPU; else int8 for dinov2-small, and float32 for others]"),
+        {"float32", "float16", "bfloat16", "int8"});
   add("--class", flags.classes, "C", "Train only this class; repeatable. The others still serve as rivals")
       ->allow_extra_args(false);
   OneOf(add("--duplicates", flags.duplicates, "",

@@ -136,11 +136,9 @@ std::string OptionsAgain(const Connection& daemon, const v1::Model& model) {
   v1::TrainingOptions options = model.options();
   options.clear_epochs();
   options.clear_size();
+  options.clear_precision();
   if (!model.job().empty())
     options = daemon.CallOn(&v1::JobService::Stub::GetJob, model.job()).job().options();
-  // A job has a precision even if none was asked for.
-  if (options.precision() == (model.device().starts_with("cuda") ? "float16" : "float32"))
-    options.clear_precision();
   return TrainingWords(options);
 }
 

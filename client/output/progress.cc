@@ -42,8 +42,9 @@ void ProgressMeter::Finish() {
 }
 
 std::string ProgressMeter::TimeLeft(double fraction) const {
-  const double elapsed = std::chrono::duration<double>(Clock::now() - started_).count();
-  const double gained = fraction - first_fraction_;
+  if (!first_step_) return "";
+  const double elapsed = std::chrono::duration<double>(Clock::now() - first_step_->first).count();
+  const double gained = fraction - first_step_->second;
   if (elapsed < 2 || gained < 0.005) return "";
   const auto seconds = std::lround(elapsed * (1 - fraction) / gained);
   return seconds < 100 ? fmt::format(", {} s left", seconds)
@@ -52,13 +53,18 @@ std::string ProgressMeter::TimeLeft(double fraction) const {
 
 void ProgressMeter::Show(const std::string& label, double fraction) {
   const Clock::time_point now = Clock::now();
-  if (label != label_) {
+  const bool is_new = label != label_;
+  if (is_new) {
     Finish();
     label_ = label;
     first_fraction_ = fraction;
+    first_step_.reset();
     started_ = shown_ = now;
     if (!bar_) return;
-  } else if (now - shown_ < (bar_ ? kBarInterval : kLineInterval)) {
+  }
+  // The time that workers take to start says nothing of their pace.
+  if (!first_step_ && fraction > first_fraction_) first_step_ = {now, fraction};
+  if (!is_new && now - shown_ < (bar_ ? kBarInterval : kLineInterval)) {
     return;
   }
   shown_ = now;

@@ -2,7 +2,9 @@
 
 #include <chrono>
 #include <memory>
+#include <optional>
 #include <string>
+#include <utility>
 
 namespace indicators {
 class ProgressBar;
@@ -30,6 +32,8 @@ class ProgressMeter {
   std::unique_ptr<indicators::ProgressBar> bar_;  // null without a terminal
   std::string label_;
   double first_fraction_ = 0;
+  std::optional<std::pair<Clock::time_point, double>>
+      first_step_;  // when the fraction first rose, and to what
   Clock::time_point started_;
   Clock::time_point shown_;
 };

@@ -11,6 +11,7 @@
 
 #include "core/encoders/inference.h"
 #include "core/encoders/network.h"
+#include "core/integer/transformer.h"
 #include "core/pretrained/frozen_network.h"
 
 namespace hack {
@@ -23,6 +24,10 @@ at::ScalarType TypeOf(Precision precision, const Device& device) {
                                                                                      : at::kFloat;
 }
 
+bool RunsInIntegers(const EncoderSpec& spec, const Device& device) {
+  return spec.precision == Precision::kInt8 && !device.cuda && CpuSuitsIntegers();
+}
+
 }  // namespace
 
 struct Backbone::Loaded {
@@ -33,17 +38,23 @@ struct Backbone::Loaded {
 };
 
 Backbone::Backbone(const EncoderSpec& spec, std::string_view safetensors, const Device& device, int parts)
-    : spec_(spec), device_(device), batch_size_(std::max(1, (device.cuda ? 32 : 8) / parts)) {
+    : spec_(spec),
+      device_(device),
+      batch_size_(RunsInIntegers(spec, device) ? 1 : std::max(1, (device.cuda ? 32 : 8) / parts)) {
   const BackboneEntry& entry = spec.architecture.backbone();
   const at::ScalarType type = TypeOf(spec.precision, device);
   const Weights weights(safetensors, device);
   const auto for_each_channel = [&](at::ArrayRef<float> values) {
     return at::tensor(values).view({3, 1, 1}).to(weights.device());
   };
+  const auto saved = [&](const std::string& name, at::IntArrayRef shape) {
+    return weights.Saved(weights.IsSaved(entry.prefix + name) ? entry.prefix + name : name, shape);
+  };
   OnDevice(device, [&] {
     loaded_ = std::make_unique<Loaded>(Loaded{
         type, for_each_channel(entry.normalisation.mean), for_each_channel(entry.normalisation.deviation),
-        entry.make({.saved = std::bind_front(&Weights::Saved, &weights), .side = spec.size, .type = type})});
+        entry.make(
+            {.saved = saved, .side = spec.size, .type = type, .in_integers = RunsInIntegers(spec, device)})});
   });
 }
 

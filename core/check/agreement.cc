@@ -90,7 +90,7 @@ std::vector<FittedClass> FitOneAfterAnother(std::span<const FitProblem> problems
 // On a GPU most of these steps are replayed from a graph. No particles are reassigned, since a near tie could
 // fall either way. Batch norms magnify rounding, so the last class has only to end.
 std::string CompareTraining(const Device& device, Engine engine) {
-  const auto small = [&](Architecture architecture, int images, int epochs) {
+  const auto small = [&](const Architecture& architecture, int images, int epochs) {
     FitProblem problem = MadeUpProblem({Recipe::kAnchored, architecture, 16}, images, epochs);
     problem.options.schedule.batch_size = 20;
     problem.stepping.engine = engine;

@@ -60,7 +60,7 @@ void PrintSpeeds(const Device& device, Engine engine, int side_by_side, std::ost
   constexpr std::string_view kLine = "{:10}{:8}{:>9}{:>12}{:>12}\n";
   out << "\nimages trained a second\n"
       << std::format(kLine, "recipe", "encoder", "at once", "kernels", "LibTorch");
-  for (const Architecture architecture : {Architecture::kLeNet, Architecture::kResNet20}) {
+  for (const Architecture& architecture : {Architecture::kLeNet, Architecture::kResNet20}) {
     for (const Recipe recipe : {Recipe::kAnchored, Recipe::kPaper}) {
       const int on_cpu = architecture == Architecture::kLeNet ? 1024 : 64;
       FitProblem problem =

@@ -123,9 +123,14 @@ cv::Mat DecodeWithTurbo(std::string_view file, const JpegFacts& facts, bool chec
 }
 
 // A large one is decoded several times faster at a fraction of its size, as long as that leaves each side
-// four times what is wanted.
-int JpegFlags(const ImageHeader& header, int side) {
-  const std::uint64_t spare = side == 0 ? 0 : std::min(header.width, header.height) / (4 * side);
+// four times what is wanted. The least that serves is twice what is wanted, and the length at which blur is
+// measured.
+int JpegFlags(const ImageHeader& header, const RasterRequest& request) {
+  constexpr std::uint64_t kLengthForBlur = 641;
+  const auto [shorter, longer] = std::minmax(header.width, header.height);
+  std::uint64_t spare = request.side == 0 ? 0 : shorter / (4 * request.side);
+  if (request.decodes_small)
+    spare = std::max(spare, std::min(shorter / (2 * request.side), longer / kLengthForBlur));
   if (spare < 2) return cv::IMREAD_UNCHANGED;
   if (spare >= 8) return cv::IMREAD_IGNORE_ORIENTATION | cv::IMREAD_REDUCED_COLOR_8;
   return cv::IMREAD_IGNORE_ORIENTATION |
@@ -174,7 +179,7 @@ Raster DecodeJpeg(const Encoded& image) {
   const bool has_inks = facts.components == 4;
   Raster raster{.is_bgr = facts.components > 1};
   if (facts.bits == 8 && !facts.IsLossless() && (!has_inks || facts.profile.empty())) {
-    raster = DecodeWithOpenCv(file, "JPEG", JpegFlags(image.header, image.request.side));
+    raster = DecodeWithOpenCv(file, "JPEG", JpegFlags(image.header, image.request));
   } else {
     raster.samples = DecodeWithTurbo(file, facts, false);
     const double white = std::ldexp(1, static_cast<int>(facts.bits)) - 1;

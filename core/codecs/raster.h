@@ -27,6 +27,7 @@ struct Raster {
 struct RasterRequest {
   int side = 0;  // that it will be shrunk to, which may let it be decoded smaller; 0 for its full size
   bool ignores_window = false;  // gives a DICOM file's values, even if it says how to show them
+  bool decodes_small = false;   // as in Rendering
 };
 
 // The first page or frame. Throws Error with a reason for users, also when memory runs out.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/errors/error.h"
+#include "core/integer/transformer.h"
 #include "core/neighbours/anchors.h"
 
 namespace hack {
@@ -15,7 +16,7 @@ namespace {
 
 // In the order of the enumerations.
 constexpr std::array<std::string_view, 2> kRecipes{"anchored", "paper"};
-constexpr std::array<std::string_view, 3> kPrecisions{"float32", "bfloat16", "float16"};
+constexpr std::array<std::string_view, 4> kPrecisions{"float32", "bfloat16", "float16", "int8"};
 
 std::size_t IndexOf(std::string_view name, std::span<const std::string_view> choices,
                     const std::string& what) {
@@ -44,7 +45,7 @@ void CheckRendering(const Rendering& rendering) {
 
 std::string_view NameOf(Recipe recipe) { return kRecipes[static_cast<std::size_t>(recipe)]; }
 
-std::string_view NameOf(Architecture architecture) { return architecture.name(); }
+std::string_view NameOf(const Architecture& architecture) { return architecture.name(); }
 
 Recipe ParseRecipe(std::string_view name) { return static_cast<Recipe>(IndexOf(name, kRecipes, "recipe")); }
 
@@ -54,7 +55,8 @@ Architecture ParseArchitecture(std::string_view name) {
   choices.push_back(Architecture::kMlp);
   std::vector<std::string_view> names(choices.size());
   std::ranges::transform(choices, names.begin(), &Architecture::name);
-  return choices[IndexOf(name, names, "encoder")];
+  names.emplace_back("hf:OWNER/NAME");  // only for the message, since the daemon looks those up itself
+  return choices.at(IndexOf(name, names, "encoder"));
 }
 
 std::string_view NameOf(Precision precision) { return kPrecisions[static_cast<std::size_t>(precision)]; }
@@ -63,7 +65,7 @@ Precision ParsePrecision(std::string_view name) {
   return static_cast<Precision>(IndexOf(name, kPrecisions, "precision"));
 }
 
-bool IsBackbone(Architecture architecture) { return architecture.backbone_ != nullptr; }
+bool IsBackbone(const Architecture& architecture) { return architecture.backbone_ != nullptr; }
 
 FeatureShape EncoderSpec::InputShape() const {
   if (architecture == Architecture::kMlp) return {.width = size};
@@ -83,7 +85,17 @@ std::size_t EncoderSpec::BankSize(std::size_t members) const {
 
 std::uint64_t EncoderSpec::BackboneBytes() const {
   if (!IsBackbone(architecture)) return 0;
-  return architecture.backbone().parameters * sizeof(float);
+  // A file from the hub may hold far more than the network, and is in memory while that is built.
+  const BackboneEntry& entry = architecture.backbone();
+  return std::max<std::uint64_t>(entry.parameters * sizeof(float),
+                                 entry.description.empty() ? 0 : entry.weights.bytes);
+}
+
+Precision UsualPrecision(const Architecture& architecture, const Device& device) {
+  if (!IsBackbone(architecture)) return Precision::kFloat32;
+  if (device.cuda) return Precision::kFloat16;
+  return architecture.backbone().prefers_integers && CpuSuitsIntegers() ? Precision::kInt8
+                                                                        : Precision::kFloat32;
 }
 
 EncoderSpec Completed(EncoderSpec chosen) {
@@ -95,6 +107,9 @@ EncoderSpec Completed(EncoderSpec chosen) {
     throw Error(ErrorCode::kInvalid,
                 name + " runs in float32 only; --precision is for the pretrained encoders");
   }
+  if (chosen.precision == Precision::kInt8 && !chosen.architecture.backbone().runs_in_integers)
+    throw Error(ErrorCode::kInvalid,
+                name + " cannot run in int8, which is for vision transformers; leave --precision out");
   if (chosen.architecture == Architecture::kMlp) return chosen;
   const ImageSizes sizes = chosen.architecture.sizes();
   if (chosen.size == 0) chosen.size = sizes.usual;

@@ -16,13 +16,15 @@ at::Device TorchDevice(const Device& device) {
 
 at::Tensor Weights::Saved(const std::string& name, at::IntArrayRef shape) const {
   const auto saved = saved_.find(name);
-  if (saved == saved_.end() || saved->second.type != "F32" || shape != saved->second.shape) {
+  const std::map<std::string, at::ScalarType> types{
+      {"F32", at::kFloat}, {"F16", at::kHalf}, {"BF16", at::kBFloat16}};
+  if (saved == saved_.end() || !types.contains(saved->second.type) || shape != saved->second.shape) {
     throw Error(ErrorCode::kCorrupt,
                 "the weights do not fit the network: " + name + " is missing or misshapen");
   }
-  const at::Tensor tensor = at::empty(shape, at::kFloat);
+  const at::Tensor tensor = at::empty(shape, types.at(saved->second.type));
   std::memcpy(tensor.data_ptr(), saved->second.bytes.data(), tensor.nbytes());
-  return tensor.to(device_);
+  return tensor.to(device_, at::kFloat);
 }
 
 at::Tensor Weights::Declare(const std::string& name, at::IntArrayRef shape, bool trained,

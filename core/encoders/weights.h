@@ -34,6 +34,7 @@ class Weights {
 
   // A tensor of the saved file, which is not kept here.
   at::Tensor Saved(const std::string& name, at::IntArrayRef shape) const;
+  bool IsSaved(const std::string& name) const { return saved_.contains(name); }
 
   std::vector<at::Tensor> Trainable() const;
   const std::map<std::string, at::Tensor>& tensors() const { return tensors_; }

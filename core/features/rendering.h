@@ -25,6 +25,8 @@ struct Rendering {
   // The user gave the range, so it also overrides what a file of more than 8 bits says about itself.
   bool is_given = false;
   std::vector<int> bands;  // one or three, from 1; empty for the first ones
+  // A large JPEG is decoded at the least size that serves, and not with room to spare.
+  bool decodes_small = false;
 
   bool operator==(const Rendering&) const = default;
 };

@@ -45,8 +45,11 @@ void ConfigureImaging() {
 std::vector<std::uint8_t> DecodeImage(std::string_view file, const ImageHeader& header, FeatureShape shape,
                                       const Rendering& rendering, const ByProducts& also) {
   return WithMemoryErrors([&] {
-    auto [picture, is_clipped] = Render(
-        DecodeRaster(file, header, {.side = shape.side, .ignores_window = rendering.is_given}), rendering);
+    auto [picture, is_clipped] = Render(DecodeRaster(file, header,
+                                                     {.side = shape.side,
+                                                      .ignores_window = rendering.is_given,
+                                                      .decodes_small = rendering.decodes_small}),
+                                        rendering);
     if (also.thumbnail != nullptr) *also.thumbnail = EncodeThumbnail(picture);
     if (also.shot != nullptr) *also.shot = MeasureShot(picture, header);
     if (also.is_clipped != nullptr) *also.is_clipped = is_clipped;

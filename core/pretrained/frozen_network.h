@@ -18,6 +18,7 @@ struct NetworkSource {
   SavedTensors saved;
   int side = 0;                      // of the images, in pixels
   at::ScalarType type = at::kFloat;  // to compute in
+  bool in_integers = false;          // where it can. Only on a CPU, with float32 around them
 };
 
 class FrozenNetwork {

@@ -23,9 +23,10 @@ constexpr std::size_t kFewestToScreen = 8;
 // Grows a class's body from its dense parts. An image's gap is its squared distance to its k-th neighbour.
 class BodyFinder {
  public:
-  explicit BodyFinder(const Features& rows)
+  BodyFinder(const Features& rows, double unrelated)
       : rows_(rows),
-        farthest_(HaveUnitLength(rows) ? 0.8 * kUnrelated : INFINITY),
+        unrelated_(unrelated),
+        farthest_(HaveUnitLength(rows) ? 0.8 * unrelated : INFINITY),
         k_(std::clamp<std::size_t>(rows.size() / 8, 2, kNeighbours)),
         squares_(rows.size() * rows.size()) {
     const double unit = rows.shape().IsVector() ? 1 : 255 * 255;
@@ -170,10 +171,11 @@ class BodyFinder {
   // A few dozen images are too few to fill the way from one sort of a class to the next, as from shoes to
   // boots.
   bool IsKinInASmallClass(const Rows& part, const Rows& largest) const {
-    return k_ < kNeighbours && std::isfinite(farthest_) && GapBetween(part, largest) <= 0.7 * kUnrelated;
+    return k_ < kNeighbours && std::isfinite(farthest_) && GapBetween(part, largest) <= 0.7 * unrelated_;
   }
 
   const Features& rows_;
+  double unrelated_;
   double farthest_;  // the gap beyond which two parts have nothing in common
   std::size_t k_;
   std::vector<float> squares_;  // between each two rows
@@ -209,7 +211,7 @@ double UsualSquareTo(const Features& images, std::span<const Features> samples, 
 Features ScreenClass(const ScreeningProblem& problem) {
   Features rows = WithoutWrongLabels(problem);
   if (rows.size() < kFewestToScreen) return rows;
-  const BodyFinder finder(rows);
+  const BodyFinder finder(rows, problem.spec.Unrelated());
   Rows body = finder.Grow(finder.Seeds(problem), problem.spec.unlabelled);
   body.resize(std::min(body.size(), problem.spec.BankSize(problem.members)));
   return rows.Pick(body);

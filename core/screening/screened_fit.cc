@@ -109,7 +109,7 @@ FittedClass FitScreened(const ScreenedProblem& problem, const Device& device, co
     if (banked.contains(members.hash(row))) of_bank.push_back(clues[row]);
   }
   const MeasuredClass measured{members, clues, distinct, SpreadOf(EachClue(of_bank, &Clues::from_class)),
-                               TopicOf(problem.around, of_bank, spec.unlabelled)};
+                               TopicOf(problem.around, of_bank, spec)};
   const GroupMap groups = FindGroups(measured, problem.rival_samples);
   const Rows sound = SoundRows(measured, groups);
 

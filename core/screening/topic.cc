@@ -46,7 +46,7 @@ bool HaveUnitLength(const Features& rows) {
   return true;
 }
 
-Spread TopicOf(const Surroundings& around, std::span<const Clues> of_bank, bool is_unlabelled) {
+Spread TopicOf(const Surroundings& around, std::span<const Clues> of_bank, const EncoderSpec& spec) {
   const Features& bank = around.witness(around.number).bank;
 
   // An image must be far both by the data set's measure and by its class's, which may be the more varied.
@@ -58,11 +58,11 @@ Spread TopicOf(const Surroundings& around, std::span<const Clues> of_bank, bool 
   // Where images vary in only a few ways, neighbours are very close, and the ends of the range lie many
   // widths out. So an image must also be farther from its neighbours than most members are from each other.
   // With no labels, only the closest pairs are of one kind.
-  double line = std::max(wider.At(kOffTopicWidths), ExtentOf(bank, is_unlabelled ? 0.1 : 0.9));
+  double line = std::max(wider.At(kOffTopicWidths), ExtentOf(bank, spec.unlabelled ? 0.1 : 0.9));
 
   // Where neighbours are few or varied, the line could otherwise lie beyond every vector of unit length.
   const double reach =
-      std::max(std::lerp(all.middle, kUnrelated, 0.7), std::lerp(own.middle, kUnrelated, 0.5));
+      std::max(std::lerp(all.middle, spec.Unrelated(), 0.7), std::lerp(own.middle, spec.Unrelated(), 0.5));
   if (HaveUnitLength(bank) && reach > wider.middle) line = std::min(line, reach);
   return {wider.middle, std::max((line - wider.middle) / kOffTopicWidths, 1e-30)};
 }

@@ -36,6 +36,7 @@ std::string NameOf(const Rendering& rendering) {
   if (rendering.numbers)
     name += fmt::format("-numbers({},{})", rendering.numbers->low, rendering.numbers->high);
   if (rendering.is_given) name += "-given";
+  if (rendering.decodes_small) name += "-small";
   if (!rendering.bands.empty()) name += fmt::format("-bands({})", fmt::join(rendering.bands, ","));
   return name;
 }
@@ -53,7 +54,12 @@ std::string PreprocessingName(const EncoderSpec& encoder) {
   std::string pixels = fmt::format("{}-{}-v1{}", encoder.InputShape().channels == 1 ? "grey" : "rgb",
                                    encoder.size, NameOf(encoder.rendering));
   if (!IsBackbone(encoder.architecture)) return pixels;
-  return fmt::format("{}-{}-{}", pixels, NameOf(encoder.architecture), NameOf(encoder.precision));
+  std::string backbone(NameOf(encoder.architecture));
+  // A model file could give any description that name.
+  if (const std::string_view description = encoder.architecture.description(); !description.empty())
+    backbone +=
+        fmt::format("-{:02x}", fmt::join(std::span<const std::uint8_t>(Sha256(description)).first(16), ""));
+  return fmt::format("{}-{}-{}", pixels, backbone, NameOf(encoder.precision));
 }
 
 PreparedInput Prepare(std::string_view file, const EncoderSpec& encoder, std::string* thumbnail, Shot* shot) {

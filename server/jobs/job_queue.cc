@@ -202,10 +202,9 @@ JobRecord JobQueue::Submit(const ResourceName& dataset, const std::string& model
   const DatasetRecord found = store_.datasets().Get(dataset);
   CheckOptions(store_, found, options, context_.capacity.device());
   RequireRoom(dataset.project);
-  JobOptions kept = options;  // on a GPU the precision depends on the encoder, which the job chooses
+  JobOptions kept = options;
   std::set<std::string> named;
   std::erase_if(kept.classes, [&](const std::string& name) { return !named.insert(name).second; });
-  if (!kept.precision && !context_.capacity.device().cuda) kept.precision = Precision::kFloat32;
   JobRecord job = store_.jobs().Create(found, model_name, kept, request_id);
   const LogField field("job_id", std::to_string(job.id));
   spdlog::info("job {}: queued, to train {} from {}", job.id, Printable(model_name),

@@ -56,7 +56,7 @@ void JobRun::CreateDraft(const ModelSettings& settings) {
 }
 
 std::shared_ptr<const std::string> JobRun::BackboneWeights() {
-  const Architecture architecture = draft_->settings.training.encoder.architecture;
+  const Architecture& architecture = draft_->settings.training.encoder.architecture;
   if (!IsBackbone(architecture)) return nullptr;
   return context_.weights.Share(architecture, [this](double fraction) {
     executor_.board().Announce(job_.id, "download", fraction);

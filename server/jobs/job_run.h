@@ -57,6 +57,9 @@ class JobRun {
     return draft_;
   }  // for a task, which may outlive this
 
+  // The share of the present workload that is done.
+  double Fraction() const { return executor_.board().Shown().fraction; }
+
   // Downloads them if need be. Null for an encoder with no backbone.
   std::shared_ptr<const std::string> BackboneWeights();
 

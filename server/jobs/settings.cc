@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/integer/transformer.h"
 #include "server/inputs/preprocessing.h"
 
 namespace hack {
@@ -50,7 +51,7 @@ Surveyed SurveyOf(FeatureStore& files, const JobRecord& job, const Survey& surve
 
 Architecture ChooseEncoder(Store& store, const JobRecord& job, const JobLog& log, double small_and_grey) {
   if (job.options.encoder) return *job.options.encoder;
-  const auto chosen = [&](Architecture encoder, std::string_view reason) {
+  const auto chosen = [&](const Architecture& encoder, std::string_view reason) {
     log.Write(Severity::kNotice, fmt::format("using encoder {}, since {}", NameOf(encoder), reason));
     return encoder;
   };
@@ -99,6 +100,9 @@ void CheckOptions(Store& store, const DatasetRecord& dataset, const JobOptions& 
     throw refuse(
         "the daemon's CPU has no bfloat16 instructions, so float32 is faster there; leave --precision out");
   }
+  if (options.precision == Precision::kInt8 && (device.cuda || !CpuSuitsIntegers()))
+    throw refuse(
+        "int8 is for jobs that run on an x86 CPU with AVX2, and the daemon's do not; leave --precision out");
   if (options.use_decisions) return;  // they change the classes, which are checked once they are carried out
   for (const std::string& name : options.classes) {
     if (store.datasets().HasClass(dataset.id, name)) continue;
@@ -124,15 +128,15 @@ ModelSettings ChooseSettings(Store& store, const JobRecord& job, const Capacity&
   const Architecture architecture = ChooseEncoder(store, job, log, surveyed.small_and_grey);
   const int size =
       architecture == Architecture::kMlp ? store.features().EmbeddingWidth(job.dataset_id) : options.size;
-  const Precision precision = options.precision.value_or(
-      IsBackbone(architecture) && capacity.device().cuda ? Precision::kFloat16 : Precision::kFloat32);
-  const TrainingOptions training{
-      .encoder = Completed({options.recipe, architecture, size, precision, options.unlabelled, kEdition,
-                            ChooseRendering(options, surveyed.with_choices,
-                                            store.features().ImageCount(job.dataset_id), log)}),
-      .schedule = ScheduleFor(options.recipe, options.schedule),
-      .seed = options.seed,
-      .false_alarm = options.false_alarm};
+  const Precision precision = options.precision.value_or(UsualPrecision(architecture, capacity.device()));
+  Rendering rendering =
+      ChooseRendering(options, surveyed.with_choices, store.features().ImageCount(job.dataset_id), log);
+  rendering.decodes_small = precision != Precision::kFloat32;
+  const TrainingOptions training{.encoder = Completed({options.recipe, architecture, size, precision,
+                                                       options.unlabelled, kEdition, rendering}),
+                                 .schedule = ScheduleFor(options.recipe, options.schedule),
+                                 .seed = options.seed,
+                                 .false_alarm = options.false_alarm};
   const std::set<std::string> chosen(options.classes.begin(), options.classes.end());
   std::size_t classes = 0;
   std::int64_t largest = 0;

@@ -26,6 +26,7 @@ struct Backend {
   const Quotas& quotas;
   const Capacity& capacity;
   const ImportRoots& roots;  // for workers; a caller has its own
+  const WeightsLibrary& weights;
   bool has_random_weights = false;
   ConnectionLimits connections;
   // What a job has to decode one image in, and the flag that sets it.

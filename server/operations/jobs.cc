@@ -53,9 +53,14 @@ Reply CreateJob(const Backend& backend, const Origin& origin, const v1::CreateJo
     if (dataset.project != ProjectOf(request.parent(), backend.limits)) {
       throw Error(ErrorCode::kInvalid, "a job and its data set belong to one project");
     }
+    const std::string model = NewName(request.model_id(), backend.limits);
+    const std::string id = RequestId(request.request_id());
+    // The options may take a call to the hub, which a retry can do without.
+    const std::optional<JobRecord> earlier = backend.store.jobs().OfRequest({dataset.project, model}, id);
     *response.mutable_job() = JobMessage(
-        backend, backend.queue.Submit(dataset, NewName(request.model_id(), backend.limits),
-                                      FromMessage(request.options()), RequestId(request.request_id())));
+        backend,
+        earlier ? *earlier
+                : backend.queue.Submit(dataset, model, FromMessage(request.options(), backend.weights), id));
   });
 }
 

@@ -207,7 +207,8 @@ Reply ImportModel(const Backend& backend, const Origin& origin,
       backend.store.datasets().RequireRoom(name.project, bytes, backend.quotas.project_bytes);
       return request.part();
     };
-    const ModelRecord model = hack::ImportModel(backend.store, backend.limits, name, next);
+    const ModelRecord model = hack::ImportModel(backend.store, backend.limits, name, next,
+                                                std::bind_front(&WeightsLibrary::Vouch, &backend.weights));
     backend.queue.housekeeper().NoteNewVersion();
     spdlog::info("imported {}", Printable(model.name.In(kModels)));
     *response.mutable_model() = ModelMessage(model);

@@ -98,14 +98,14 @@ std::string FileOf(const v1::Input& input, const ImportRoots& roots, const Limit
   }
 }
 
-JobOptions FromMessage(const v1::TrainingOptions& message) {
+JobOptions FromMessage(const v1::TrainingOptions& message, const WeightsLibrary& weights) {
   if (!message.duplicates().empty() && message.duplicates() != "exact" && message.duplicates() != "near") {
     throw Error(ErrorCode::kInvalid,
                 fmt::format("duplicates are 'exact' or 'near', not '{}'", message.duplicates()));
   }
   const bool automatic = message.encoder().empty() || message.encoder() == "auto";
   return {.recipe = message.recipe().empty() ? Recipe::kAnchored : ParseRecipe(message.recipe()),
-          .encoder = automatic ? std::nullopt : std::optional(ParseArchitecture(message.encoder())),
+          .encoder = automatic ? std::nullopt : std::optional(weights.Find(message.encoder())),
           .schedule = {.epochs = message.epochs(),
                        .batch_size = message.batch_size(),
                        .learning_rate = message.learning_rate()},

@@ -10,6 +10,7 @@
 #include "server/store/records.h"
 
 // Reads the fields that several requests share. Each function throws Error for a malformed one.
+#include "server/weights/weights_library.h"
 
 namespace hack {
 
@@ -38,7 +39,7 @@ void RequireNoBoxes(const v1::Input& input);
 // The encoded file that an input holds or stands for. A bare hash has none.
 std::string FileOf(const v1::Input& input, const ImportRoots& roots, const Limits& limits);
 
-JobOptions FromMessage(const v1::TrainingOptions& message);
+JobOptions FromMessage(const v1::TrainingOptions& message, const WeightsLibrary& weights);
 
 double CheckedThreshold(double threshold);
 

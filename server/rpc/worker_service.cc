@@ -306,8 +306,9 @@ class WorkerService final : public api::WorkerService::Service {
       const bool is_headway =
           outcome.files.empty() ||
           std::ranges::any_of(outcome.files, [](const FileFeatures& file) { return file.failure.empty(); });
-      LeaseOf(context).task.save(std::move(outcome));  // it may have ended during the stream
-      BoardOf(context)->Finish(ClaimOf(context), is_headway);
+      const std::shared_ptr<TaskBoard> board = BoardOf(context);  // keeps the job alive for its task
+      LeaseOf(context).task.save(std::move(outcome));             // it may have ended during the stream
+      board->Finish(ClaimOf(context), is_headway);
     });
   }
 

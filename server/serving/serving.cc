@@ -131,13 +131,14 @@ std::shared_ptr<const ServedModel> Serving::Load(const ModelRecord& record, cons
         fmt::format("model '{}' needs {} MiB, and the daemon has {} MiB for models (hackd --model-memory)",
                     record.name.Short(), 1 + (bytes >> 20), cache_.budget() >> 20));
   }
+  const std::int64_t key = KeyOf(record, device);
+  if (!cache_.Hold(key)) weights_.Vouch(encoder.architecture);  // before others' models make room for it
   const auto make = [&] {
     spdlog::info("loading {}", Printable(record.name.In(kModels)));
     device_.Prepare(device);
     return std::make_shared<const ServedModel>(store_, record, BackboneFor(encoder, device), metrics_, device,
                                                options_.threads);
   };
-  const std::int64_t key = KeyOf(record, device);
   auto model = may_pass_budget ? cache_.Get(key, cost, make) : cache_.GetWithinBudget(key, cost, make);
   if (!model) throw Busy("the memory for models is taken by ones that are in use (hackd --model-memory)");
   return model;

@@ -10,6 +10,7 @@
 #include "core/analysis/duplicates.h"
 #include "core/backbones/backbone.h"
 #include "core/features/spoil.h"
+#include "core/integer/transformer.h"
 #include "server/access/caller.h"
 #include "server/inputs/preprocessing.h"
 #include "server/stages/batcher.h"
@@ -22,6 +23,7 @@ namespace {
 
 // With several, one keeps the card busy while another starts or hands in its outcome.
 constexpr int kFeatureTasksOnAGpu = 4;
+constexpr std::uint64_t kLibrariesAndBackbone = 424 << 20;
 
 // By the image alone, and not by the job's seed, so that the result can be cached.
 Features Spoiled(const Features& image) {
@@ -89,19 +91,35 @@ std::deque<FileInWork> DecodeFiles(DaemonLink& daemon, const TaskBrief& task, Ba
 
 std::unique_ptr<Batcher> LoadBatcher(DaemonLink& daemon, const TaskBrief& task, const Device& device) {
   const EncoderSpec& encoder = task.training.encoder;
+  if (encoder.precision == Precision::kInt8 && !CpuSuitsIntegers())
+    throw Error(ErrorCode::kConflict,
+                "a worker's CPU has no AVX2, which int8 needs; train with --precision float32");
   const auto backbone =
       std::make_shared<const Backbone>(encoder, daemon.ReadBackbone(), device, task.stepping.parts);
   return std::make_unique<Batcher>(encoder.InputShape(), backbone->batch_size(),
                                    std::bind_front(&Backbone::EmbedRepeatably, backbone));
 }
 
+// What a worker needs for its backbone, beyond what DecodingWorkerBytes() allows for any. While it is built,
+// the file is there too.
+std::uint64_t LargeBackboneBytes(const EncoderSpec& encoder) {
+  constexpr std::uint64_t kAllowed = 176 << 20;
+  if (!IsBackbone(encoder.architecture)) return 0;
+  return std::max(kAllowed, encoder.architecture.backbone().weights.bytes + encoder.BackboneBytes()) -
+         kAllowed;
+}
+
 }  // namespace
 
 std::uint64_t DecodingWorkerBytes(const JobRun& job) {
-  constexpr std::uint64_t kLibrariesAndBackbone = 424 << 20;
   constexpr std::uint64_t kLeastForAPicture = 600 << 20;  // also for files that format 1 did not measure
   return kLibrariesAndBackbone +
          std::max(kLeastForAPicture, job.store().features().MostDecodingBytes(job.record().dataset_id));
+}
+
+std::int64_t BackboneTaskFiles(const Capacity& capacity, std::int64_t images) {
+  if (capacity.device().cuda) return 512;
+  return 8 * std::clamp<std::int64_t>(images / (128 * capacity.resources.cores), 1, 8);
 }
 
 Task FeatureTask(Store& store, std::span<const StoredFile> files, const std::string& preprocessing) {
@@ -124,9 +142,19 @@ Task FeatureTask(Store& store, std::span<const StoredFile> files, const std::str
 
 void ExecuteFeatureTasks(JobRun& job, std::vector<Task> tasks) {
   if (tasks.empty()) return;
-  const std::shared_ptr<const std::string> backbone = job.BackboneWeights();
   const Capacity& capacity = job.capacity();
-  const std::uint64_t bytes = DecodingWorkerBytes(job);
+  const EncoderSpec& encoder = job.draft().settings.training.encoder;
+  if (const std::uint64_t large = LargeBackboneBytes(encoder);
+      large > 0 && kLibrariesAndBackbone + large > capacity.WorkerMemory()) {
+    throw Error(
+        ErrorCode::kExhausted,
+        fmt::format(
+            "{} needs {} MiB, and a worker may have {} MiB (hackd --memory, or --worker-memory in a cluster)",
+            NameOf(encoder.architecture), (kLibrariesAndBackbone + large) >> 20,
+            capacity.WorkerMemory() >> 20));
+  }
+  const std::shared_ptr<const std::string> backbone = job.BackboneWeights();
+  const std::uint64_t bytes = DecodingWorkerBytes(job) + LargeBackboneBytes(encoder);
   Workload workload{.side_by_side = capacity.Workers(1, bytes),
                     .bytes = bytes,
                     .runs_networks = backbone != nullptr,

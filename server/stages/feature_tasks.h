@@ -12,8 +12,8 @@ namespace hack {
 // For each thread that decodes: the libraries, a backbone and the data set's largest picture.
 std::uint64_t DecodingWorkerBytes(const JobRun& job);
 
-// A backbone's tasks are whole batches. On a CPU they are short, to keep all workers busy.
-inline std::int64_t BackboneTaskFiles(const Capacity& capacity) { return capacity.device().cuda ? 512 : 64; }
+// A backbone's tasks are whole batches. On a CPU they are short, so that all workers end together.
+std::int64_t BackboneTaskFiles(const Capacity& capacity, std::int64_t images);
 
 // A task that caches the features of `files` under `preprocessing`. The caller says how it lists them.
 Task FeatureTask(Store& store, std::span<const StoredFile> files, const std::string& preprocessing);

@@ -20,7 +20,8 @@ void RunNegatives(JobRun& job) {
   std::vector<Task> tasks;
   for (auto begin = pool.begin(); begin != pool.end();) {
     std::vector files(begin,
-                      begin + std::min<std::int64_t>(BackboneTaskFiles(job.capacity()), pool.end() - begin));
+                      begin + std::min<std::int64_t>(BackboneTaskFiles(job.capacity(), std::ssize(pool)),
+                                                     pool.end() - begin));
     tasks.emplace_back(FeatureTask(job.store(), files, draft.SpoiledPreprocessing())).files = [files] {
       return files;
     };

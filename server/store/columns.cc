@@ -4,6 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "server/hub/hub_encoder.h"
+
 namespace hack {
 namespace {
 
@@ -21,6 +23,15 @@ std::optional<ValueRange> RangeIn(const nlohmann::json& settings, const char* ke
   return range.is_null() ? std::nullopt : std::optional(ValueRange{range.at(0), range.at(1)});
 }
 
+nlohmann::json NetworkJson(const Architecture& encoder) {
+  return encoder.description().empty() ? nlohmann::json() : nlohmann::json::parse(encoder.description());
+}
+
+Architecture ArchitectureIn(const nlohmann::json& settings) {
+  return RestoreArchitecture(settings.at("encoder").get<std::string>(),
+                             settings.value("network", nlohmann::json()).dump());
+}
+
 }  // namespace
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schedule, epochs, least_steps, batch_size, learning_rate)
@@ -28,6 +39,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schedule, epochs, least_steps, batch_size, le
 std::string ToJson(const JobOptions& options) {
   return nlohmann::json{{"recipe", NameOf(options.recipe)},
                         {"encoder", options.encoder ? NameOf(*options.encoder) : "auto"},
+                        {"network", options.encoder ? NetworkJson(*options.encoder) : nlohmann::json()},
                         {"schedule", options.schedule},
                         {"seed", options.seed},
                         {"size", options.size},
@@ -48,7 +60,7 @@ JobOptions ReadJobOptions(Row& row) {
   const std::string encoder = json.at("encoder");
   const std::string precision = json.at("precision");
   return {.recipe = ParseRecipe(json.at("recipe").get<std::string>()),
-          .encoder = encoder == "auto" ? std::nullopt : std::optional(ParseArchitecture(encoder)),
+          .encoder = encoder == "auto" ? std::nullopt : std::optional(ArchitectureIn(json)),
           .schedule = json.at("schedule"),
           .seed = json.at("seed"),
           .size = json.at("size"),
@@ -67,6 +79,7 @@ std::string ToJson(const ModelSettings& settings) {
   const EncoderSpec& encoder = settings.training.encoder;
   return nlohmann::json{{"recipe", NameOf(encoder.recipe)},
                         {"encoder", NameOf(encoder.architecture)},
+                        {"network", NetworkJson(encoder.architecture)},
                         {"size", encoder.size},
                         {"precision", NameOf(encoder.precision)},
                         {"unlabelled", encoder.unlabelled},
@@ -75,6 +88,7 @@ std::string ToJson(const ModelSettings& settings) {
                         {"range_of_numbers", RangeJson(encoder.rendering.numbers)},
                         {"range_is_given", encoder.rendering.is_given},
                         {"bands", encoder.rendering.bands},
+                        {"decodes_small", encoder.rendering.decodes_small},
                         {"false_alarm", settings.training.false_alarm},
                         {"schedule", settings.training.schedule},
                         {"seed", settings.training.seed},
@@ -94,13 +108,14 @@ ModelSettings ParseModelSettings(std::string_view text) {
   const auto json = nlohmann::json::parse(text);
   const EncoderSpec encoder{
       .recipe = ParseRecipe(json.at("recipe").get<std::string>()),
-      .architecture = ParseArchitecture(json.at("encoder").get<std::string>()),
+      .architecture = ArchitectureIn(json),
       .size = json.at("size"),
       .precision = ParsePrecision(json.at("precision").get<std::string>()),
       .unlabelled = json.at("unlabelled"),
       .edition = json.value("edition", 1),
       .rendering = {RangeIn(json, "range_of_words"), RangeIn(json, "range_of_numbers"),
-                    json.value("range_is_given", false), json.value("bands", std::vector<int>())}};
+                    json.value("range_is_given", false), json.value("bands", std::vector<int>()),
+                    json.value("decodes_small", false)}};
   return {.training = {.encoder = encoder,
                        .schedule = json.at("schedule"),
                        .seed = json.at("seed"),

@@ -64,4 +64,8 @@ bool File::TryLock() const {
   return locked;
 }
 
+std::string ReadWhole(const std::filesystem::path& path) {
+  return File(path, O_RDONLY).Read(0, static_cast<std::int64_t>(std::filesystem::file_size(path)));
+}
+
 }  // namespace hack

@@ -29,4 +29,6 @@ class File {
   int descriptor_;
 };
 
+std::string ReadWhole(const std::filesystem::path& path);
+
 }  // namespace hack

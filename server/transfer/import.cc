@@ -240,9 +240,11 @@ class Importer {
   std::size_t class_images_ = 0;
 };
 
-ModelRecord Import(Store& store, const Limits& limits, ResourceName name, RecordReader& reader, Use use) {
+ModelRecord Import(Store& store, const Limits& limits, ResourceName name, RecordReader& reader, Use use,
+                   const Vouch& vouch) {
   const Json first = reader.Read();
   ModelRecord model = ModelIn(first, std::move(name), limits);
+  if (vouch) vouch(model.settings.training.encoder.architecture);
   if (use == Use::kScoring) {
     model.name.version = first.value("version", std::int64_t{1});
     Require(*model.name.version > 0, "its version is not positive");
@@ -265,7 +267,8 @@ ModelRecord Import(Store& store, const Limits& limits, ResourceName name, Record
   return store.models().Get(model.name);
 }
 
-ModelRecord ImportFrom(ByteSource source, Store& store, const Limits& limits, ResourceName name, Use use) {
+ModelRecord ImportFrom(ByteSource source, Store& store, const Limits& limits, ResourceName name, Use use,
+                       const Vouch& vouch) {
   // A class's record grows with the width of its bank and the number of its norms.
   constexpr Limits kUsual;
   const std::int64_t times =
@@ -273,7 +276,7 @@ ModelRecord ImportFrom(ByteSource source, Store& store, const Limits& limits, Re
       1;
   RecordReader reader(std::move(source), kLargestRecord * std::clamp<std::int64_t>(times, 1, 16));
   try {
-    return Import(store, limits, std::move(name), reader, use);
+    return Import(store, limits, std::move(name), reader, use, vouch);
   } catch (const Json::exception&) {
     throw BadModelFile("is not valid: a record is malformed");
   } catch (const Error& error) {
@@ -285,9 +288,10 @@ ModelRecord ImportFrom(ByteSource source, Store& store, const Limits& limits, Re
 
 }  // namespace
 
-ModelRecord ImportModel(Store& store, const Limits& limits, ResourceName name, ByteSource source) {
+ModelRecord ImportModel(Store& store, const Limits& limits, ResourceName name, ByteSource source,
+                        const Vouch& vouch) {
   name.version.reset();
-  return ImportFrom(std::move(source), store, limits, std::move(name), Use::kEverything);
+  return ImportFrom(std::move(source), store, limits, std::move(name), Use::kEverything, vouch);
 }
 
 ModelRecord LoadModel(Store& store, const Limits& limits, const std::string& project,
@@ -301,7 +305,7 @@ ModelRecord LoadModel(Store& store, const Limits& limits, const std::string& pro
   };
   try {
     if (!stream) throw Error(ErrorCode::kNotFound, std::strerror(errno));
-    return ImportFrom(next, store, limits, {project}, Use::kScoring);
+    return ImportFrom(next, store, limits, {project}, Use::kScoring, {});
   } catch (const Error& error) {
     throw Error(error.code(), fmt::format("{}: {}", file.string(), error.what()));
   }

@@ -1,5 +1,6 @@
 #include "server/weights/download.h"
 
+#include <absl/strings/ascii.h>
 #include <curl/curl.h>
 
 #include <algorithm>
@@ -10,12 +11,9 @@
 #include <memory>
 #include <thread>
 
-#include "core/errors/error.h"
-
 namespace hack {
 namespace {
 
-constexpr curl_off_t kMostBytes = 1 << 30;
 constexpr long kStallSeconds = 30;
 constexpr int kMostRetries = 5;
 constexpr curl_off_t kLongestPause = 300;  // in seconds
@@ -50,20 +48,18 @@ bool Pause(CURL* curl, int attempt, const DownloadProgress& progress) {
   return true;
 }
 
-}  // namespace
+using CurlHandle = std::unique_ptr<CURL, void (*)(CURL*)>;
 
-std::string Download(const std::string& url, const std::string& token, const DownloadProgress& progress) {
-  const std::unique_ptr<CURL, void (*)(CURL*)> owner(curl_easy_init(), curl_easy_cleanup);
-  CURL* const curl = owner.get();
+std::string Perform(CURL* curl, const std::string& url, const std::string& token,
+                    const DownloadProgress& progress) {
   std::string body;
-  std::array<char, CURL_ERROR_SIZE> cause{};
+  thread_local std::array<char, CURL_ERROR_SIZE> cause{};  // it must outlast the handle
   curl_easy_setopt(curl, CURLOPT_URL, url.c_str());
   curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
   curl_easy_setopt(curl, CURLOPT_USERAGENT, "hackd/" HACK_VERSION);
   curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
   curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
   curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-  curl_easy_setopt(curl, CURLOPT_MAXFILESIZE_LARGE, kMostBytes);
   curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, kStallSeconds);
   curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, kStallSeconds);
   curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
@@ -88,9 +84,38 @@ std::string Download(const std::string& url, const std::string& token, const Dow
     const CURLcode code = curl_easy_perform(curl);
     if (code == CURLE_OK) return body;
     if (attempt == kMostRetries || !MayPass(curl, code) || !Pause(curl, attempt, progress)) {
-      throw Error(ErrorCode::kConflict, "cannot download " + url + ": " +
-                                            (cause[0] != '\0' ? cause.data() : curl_easy_strerror(code)));
+      long status = 0;
+      curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+      curl_header* own_code = nullptr;
+      throw DownloadError(
+          "cannot download " + url + ": " + (cause[0] != '\0' ? cause.data() : curl_easy_strerror(code)),
+          status, curl_easy_header(curl, "x-error-code", 0, CURLH_HEADER, -1, &own_code) == CURLHE_OK);
     }
+  }
+}
+
+}  // namespace
+
+std::string Download(const std::string& url, const std::string& token, std::int64_t most_bytes,
+                     const DownloadProgress& progress) {
+  const CurlHandle curl(curl_easy_init(), curl_easy_cleanup);
+  curl_easy_setopt(curl.get(), CURLOPT_MAXFILESIZE_LARGE, curl_off_t{most_bytes});
+  return Perform(curl.get(), url, token, progress);
+}
+
+std::vector<Headers> AskForHeaders(const std::string& url, const std::string& token,
+                                   const DownloadProgress& progress) {
+  const CurlHandle curl(curl_easy_init(), curl_easy_cleanup);
+  curl_easy_setopt(curl.get(), CURLOPT_NOBODY, 1L);
+  Perform(curl.get(), url, token, progress);
+  std::vector<Headers> answers;
+  for (int request = 0;; ++request) {
+    Headers headers;
+    for (curl_header* header = nullptr;
+         (header = curl_easy_nextheader(curl.get(), CURLH_HEADER, request, header)) != nullptr;)
+      headers[absl::AsciiStrToLower(header->name)] = header->value;
+    if (headers.empty()) return answers;
+    answers.push_back(std::move(headers));
   }
 }
 

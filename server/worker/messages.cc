@@ -5,6 +5,8 @@
 
 #include "server/results/json.h"
 
+#include "server/hub/hub_encoder.h"
+
 namespace hack {
 namespace {
 
@@ -14,6 +16,7 @@ api::TrainingOptions OptionsMessage(const TrainingOptions& options) {
   api::TrainingOptions message;
   message.set_recipe(NameOf(options.encoder.recipe));
   message.set_architecture(NameOf(options.encoder.architecture));
+  message.set_description(options.encoder.architecture.description());
   message.set_size(options.encoder.size);
   message.set_precision(NameOf(options.encoder.precision));
   message.set_unlabelled(options.encoder.unlabelled);
@@ -33,6 +36,7 @@ api::TrainingOptions OptionsMessage(const TrainingOptions& options) {
   };
   put(rendering.words, *message.mutable_range_of_words());
   put(rendering.numbers, *message.mutable_range_of_numbers());
+  message.set_decodes_small(rendering.decodes_small);
   message.set_range_is_given(rendering.is_given);
   message.mutable_bands()->Assign(rendering.bands.begin(), rendering.bands.end());
   return message;
@@ -45,12 +49,14 @@ Rendering RenderingIn(const api::TrainingOptions& message) {
   return {range(message.range_of_words()),
           range(message.range_of_numbers()),
           message.range_is_given(),
-          {message.bands().begin(), message.bands().end()}};
+          {message.bands().begin(), message.bands().end()},
+          message.decodes_small()};
 }
 
 TrainingOptions OptionsIn(const api::TrainingOptions& message) {
   return {
-      .encoder = {ParseRecipe(message.recipe()), ParseArchitecture(message.architecture()), message.size(),
+      .encoder = {ParseRecipe(message.recipe()),
+                  RestoreArchitecture(message.architecture(), message.description()), message.size(),
                   ParsePrecision(message.precision()), message.unlabelled(), message.edition(),
                   RenderingIn(message)},
       .schedule = {message.epochs(), message.least_steps(), message.batch_size(), message.learning_rate()},

@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+import tempfile
 from pathlib import Path
 
 from bench import (
@@ -40,7 +41,7 @@ BENCHMARKS = [
     "training",
     "submitting",
     "scoring",
-    "backbone",
+    "speed",
     "classes",
     "scaling",
     "feeding",
@@ -61,6 +62,7 @@ PHOTO_NEEDS = {
     "dirty": [photos.CLOTHES, photos.IMAGENET],
     "noise": [photos.HUMAN_LABELS],
     "alarm": [photos.CLOTHES, photos.IMAGENET],
+    "speed": [photos.CLOTHES],
     "centre": [photos.CLOTHES],
     "formats": [photos.CLOTHES],
     "boxes": [photos.CLOTHES],
@@ -92,6 +94,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--recipe", choices=["anchored", "paper"], default="anchored")
     parser.add_argument("--encoder", default="auto")
     parser.add_argument("--size", help="in pixels; the encoder's own by default")
+    parser.add_argument("--precision", help="of a backbone; the default for the device by default")
     parser.add_argument("--seeds", type=int, choices=[1, 2], default=2, help="2 also measures their agreement")
     parser.add_argument("--device", default="cpu", help="hackd's; the baselines run on the CPU")
     parser.add_argument("--seconds", type=float, default=1200, help="of soak")
@@ -119,7 +122,7 @@ def make_parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar="DIR",
-        help="holds another build's hackd and hackctl, which scaling, feeding, scoring, sharing and unlabelled "
+        help="holds another build's hackd and hackctl, which speed, scaling, feeding, scoring, sharing and unlabelled "
         "measure too; repeatable. sources, formats and boxes measure the last one alone",
     )
     return parser
@@ -194,6 +197,7 @@ def main() -> None:
     check_photos(parser, options)
     size = ["--size", options.size] if options.size else []
     flags = ["--recipe", options.recipe, "--encoder", options.encoder, *size]
+    flags += ["--precision", options.precision] if options.precision else []
     sets = list(dict.fromkeys(dataset for dataset, _ in cases))
     if "subsets" in chosen and any(dataset.name == datasets.CIFAR for dataset in sets):
         parser.error("the classifiers of subsets are for the grey data sets")
@@ -224,11 +228,11 @@ def main() -> None:
     if "training" in chosen:
         with service.running(options.device) as daemon:
             training.run(daemon, cases[0][0], options.recipe)
-    if "backbone" in chosen:
-        from bench import backbone  # transformers is slow to import
+    if "speed" in chosen:
+        from bench import speed  # the runtimes are installed only for this
 
-        with service.running(options.device) as daemon:
-            backbone.run(daemon, cases[0][0], size)
+        with tempfile.TemporaryDirectory(prefix="hack-bench-") as folder:
+            speed.run(options.device, photos.Photos(options.data), flags, options.bin, Path(folder))
     if "classes" in chosen:
         with service.running(options.device) as daemon:
             classes.run(daemon)

@@ -64,8 +64,11 @@ class Service:
         self._pid = pid
         self._binaries = binaries
 
+    def command(self, *arguments: object) -> list[str]:
+        return [str(part) for part in (self._binaries / "hackctl", "--server", self.address, *arguments)]
+
     def run(self, *arguments: object) -> str:
-        command = [str(part) for part in (self._binaries / "hackctl", "--server", self.address, *arguments)]
+        command = self.command(*arguments)
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         if done.returncode != 0:
             raise RuntimeError(f"{' '.join(command)} failed:\n{done.stderr}")
@@ -84,7 +87,7 @@ class Service:
     def embed_like(self, model: str, source: Path) -> str:
         """Returns a model that is of use only for its features, which are made as those of `model` are."""
         options = json.loads(self.run("--json", "model", "show", model))["options"]
-        encoder = ["--encoder", options["encoder"], "--size", options["size"]]
+        encoder = ["--encoder", options["encoder"], "--size", options["size"], "--precision", options["precision"]]
         return self.train(source, *encoder, "--recipe", "paper", "--epochs", 1)
 
     def ranking(self, model: str) -> dict[str, dict[str, str]]:

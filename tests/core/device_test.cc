@@ -64,8 +64,11 @@ TEST_P(AnyDevice, EveryPrecisionGivesNearlyTheFeaturesOfFloat32OnTheCpu) {
     EncoderSpec spec{.architecture = Architecture(entry), .size = entry.sizes.least};
     const Features images = Bars(spec.InputShape(), 1, 3, 0);
     const Features wanted = Backbone(spec, weights, {}).Embed(images);
-    for (const auto& [precision, most_gap] :
-         {std::pair{Precision::kFloat32, 1e-4}, {Precision::kFloat16, 1e-2}, {Precision::kBfloat16, 6e-2}}) {
+    for (const auto& [precision, most_gap] : {std::pair{Precision::kFloat32, 1e-4},
+                                              {Precision::kFloat16, 1e-2},
+                                              {Precision::kBfloat16, 6e-2},
+                                              {Precision::kInt8, 6e-2}}) {
+      if (precision == Precision::kInt8 && !entry.runs_in_integers) continue;
       spec.precision = precision;
       const Features found = Backbone(spec, weights, device()).Embed(images);
       ForEachQuery(found, wanted, SIZE_MAX, [&](std::size_t row, std::span<const double> squares) {

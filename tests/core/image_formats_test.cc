@@ -10,6 +10,7 @@
 #include <sstream>
 #include <tiffio.hxx>
 
+#include "core/codecs/raster.h"
 #include "core/imaging/decode.h"
 
 namespace hack {
@@ -132,6 +133,27 @@ TEST(ImageKinds, ALargeJpegDecodedSmallIsStillTheSamePictureAndUpright) {
   const cv::Mat whole = cv::imdecode(Pixels(turned.begin(), turned.end()), cv::IMREAD_COLOR);
   ASSERT_EQ(whole.cols, 1200);
   EXPECT_LE(cv::norm(PixelsOf(turned), PixelsOf(FileOf(whole, ".bmp")), cv::NORM_INF), 3);
+}
+
+TEST(ImageKinds, APhonePhotoDecodedAtTheLeastSizeHasNearlyTheSamePixelsAndShot) {
+  cv::Mat photo;
+  cv::resize(Photograph(1), photo, {4000, 3000}, 0, 0, cv::INTER_CUBIC);
+  const std::string file = FileOf(photo, ".jpg");
+  const ImageHeader header = ReadImageHeader(file, UINT64_MAX);
+  const auto width_for = [&](bool small) {
+    return DecodeRaster(file, header, {.side = 224, .decodes_small = small}).samples.cols;
+  };
+  EXPECT_EQ(width_for(false), 2000);  // as stored models read it
+  EXPECT_EQ(width_for(true), 1000);
+  Shot roomy;
+  Shot least;
+  const FeatureShape shape{.channels = 3, .side = 224};
+  EXPECT_LE(
+      cv::norm(DecodeImage(file, header, shape, {}, {.shot = &roomy}),
+               DecodeImage(file, header, shape, {.decodes_small = true}, {.shot = &least}), cv::NORM_L1),
+      0.5 * shape.RowBytes());
+  EXPECT_EQ(least.grain, roomy.grain);
+  EXPECT_NEAR(least.blur, roomy.blur, 0.1 * roomy.blur);
 }
 
 TEST(ImageKinds, TwoHundredMegapixelsAreRead) {

@@ -16,7 +16,7 @@ namespace {
 using Networks = OnEachDevice;
 HACK_ON_EACH_DEVICE(Networks);
 
-std::int64_t ParameterCount(Recipe recipe, Architecture architecture) {
+std::int64_t ParameterCount(Recipe recipe, const Architecture& architecture) {
   Generator generator(0, "");
   Weights weights(generator, {});
   MakeTrunk(Completed({recipe, architecture}), weights);
@@ -43,7 +43,7 @@ TEST(Weights, OfAnotherNetworkAreRefused) {
 }
 
 TEST_P(Networks, TakeEverySizeAndRiseWithBothAnchors) {
-  for (const Architecture architecture : {Architecture::kLeNet, Architecture::kResNet20}) {
+  for (const Architecture& architecture : {Architecture::kLeNet, Architecture::kResNet20}) {
     for (const int size : {16, 37}) {
       const EncoderSpec spec{Recipe::kAnchored, architecture, size};
       Generator generator(0, "");

@@ -15,7 +15,7 @@ TEST(Registry, HasTheNamesThatTheClientOffers) {
   std::vector<std::string> names;
   for (const BackboneEntry& entry : RegisteredBackbones()) {
     names.push_back(entry.name);
-    EXPECT_EQ(&ParseArchitecture(entry.name).backbone(), &entry);
+    EXPECT_EQ(ParseArchitecture(entry.name).backbone().weights.sha256, entry.weights.sha256);
   }
 #define HACK_NAME(stem, name) name,
   EXPECT_EQ(names, (std::vector<std::string>{HACK_FOR_EACH_BACKBONE(HACK_NAME)}));

@@ -16,7 +16,7 @@ constexpr double kLevel = 0;
 constexpr double kUpright = std::numbers::pi / 2;
 
 // These tests are of the encoder alone, which is what gives the norm in the first edition.
-constexpr EncoderSpec kOfClouds{.architecture = Architecture::kMlp, .size = 32, .edition = 1};
+const EncoderSpec kOfClouds{.architecture = Architecture::kMlp, .size = 32, .edition = 1};
 
 // Far out along `axis`.
 Features Cloud(int axis, int count, int first_number) {
@@ -116,7 +116,7 @@ TEST_P(Fitting, PutsWhatDoesNotBelongPastTheThreshold) {
 }
 
 TEST_P(Fitting, AnImageHasOneNormInTheRankingAloneAndInABatch) {
-  for (const Architecture architecture : {Architecture::kLeNet, Architecture::kResNet20}) {
+  for (const Architecture& architecture : {Architecture::kLeNet, Architecture::kResNet20}) {
     FitProblem problem = Problem(530, Recipe::kAnchored, architecture);  // more than the bank holds
     problem.options.schedule = ScheduleFor(Recipe::kAnchored, {.epochs = 1});
     const FittedClass fitted = Fit(problem);

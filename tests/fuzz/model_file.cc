@@ -18,7 +18,7 @@
 namespace hack {
 namespace {
 
-constexpr EncoderSpec kEncoder{.architecture = Architecture::kMlp, .size = 2};
+const EncoderSpec kEncoder{.architecture = Architecture::kMlp, .size = 2};
 // Its ranking has a row of each format.
 constexpr std::string_view kRecords =
     R"({"kind":"class","name":"a","threshold":2,"norms":[0.5],"mean":[1,2],"rivals":[1],"weights":"$W","bank":"$B"}

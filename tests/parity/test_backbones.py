@@ -55,6 +55,9 @@ class Backbones(unittest.TestCase):
     def test_dinov2_small_at_the_publishers_size(self):
         self.check("dinov2-small", 224, published_dinov2)
 
+    def test_dinov2_small_in_integers(self):
+        self.check("dinov2-small", 224, published_dinov2, "int8", 1e-2)
+
     def test_resnet18(self):
         self.check("resnet18", 128, published_resnet18)
 

@@ -52,7 +52,7 @@ TEST(CompactRow, KeepsPixelsExactly) {
 // A model of more embeddings than a bank or one batch holds. The one at path N is {N, 1}.
 class KeptFeatures : public testing::Test {
  protected:
-  static constexpr EncoderSpec kEncoder{.architecture = Architecture::kMlp, .size = 2, .edition = 1};
+  static inline const EncoderSpec kEncoder{.architecture = Architecture::kMlp, .size = 2, .edition = 1};
   static constexpr int kCount = 2049;
 
   static std::string FileAt(int number) {

@@ -31,12 +31,12 @@ class Operations : public testing::Test {
   Metrics metrics;
   Activity activity;
   CardRecords cards;
-  WeightsLibrary weights{scratch / "weights"};
+  WeightsLibrary weights{{scratch / "weights"}};
   ImportRoots roots{std::vector<std::filesystem::path>()};
   JobQueue queue{{store, cards, capacity, weights}, {}, quotas, metrics};
   Serving serving{store, weights, metrics, {}};
   Gate gate{tokens, roots, quotas, activity, metrics, /*only_scores=*/false};
-  Backend backend{store, queue, cards, serving, activity, gate, limits, quotas, capacity, roots};
+  Backend backend{store, queue, cards, serving, activity, gate, limits, quotas, capacity, roots, weights};
   v1::CreateUploadResponse created;
 };
 

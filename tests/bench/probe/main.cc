@@ -11,6 +11,8 @@ int main(int argc, char** argv) {
       hack::TimePacking(std::stoi(words[1]));
     } else if (words.size() == 2 && words[0] == "reassign") {
       hack::TimeReassignment(std::stof(words[1]));
+    } else if (words.size() == 1 && words[0] == "peak") {
+      hack::TimePeak();
     } else if (words.size() == 5 && words[0] == "call") {
       hack::TimeCalls(words[1], words[2], words[3], std::stoi(words[4]));
     } else if (words.size() == 4 && words[0] == "post") {
@@ -18,7 +20,7 @@ int main(int argc, char** argv) {
     } else {
       throw std::invalid_argument(
           "usage: hack_probe pack COUNT | reassign LOYALTY | call ADDRESS MODEL FOLDER CLIENTS | "
-          "post URL FOLDER CLIENTS");
+          "post URL FOLDER CLIENTS | peak");
     }
     return 0;
   } catch (const std::exception& error) {

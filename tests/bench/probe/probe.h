@@ -18,6 +18,9 @@ void TimePacking(int count);
 // particles as reassigned.
 void TimeReassignment(float loyalty);
 
+// Prints the multiply-adds a second that one x86 core can do at most, in float32 and then in bytes.
+void TimePeak();
+
 // Each client has a connection, and makes one Score call at a time with the files in `folder`. Prints the
 // calls a second, and the median and 99th percentile of their seconds.
 void TimeCalls(const std::string& address, const std::string& model, const std::string& folder, int clients);

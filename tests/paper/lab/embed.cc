@@ -10,7 +10,7 @@ namespace hack::lab {
 void Embed(Step& step) {
   const EncoderSpec encoder =
       Completed({.architecture = ParseArchitecture("dinov2-small"), .size = step.Count("side")});
-  const Backbone backbone(encoder, WeightsLibrary("").Load(encoder.architecture, [](double) { return true; }),
+  const Backbone backbone(encoder, WeightsLibrary({}).Load(encoder.architecture, [](double) { return true; }),
                           step.device());
   const Features images = step.Rows("images");
   const int side = images.shape().side;

@@ -13,9 +13,9 @@ class TrainingOptions(TypedDict, total=False):
     """As the flags in docs/cli.md."""
 
     recipe: Literal["anchored", "paper"]
-    encoder: str  # "auto", or a name from docs/encoders.md
+    encoder: str  # "auto", a name from docs/encoders.md, or "hf:OWNER/NAME"
     size: int
-    precision: Literal["float32", "float16", "bfloat16"]
+    precision: Literal["float32", "float16", "bfloat16", "int8"]
     epochs: int
     batch_size: int
     learning_rate: float
