@@ -1,13 +1,13 @@
 """A whole `hackctl rank` on photos, against runtimes that compute only float32 DINOv2 features from ready tensors."""
 
 import io
-import json
 import os
 import re
 import subprocess
 import time
 import warnings
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import grpc
@@ -25,6 +25,7 @@ COUNTS = [350, 3000]
 PHONE_COUNT = 350
 PHONE_PIXELS = 12_000_000
 PEER_SECONDS = 5
+ROUNDS = 3
 PRODUCTS = 5.7e9  # multiply-adds for one image of 224 pixels, where the last block serves the class token alone
 
 
@@ -47,8 +48,8 @@ def rate_of(infer: Callable[[], object], images: int) -> float:
     return calls * images / (time.perf_counter() - start)
 
 
-def peer_rates(scratch: Path) -> Iterator[tuple[str, float]]:
-    """Images a second, in each way that a runtime can be set to use the cores."""
+def runtimes(scratch: Path) -> Iterator[tuple[str, Callable[[], float]]]:
+    """Each way that a runtime can be set to use the cores, with a function that measures its images a second."""
     os.environ.update(CI="true", ORT_DISABLE_TELEMETRY="1")  # the first turns OpenVINO's telemetry off
     import onnxruntime
     import openvino
@@ -61,7 +62,7 @@ def peer_rates(scratch: Path) -> Iterator[tuple[str, float]]:
             torch.onnx.export(network, (pixels,), path, input_names=["pixels"], dynamo=False)
         given = {"pixels": pixels.numpy()}
         session = onnxruntime.InferenceSession(path)
-        yield f"ONNX Runtime, batches of {batch}", rate_of(lambda: session.run(None, given), batch)  # noqa: B023
+        yield f"ONNX Runtime, batches of {batch}", partial(rate_of, partial(session.run, None, given), batch)
         for hint in ("LATENCY", "THROUGHPUT"):
             settings = {"PERFORMANCE_HINT": hint, "INFERENCE_PRECISION_HINT": "f32"}
             queue = openvino.AsyncInferQueue(openvino.Core().compile_model(path, "CPU", settings))
@@ -71,7 +72,7 @@ def peer_rates(scratch: Path) -> Iterator[tuple[str, float]]:
                     queue.start_async(given)
                 queue.wait_all()
 
-            yield f"OpenVINO for {hint.lower()}, batches of {batch}", rate_of(infer, 2 * len(queue) * batch)
+            yield f"OpenVINO for {hint.lower()}, batches of {batch}", partial(rate_of, infer, 2 * len(queue) * batch)
 
 
 def as_from_a_phone(content: bytes, random: np.random.Generator) -> bytes:
@@ -84,8 +85,8 @@ def as_from_a_phone(content: bytes, random: np.random.Generator) -> bytes:
     return file.getvalue()
 
 
-def time_ranking(daemon: service.Service, folder: Path, flags: list[str]) -> tuple[float, str]:
-    """Returns the seconds, and the first estimate of them as a share of the truth."""
+def time_ranking(daemon: service.Service, folder: Path, flags: list[str]) -> tuple[float, float]:
+    """Returns the seconds, and the first estimate of them as a share of the truth, or NaN if there was none."""
     command = daemon.command("rank", folder, *flags, "--name", "photos", "--out", daemon.scratch / "out")
     start, estimate = time.perf_counter(), None
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
@@ -95,12 +96,13 @@ def time_ranking(daemon: service.Service, folder: Path, flags: list[str]) -> tup
     end = time.perf_counter()
     if process.returncode != 0:
         raise RuntimeError(f"{' '.join(command)} failed")
-    return end - start, f"{estimate[1] / (end - estimate[0]):.2f}" if estimate else ""
+    return end - start, estimate[1] / (end - estimate[0]) if estimate else np.nan
 
 
 def time_score(daemon: service.Service, files: list[bytes]) -> float:
     """The median, in milliseconds."""
-    score, times = grpc.insecure_channel(daemon.address).unary_unary("/hack.v1.ScoringService/Score"), []
+    score: Callable[[bytes], bytes] = grpc.insecure_channel(daemon.address).unary_unary("/hack.v1.ScoringService/Score")
+    times = []
     for file in files:
         given = images_pb2.Input(file=file)
         request = scoring_service_pb2.ScoreRequest(model="projects/default/models/photos", input=given)
@@ -110,40 +112,52 @@ def time_score(daemon: service.Service, files: list[bytes]) -> float:
     return float(np.median(times))
 
 
+def best_runtime(scratch: Path) -> Callable[[], float]:
+    table, rates = Table("Features alone", ["runtime", "images/s"]), {}
+    for name, measure in runtimes(scratch):
+        rates[measure] = measure()
+        table.add({"runtime": name, "images/s": f"{rates[measure]:.1f}"})
+    return max(rates, key=rates.__getitem__)
+
+
 def run(device: str, photos: Photos, flags: list[str], others: list[Path], scratch: Path) -> None:
     (cpu,) = set(re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()))
-    cores, best = len(os.sched_getaffinity(0)), 0.0
+    cores = len(os.sched_getaffinity(0))
     floats, whole = (cores * peak / PRODUCTS for peak in service.probe("peak"))
     print(f"\nAt their peak, {cores} cores of {cpu} would do {floats:.1f} images/s in float32 and {whole:.1f} in int8.")
-    peers = Table("Features alone", ["runtime", "images/s"])
-    for name, rate in peer_rates(scratch):
-        peers.add({"runtime": name, "images/s": f"{rate:.1f}"})
-        best = max(best, rate)
+    peer_rate = best_runtime(scratch)
     random, clothes = np.random.default_rng(0), photos.clothes()
     names = shuffled(clothes, random)
+    unseen = [clothes[name] for name in names[-50:]]
     sets = {str(count): {name.partition("/")[2]: clothes[name] for name in names[:count]} for count in COUNTS}
     phones = list(sets[str(COUNTS[0])].items())[:PHONE_COUNT]
     sets[f"{PHONE_COUNT} of 12 megapixels"] = {name: as_from_a_phone(content, random) for name, content in phones}
-    columns = ["photos", "kB each", "build", "precision", "seconds", "photos/s", "times the best runtime"]
-    table = Table("From JPEG files to the report", [*columns, "first estimate", "Score, ms"])
+
+    def measure(folder: Path, count: int, binaries: Path) -> tuple[float, ...]:
+        """A shared host's speed drifts, so the runtime is timed again before and after."""
+        before = peer_rate()
+        with service.running(device, binaries=binaries) as daemon:
+            seconds, estimate = time_ranking(daemon, folder, flags)
+            peer = (before + peer_rate()) / 2
+            return count / seconds, peer, count / seconds / peer, estimate, time_score(daemon, unseen)
+
+    figures = ["photos/s", "the best runtime", "ratio", "first estimate"]
+    table = Table(
+        f"From JPEG files to the report: medians of {ROUNDS}",
+        ["photos", "kB each", "build", *figures, "Score, ms", "in float32"],
+    )
     for number, (title, files) in enumerate(sets.items()):
         folder = write_files(scratch / str(number), files)
         os.sync()
         for build, binaries in service.builds(others).items():
-            with service.running(device, binaries=binaries) as daemon:
-                seconds, estimate = time_ranking(daemon, folder, flags)
-                table.add(
-                    {
-                        "photos": title,
-                        "kB each": sum(map(len, files.values())) // len(files) // 1000,
-                        "build": build,
-                        "precision": json.loads(daemon.run("--json", "model", "show", "photos"))["options"][
-                            "precision"
-                        ],
-                        "seconds": f"{seconds:.1f}",
-                        "photos/s": f"{len(files) / seconds:.1f}",
-                        "times the best runtime": f"{len(files) / seconds / best:.2f}",
-                        "first estimate": estimate,
-                        "Score, ms": f"{time_score(daemon, [clothes[name] for name in names[-50:]]):.1f}",
-                    }
-                )
+            medians = np.median([measure(folder, len(files), binaries) for _ in range(ROUNDS)], axis=0)
+            row = {
+                name: "" if np.isnan(value) else f"{value:.2f}"
+                for name, value in zip([*figures, "Score, ms"], medians, strict=True)
+            }
+            if number == 0:
+                with service.running(device, binaries=binaries) as daemon:
+                    time_ranking(daemon, folder, ["--precision", "float32"])
+                    row["in float32"] = f"{time_score(daemon, unseen):.2f}"
+            size = sum(map(len, files.values())) // len(files) // 1000
+            table.add({"photos": title, "kB each": size, "build": build, **row})

@@ -235,6 +235,18 @@ def test_a_model_scores_on_any_other_device(tmp_path, clothes, precision, tolera
     assert old_card.events("images")
 
 
+def test_a_model_in_whole_numbers_scores_on_a_card(tmp_path, clothes):
+    with Daemon(tmp_path / "cpu") as cpu:
+        train(cpu, clothes, *QUICK, *BACKBONE, "--precision", "int8")
+        ranked = norms(cpu)
+        assert cpu.hackctl("model", "export", "m", tmp_path / "m.hack").returncode == 0
+    cards = Cards(tmp_path, cards=1)
+    with cards.daemon() as gpu:
+        assert gpu.hackctl("model", "import", tmp_path / "m.hack").returncode == 0
+        assert scores(gpu, clothes) == pytest.approx(ranked, abs=0.5)
+    assert cards.events("images")
+
+
 def test_random_weights_stay_in_their_daemon(tmp_path, clothes):
     (tmp_path / "temporary").mkdir()
     env = {"TMPDIR": str(tmp_path / "temporary"), "HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "none")}
