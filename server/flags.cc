@@ -208,6 +208,19 @@ void AddReplicaOptions(CLI::App& app, DaemonOptions& options) {
       ->check([](const std::string& name) { return std::string(IsValidAlias(name) ? "" : kAliasRule); });
 }
 
+void AddEncoderOptions(CLI::App& app, DaemonOptions& options) {
+  app.add_option("--weights-dir", options.weights_folder,
+                 "Take pretrained weights from here, and never download; `hackd fetch` fills it")
+      ->type_name("DIR")
+      ->envname("HACK_WEIGHTS_DIR");
+  app.add_option("--allow-encoder", options.allowed_encoders,
+                 "Let clients use this encoder, or these, as in 'hf:facebook/*'; repeatable [none with "
+                 "--tokens, else all]")
+      ->type_name("hf:OWNER/NAME")
+      ->allow_extra_args(false)
+      ->check(Matching("hf:[^@]+", "hf:OWNER/NAME, in which * stands for anything"));
+}
+
 }  // namespace
 
 void AddDaemonFlags(CLI::App& app, DaemonOptions& options) {
@@ -220,16 +233,7 @@ void AddDaemonFlags(CLI::App& app, DaemonOptions& options) {
   app.add_option("--data-dir", options.data_folder,
                  "Where everything is kept [HACK_HOME, or else ~/.local/share/hack]")
       ->type_name("DIR");
-  app.add_option("--weights-dir", options.weights_folder,
-                 "Take pretrained weights from here, and never download; `hackd fetch` fills it")
-      ->type_name("DIR")
-      ->envname("HACK_WEIGHTS_DIR");
-  app.add_option("--allow-encoder", options.allowed_encoders,
-                 "Let clients use this encoder, or these, as in 'hf:facebook/*'; repeatable [none with "
-                 "--tokens, else all]")
-      ->type_name("hf:OWNER/NAME")
-      ->allow_extra_args(false)
-      ->check(Matching("hf:[^@]+", "hf:OWNER/NAME, in which * stands for anything"));
+  AddEncoderOptions(app, options);
   app.add_option("--import-root", options.import_roots,
                  "Let clients name folders under this one, as server:PATH; repeatable")
       ->type_name("DIR")

@@ -114,12 +114,12 @@ class InFloatingPoint : public VisionTransformer {
   std::vector<BlockParts> blocks_;
 };
 
-std::span<float> FloatsOf(const at::Tensor& tensor) {
+std::span<float> ValuesWithin(const at::Tensor& tensor) {
   TORCH_CHECK(tensor.is_contiguous());
   return {tensor.data_ptr<float>(), static_cast<std::size_t>(tensor.numel())};
 }
 
-LayerView ViewOf(const Affine& layer) { return {FloatsOf(layer.weight), FloatsOf(layer.bias)}; }
+LayerView ViewOf(const Affine& layer) { return {ValuesWithin(layer.weight), ValuesWithin(layer.bias)}; }
 
 class InIntegers : public VisionTransformer {
  public:
@@ -129,8 +129,8 @@ class InIntegers : public VisionTransformer {
     const at::Tensor starts =
         at::cat({stem.specials, stem.positions.flatten(2).transpose(1, 2) + stem.patches.bias}, 1)
             .contiguous();
-    network_.patches = InShorts(FloatsOf(stem.patches.weight), plan.shape.width);
-    network_.starts.assign(FloatsOf(starts).begin(), FloatsOf(starts).end());
+    network_.patches = InShorts(ValuesWithin(stem.patches.weight), plan.shape.width);
+    network_.starts.assign(ValuesWithin(starts).begin(), ValuesWithin(starts).end());
     if (stem.norm) network_.first_norm.emplace(ViewOf(*stem.norm));
     for (std::int64_t number = 0; number < plan.shape.blocks; ++number) {
       const BlockParts block = ReadBlock(plan, source, number, at::kFloat);
@@ -147,7 +147,8 @@ class InIntegers : public VisionTransformer {
     at::Tensor tokens =
         images.new_empty({images.size(0), wants_all ? std::ssize(network_.starts) / width : 1, width});
     for (std::int64_t i = 0; i < images.size(0); ++i)
-      Transform(network_, {.planes = FloatsOf(images[i].contiguous()), .tokens = FloatsOf(tokens[i])});
+      Transform(network_,
+                {.planes = ValuesWithin(images[i].contiguous()), .tokens = ValuesWithin(tokens[i])});
     return tokens;
   }
 

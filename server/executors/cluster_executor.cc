@@ -208,7 +208,11 @@ void ClusterExecutor::KeepToWhatIsDue(StageRun& stage) {
     const std::vector<WorkerState> workers = board_.StatesOf(batch.key);
     for (int worker = 0; worker < std::ssize(workers); ++worker) {
       if (!workers[worker].has_work) continue;
-      batch.members[worker].gives_way ? static_cast<void>(++leaving) : staying.push_back({&batch, worker});
+      if (batch.members[worker].gives_way) {
+        ++leaving;
+      } else {
+        staying.emplace_back(&batch, worker);
+      }
     }
   }
   std::ranges::stable_partition(staying, [](const auto& at) { return at.first->members[at.second].runs; });

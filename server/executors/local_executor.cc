@@ -48,7 +48,9 @@ void LocalExecutor::Run(Workload workload, const JobLog& log, const std::stop_to
 
 void LocalExecutor::Elapse(double seconds) {
   const std::unique_lock lock(mutex_, std::try_to_lock);
-  if (!lock || (idle_seconds_ += seconds) < kMostIdleSeconds || !claim_.HasCompany()) return;
+  if (!lock) return;
+  idle_seconds_ += seconds;
+  if (idle_seconds_ < kMostIdleSeconds || !claim_.HasCompany()) return;
   for (Worker& worker : workers_) Dismiss(worker);
   claim_.Ask({.cores = 1}, 1);  // for the daemon's own work
 }

@@ -157,7 +157,8 @@ void JobQueue::Admit(double seconds) {
     }
     const bool follows =
         std::ranges::any_of(running, [&](const Entry* other) { return other->record.project == project; });
-    if (follows && (entry.due_seconds += seconds) < kSecondsOfSpareRoom) continue;
+    if (follows) entry.due_seconds += seconds;
+    if (follows && entry.due_seconds < kSecondsOfSpareRoom) continue;
     entry.run =
         std::make_shared<RunningJob>(context_, entry.record, std::move(entry.claim), executors_, metrics_);
     running.push_back(&entry);
@@ -165,7 +166,7 @@ void JobQueue::Admit(double seconds) {
 }
 
 // A project's jobs share its cache of features, so one at a time fills that.
-std::string JobQueue::WhyHeldBack(const Entry& entry, const std::vector<const Entry*>& running) const {
+std::string JobQueue::WhyHeldBack(const Entry& entry, const std::vector<const Entry*>& running) {
   const JobRecord& job = entry.record;
   for (const Entry* const other : running) {
     if (job.crashes >= kCrashesOfASuspect && other->run->IsSuspect())

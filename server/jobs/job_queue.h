@@ -59,7 +59,7 @@ class JobQueue {
 
   // These need mutex_.
   void Admit(double seconds);
-  std::string WhyHeldBack(const Entry& entry, const std::vector<const Entry*>& running) const;
+  static std::string WhyHeldBack(const Entry& entry, const std::vector<const Entry*>& running);
 
   JobContext context_;
   Store& store_;

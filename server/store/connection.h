@@ -10,7 +10,7 @@
 
 #include "server/store/page_sums.h"
 
-struct sqlite3_file;
+struct sqlite3_file;  // NOLINT(readability-identifier-naming): SQLite's own
 
 // For store/ only.
 

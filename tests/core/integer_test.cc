@@ -21,7 +21,7 @@ std::vector<float> Noise(std::size_t count, float deviation, std::mt19937& draws
 
 TEST(Integers, EveryInstructionSetWithFusedProductsGivesTheSameBits) {
   if (!CpuSuitsIntegers()) GTEST_SKIP() << "this CPU has no AVX2";
-  std::mt19937 draws(0);
+  std::mt19937 draws(0);  // NOLINT(bugprone-random-generator-seed): the test must repeat
   const TransformerShape shape{
       .width = 32, .heads = 2, .hidden = 32, .blocks = 2, .patch = 5, .epsilon = 1e-6};
   const std::vector<float> row = Noise(32, 1, draws);

@@ -16,14 +16,14 @@ constexpr double kLevel = 0;
 constexpr double kUpright = std::numbers::pi / 2;
 
 // These tests are of the encoder alone, which is what gives the norm in the first edition.
-const EncoderSpec kOfClouds{.architecture = Architecture::kMlp, .size = 32, .edition = 1};
+EncoderSpec OfClouds() { return {.architecture = Architecture::kMlp, .size = 32, .edition = 1}; }
 
 // Far out along `axis`.
 Features Cloud(int axis, int count, int first_number) {
   Generator generator(first_number, "cloud");
-  Features rows(kOfClouds.RowShape());
+  Features rows(OfClouds().RowShape());
   for (int i = 0; i < count; ++i) {
-    std::vector<float> row(kOfClouds.size);
+    std::vector<float> row(OfClouds().size);
     std::ranges::generate(row, [&] { return generator.Normal(); });
     row[axis] += 30;
     rows.Append(NumberedHash(first_number + i), BytesOf(row));
@@ -45,7 +45,7 @@ class Fitting : public OnEachDevice {
  protected:
   // Level bars, against upright ones.
   static FitProblem Problem(int count, Recipe recipe = Recipe::kAnchored,
-                            Architecture architecture = Architecture::kLeNet) {
+                            const Architecture& architecture = Architecture::kLeNet) {
     const EncoderSpec spec{.recipe = recipe, .architecture = architecture, .size = 16, .edition = 1};
     const FeatureShape shape = spec.RowShape();
     return {.options = {.encoder = spec, .schedule = ScheduleFor(recipe, {})},
@@ -244,13 +244,13 @@ TEST_P(Fitting, ASuggestionIsWhatAFullSearchOfEveryCandidateGives) {
 TEST_P(Fitting, ATinyClassIsSuggestedOnlyForImagesThatAreNearerToItThanToItsRivals) {
   std::vector<Features> classes{Cloud(0, 60, 0), Cloud(1, 60, 100), Cloud(2, 2, 200), Cloud(3, 5, 300)};
   classes[2].Append(Cloud(1, 1, 400), 0);  // mislabelled
-  const Scorer scorer = ScorerOf({.options = {.encoder = kOfClouds}}, classes);
+  const Scorer scorer = ScorerOf({.options = {.encoder = OfClouds()}}, classes);
   EXPECT_THAT(SuggestedFor(scorer, Cloud(1, 50, 1000)), testing::ElementsAre("1"));
   EXPECT_THAT(SuggestedFor(scorer, Cloud(3, 50, 1000)), testing::ElementsAre("3"));
 }
 
 TEST_P(Fitting, NoClassIsSuggestedForAnImageThatFitsNone) {
-  const Scorer scorer = ScorerOf({.options = {.encoder = kOfClouds}},
+  const Scorer scorer = ScorerOf({.options = {.encoder = OfClouds()}},
                                  {Cloud(0, 60, 0), Cloud(1, 60, 100), Cloud(2, 60, 200), Cloud(3, 60, 300)});
   EXPECT_THAT(SuggestedFor(scorer, Cloud(5, 50, 1000)), testing::IsEmpty());
 }

@@ -18,7 +18,7 @@
 namespace hack {
 namespace {
 
-const EncoderSpec kEncoder{.architecture = Architecture::kMlp, .size = 2};
+EncoderSpec Encoder() { return {.architecture = Architecture::kMlp, .size = 2}; }
 // Its ranking has a row of each format.
 constexpr std::string_view kRecords =
     R"({"kind":"class","name":"a","threshold":2,"norms":[0.5],"mean":[1,2],"rivals":[1],"weights":"$W","bank":"$B"}
@@ -30,12 +30,12 @@ constexpr std::string_view kRecords =
 {"kind":"end"})";
 
 ModelSettings Settings() {
-  return {.training = {kEncoder, ScheduleFor(kEncoder.recipe, {.epochs = 1})},
-          .preprocessing = PreprocessingName(kEncoder)};
+  return {.training = {Encoder(), ScheduleFor(Encoder().recipe, {.epochs = 1})},
+          .preprocessing = PreprocessingName(Encoder())};
 }
 
 std::map<std::string, std::string> LongValues() {
-  Witness witness{.bank = Features(kEncoder.RowShape())};
+  Witness witness{.bank = Features(Encoder().RowShape())};
   witness.bank.Append({1}, std::vector<std::uint8_t>(8, '?'));
   const ScreenedProblem problem{.options = Settings().training,
                                 .members = witness.bank,

@@ -40,9 +40,9 @@ def test_queues_and_storage_are_bounded_for_each_project(tmp_path, pairs, fashio
     with Daemon(tmp_path, *flags) as daemon, daemon.client() as first, daemon.client(project="b") as second:
         for client in (first, second):
             client.submit(*pairs, name="d", progress=False)
-        running = first.start("d", epochs=1_000_000)
-        wait_until(lambda: running.state() == "running")
-        request = {"parent": "projects/default", "dataset": "projects/default/datasets/d", "model_id": "m"}
+        running = [client.start("d", epochs=1_000_000) for client in (first, second)]  # later jobs for "d" must wait
+        wait_until(lambda: all(job.state() == "running" for job in running))
+        request = {"parent": "projects/default", "dataset": "projects/default/datasets/d", "model_id": "d"}
         for request_id in ("one", "two", "two"):
             assert daemon.refusal("CreateJob", **request, request_id=request_id)[0] == "OK"
         with pytest.raises(hack.Exhausted, match="--max-project-jobs"):
