@@ -87,7 +87,10 @@ sigset_t BlockEndingSignals() {
 
 void WaitForTheEnd(const sigset_t& signals, const Backend& backend, double idle_exit_seconds) {
   constexpr timespec kTick{.tv_sec = 0, .tv_nsec = 200'000'000};
-  while (sigtimedwait(&signals, nullptr, &kTick) < 0) {
+  constexpr std::int64_t kTicksBetweenTrims = 100;
+  for (std::int64_t tick = 1; sigtimedwait(&signals, nullptr, &kTick) < 0; ++tick) {
+    // Each of malloc's arenas otherwise keeps the most that its threads have ever needed at once.
+    if (tick % kTicksBetweenTrims == 0) malloc_trim(0);
     backend.gate.EndRevokedCalls();
     if (idle_exit_seconds <= 0) continue;
     if (backend.queue.Busy()) backend.activity.Touch();
