@@ -55,7 +55,7 @@ def time_scoring(service: Service, dataset: Dataset) -> None:
     images = pixels.transpose(0, 2, 3, 1).squeeze()
     with hack.Client(service.address) as client:
         client.rank(images[:600], labels[:600] % 3, name="m", encoder="lenet", progress=False)
-    score: Callable[[bytes], bytes] = grpc.insecure_channel(service.address).unary_unary(
+    score: grpc.UnaryUnaryMultiCallable[bytes, bytes] = grpc.insecure_channel(service.address).unary_unary(
         "/hack.v1.ScoringService/Score"
     )
 

@@ -101,7 +101,9 @@ def time_ranking(daemon: service.Service, folder: Path, flags: list[str]) -> tup
 
 def time_score(daemon: service.Service, files: list[bytes]) -> float:
     """The median, in milliseconds."""
-    score: Callable[[bytes], bytes] = grpc.insecure_channel(daemon.address).unary_unary("/hack.v1.ScoringService/Score")
+    score: grpc.UnaryUnaryMultiCallable[bytes, bytes] = grpc.insecure_channel(daemon.address).unary_unary(
+        "/hack.v1.ScoringService/Score"
+    )
     times = []
     for file in files:
         given = images_pb2.Input(file=file)
