@@ -182,9 +182,11 @@ std::unique_ptr<http::Service> ServeHttp(const DaemonOptions& options, const std
 }
 
 // Files pass through in messages of some megabytes. Giving each one's memory back to the system, only to
-// fault it in again, is a fifth of what a photo costs the daemon.
+// fault it in again, is a fifth of what a photo costs the daemon. Each arena keeps that much, and by default
+// there are eight for each of the machine's cores.
 void KeepMessageBuffers() {
   constexpr int kBytes = 16 << 20;
+  mallopt(M_ARENA_MAX, std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 2, 8));
   mallopt(M_MMAP_THRESHOLD, kBytes);
   mallopt(M_TOP_PAD, kBytes);
   mallopt(M_TRIM_THRESHOLD, 2 * kBytes);

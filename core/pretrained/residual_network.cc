@@ -147,7 +147,7 @@ BackboneEntry WithNetwork(BackboneEntry entry, const ResidualPlan& plan) {
   entry.parameters = StemOf(plan).Parameters();
   for (const ResidualBlockPlan& block : BlocksOf(plan)) {
     for (const ConvolutionPlan& step : block.path) entry.parameters += step.Parameters();
-    if (block.shortcut) entry.parameters += block.shortcut->Parameters();
+    if (const auto& shortcut = block.shortcut) entry.parameters += shortcut->Parameters();
   }
   entry.make = [plan](const NetworkSource& source) {
     return std::make_unique<ResidualNetwork>(plan, source);
