@@ -233,9 +233,8 @@ void RunDaemon(const DaemonOptions& options) {
   // A pack starts with some project's image.
   const ImportRoots roots(options.import_roots, options.data_folder / "packs");
   Gate gate(tokens, roots, options.quotas, activity, metrics, only_scores);
-  Backend backend{store,    queue, workforce.cards(), serving,
-                  activity, gate,  options.limits,    options.quotas,
-                  capacity, roots, weights,           options.random_weights};
+  Backend backend{store,          queue,          workforce.cards(), serving, activity, gate,
+                  options.limits, options.quotas, capacity,          roots,   weights};
   backend.connections = connections;
   backend.training_memory = {workforce.capacity().WorkerMemory(),
                              HasOwnWorkers(options) ? "--memory" : "--worker-memory"};

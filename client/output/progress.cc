@@ -53,18 +53,16 @@ std::string ProgressMeter::TimeLeft(double fraction) const {
 
 void ProgressMeter::Show(const std::string& label, double fraction) {
   const Clock::time_point now = Clock::now();
-  const bool is_new = label != label_;
-  if (is_new) {
+  // The time that workers take to start says nothing of their pace.
+  if (!first_step_ && fraction > first_fraction_) first_step_ = {now, fraction};
+  if (label != label_) {
     Finish();
     label_ = label;
     first_fraction_ = fraction;
     first_step_.reset();
     started_ = shown_ = now;
     if (!bar_) return;
-  }
-  // The time that workers take to start says nothing of their pace.
-  if (!first_step_ && fraction > first_fraction_) first_step_ = {now, fraction};
-  if (!is_new && now - shown_ < (bar_ ? kBarInterval : kLineInterval)) {
+  } else if (now - shown_ < (bar_ ? kBarInterval : kLineInterval)) {
     return;
   }
   shown_ = now;

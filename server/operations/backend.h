@@ -27,7 +27,6 @@ struct Backend {
   const Capacity& capacity;
   const ImportRoots& roots;  // for workers; a caller has its own
   const WeightsLibrary& weights;
-  bool has_random_weights = false;
   ConnectionLimits connections;
   // What a job has to decode one image in, and the flag that sets it.
   std::pair<std::uint64_t, std::string_view> training_memory{UINT64_MAX, ""};
@@ -36,7 +35,7 @@ struct Backend {
 
   // What was made with random weights would pass for a true model anywhere else.
   void RequireTrueWeights() const {
-    if (has_random_weights)
+    if (weights.is_random())
       throw Error(ErrorCode::kConflict,
                   "this daemon has --random-weights, so no model may enter or leave it");
   }

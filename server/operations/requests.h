@@ -8,9 +8,9 @@
 #include "server/access/caller.h"
 #include "server/inputs/import_roots.h"
 #include "server/store/records.h"
+#include "server/weights/weights_library.h"
 
 // Reads the fields that several requests share. Each function throws Error for a malformed one.
-#include "server/weights/weights_library.h"
 
 namespace hack {
 

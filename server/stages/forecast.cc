@@ -24,7 +24,7 @@ std::string Roughly(double seconds) {
   return fmt::format("{:.1f} h", seconds / 3600);
 }
 
-// The factors are those of the table in docs/encoders.md.
+// The shares are rough. docs/encoders.md has the measured speeds.
 std::vector<std::string> FasterSettings(const ForecastJob& job, double backbone_seconds,
                                         double later_seconds) {
   const EncoderSpec& encoder = job.encoder;

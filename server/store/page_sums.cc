@@ -29,7 +29,7 @@ PageSums::PageSums(const std::filesystem::path& folder) : folder_(folder) {
   for (std::int64_t number = 0; listed >> number;) damaged_.insert(number - 1);
   const std::filesystem::path path = PathIn(folder);
   if (!exists(path)) return;
-  const std::string bytes = File(path, O_RDONLY).Read(0, static_cast<std::int64_t>(file_size(path)));
+  const std::string bytes = ReadWhole(path);
   sums_.resize(bytes.size() / kSumBytes);
   if (!sums_.empty()) std::memcpy(sums_.data(), bytes.data(), sums_.size() * kSumBytes);
 }

@@ -41,6 +41,8 @@ class WeightsLibrary {
   // Downloads the encoder unless a good copy is there, into the folder too. Returns where its weights are.
   std::filesystem::path Fetch(std::string_view name, const DownloadProgress& progress) const;
 
+  bool is_random() const { return options_.is_random; }
+
  private:
   Architecture Find(std::string_view name, bool may_download) const;
   void RequireAllowed(std::string_view name) const;
