@@ -40,7 +40,7 @@ if(TARGET torch_cuda)
 else()
   hack_library(gpu SOURCES gpu/absent.cc)
 endif()
-hack_library(features SOURCES features/features.cc features/shot.cc features/spoil.cc PUBLIC hack_random)
+hack_library(features SOURCES features/features.cc features/shot.cc features/spoil.cc features/tiling.cc PUBLIC hack_random)
 hack_library(neighbours
   SOURCES neighbours/anchors.cc neighbours/class_means.cc neighbours/distances.cc neighbours/neighbours.cc
   PUBLIC hack_features
@@ -48,7 +48,7 @@ hack_library(neighbours
 include(../cmake/Backbones.cmake)
 string(REPLACE "-" "_" stems "${HACK_BACKBONES}")
 list(TRANSFORM stems REPLACE ".+" "pretrained/\\0.cc" OUTPUT_VARIABLE backbone_sources)
-hack_library(integer SOURCES integer/block.cc integer/matrix.cc integer/transformer.cc PRIVATE hack_vectors)
+hack_library(integer SOURCES integer/block.cc integer/matrix.cc integer/nearest.cc integer/transformer.cc PRIVATE hack_vectors)
 # Left to fuse products and sums as it likes, the compiler could round differently for each instruction set.
 target_compile_options(hack_integer PRIVATE -ffp-contract=off)
 hack_library(pretrained
@@ -64,7 +64,7 @@ hack_library(encoders
   PRIVATE hack_gpu hack_layers torch)
 hack_library(backbones SOURCES backbones/backbone.cc PUBLIC hack_encoders PRIVATE hack_gpu torch)
 hack_library(analysis
-  SOURCES analysis/duplicates.cc analysis/findings.cc analysis/originals.cc
+  SOURCES analysis/duplicates.cc analysis/findings.cc analysis/heat_map.cc analysis/originals.cc
           analysis/ranking.cc analysis/shots.cc
           analysis/subsets.cc analysis/threshold.cc
   PUBLIC hack_features hack_geometry)
@@ -83,8 +83,12 @@ hack_library(opinion
 hack_library(evidence
   SOURCES evidence/assessor.cc evidence/clues.cc evidence/groups.cc evidence/spread.cc evidence/yardstick.cc
   PUBLIC hack_analysis hack_kinds hack_opinion)
+hack_library(details
+  SOURCES details/bank_fit.cc details/codes.cc details/jury.cc details/patch_bank.cc details/projection.cc
+  PUBLIC hack_evidence
+  PRIVATE hack_gpu torch)
 hack_library(scoring SOURCES scoring/bank.cc scoring/scorer.cc scoring/unscreened.cc scoring/usual_shot.cc
-  PUBLIC hack_evidence)
+  PUBLIC hack_details hack_evidence)
 hack_library(selection SOURCES selection/coverage.cc selection/folding.cc PUBLIC hack_features PRIVATE hack_analysis hack_neighbours)
 
 if(NOT HACK_CORE_ALONE)
@@ -117,10 +121,10 @@ if(NOT HACK_CORE_ALONE)
   set_source_files_properties(codecs/dicom.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   hack_library(imaging
     SOURCES imaging/contact_sheet.cc imaging/crop.cc imaging/decode.cc imaging/measure.cc imaging/mosaic.cc
-            imaging/preview.cc imaging/render.cc imaging/sensor.cc imaging/thumbnail.cc
+            imaging/overlay.cc imaging/preview.cc imaging/render.cc imaging/sensor.cc imaging/thumbnail.cc
             imaging/alignment.cc imaging/difference.cc imaging/likeness.cc imaging/overlap_search.cc
             imaging/picture.cc imaging/seniority.cc
-    PUBLIC hack_codecs hack_features
+    PUBLIC hack_analysis hack_codecs hack_features
     PRIVATE hack_vectors opencv_core opencv_imgcodecs opencv_imgproc)
   # The search for copies counts on its short loops being vectorised.
   target_compile_options(hack_imaging PRIVATE -O3 -fno-math-errno)

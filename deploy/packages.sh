@@ -16,6 +16,7 @@ declare -A NEEDS=(
   [client]=client.txt
   [cleanlab]="client.txt cleanlab.txt"
   [runtimes]="client.txt runtimes.txt"
+  [anomalib]="client.txt anomalib.txt"
   [schemathesis]="client.txt schemathesis.txt"
   [fiftyone]="fiftyone.txt"
 )
@@ -58,7 +59,7 @@ needs_of() {
     END { for (name in lines) print lines[name] }' "${lists[@]}")
 }
 
-is_from_pypi() { [[ $1 =~ ^(client|cleanlab|runtimes|schemathesis|fiftyone)$ ]]; }
+is_from_pypi() { [[ $1 =~ ^(client|cleanlab|runtimes|anomalib|schemathesis|fiftyone)$ ]]; }
 
 # create_from_conda PREFIX PINS
 create_from_conda() {
@@ -111,7 +112,7 @@ install_packages() {
 # pin_packages [SET...]: installs each set's needs afresh, and writes its full list from what came with them.
 pin_packages() {
   local set needs found trial=$TOOLS/pinning
-  (($#)) || set -- cpu cuda wheel hackctl lint cluster store mongo python client cleanlab runtimes schemathesis fiftyone
+  (($#)) || set -- cpu cuda wheel hackctl lint cluster store mongo python client cleanlab runtimes anomalib schemathesis fiftyone
   for set; do
     needs=$(needs_of "$set")
     if is_from_pypi "$set"; then

@@ -68,16 +68,17 @@ hack_library(stages
   SOURCES stages/alarms.cc stages/batcher.cc stages/copies.cc stages/crew.cc stages/draft_reader.cc stages/labels.cc
           stages/screen.cc
           stages/feature_tasks.cc stages/features.cc stages/finish.cc stages/fit.cc stages/forecast.cc
-          stages/negatives.cc stages/plan.cc stages/review.cc stages/shots.cc stages/survey.cc
+          stages/negatives.cc stages/patch_tasks.cc stages/patches.cc stages/plan.cc stages/regions.cc
+          stages/review.cc stages/shots.cc stages/survey.cc
   PUBLIC hack_jobs
-  PRIVATE hack_backbones hack_copies hack_inputs hack_screening hack_worker spdlog::spdlog)
+  PRIVATE hack_backbones hack_copies hack_inputs hack_screening hack_worker absl::strings spdlog::spdlog)
 hack_library(operations
   SOURCES operations/activity.cc operations/aliases.cc operations/app.cc operations/boxes.cc
-          operations/daemon.cc operations/datasets.cc operations/descriptors.cc operations/gate.cc
+          operations/daemon.cc operations/datasets.cc operations/descriptors.cc operations/gate.cc operations/heat.cc
           operations/jobs.cc operations/layouts.cc operations/models.cc operations/reply.cc operations/requests.cc
           operations/responses.cc operations/scoring.cc operations/similar.cc operations/uploads.cc
   PUBLIC hack_access hack_api hack_jobs hack_serving absl::status
-  PRIVATE hack_layout hack_report hack_similar hack_transfer spdlog::spdlog)
+  PRIVATE hack_layout hack_report hack_similar hack_transfer hack_viewing spdlog::spdlog)
 hack_library(review_operations
   SOURCES operations/browse.cc operations/decisions.cc operations/review_messages.cc
   PUBLIC hack_operations

@@ -47,6 +47,8 @@ void AddScoreCommand(const CommandList& commands) {
       AddRowFlags(command, flags.rows, "Judge against this class [the source's, or else the best]");
   command.add_flag("--best-class", flags.best_class, "Judge against the class that fits best")
       ->excludes(named);
+  command.add_flag("--regions", flags.regions,
+                   "Add the box of each image's oddest region, for a model with --details");
   AddSourceFlags(command, flags.source_flags);
 }
 

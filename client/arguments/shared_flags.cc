@@ -54,7 +54,7 @@ void AddFindingsFlag(CLI::App& command, const char* flag, std::vector<std::strin
                      const char* help) {
   OneOf(command.add_option(flag, findings, help)->delimiter(',')->allow_extra_args(false),
         {"any", "off-topic", "mislabelled", "copy", "blurry", "dark", "overexposed", "blank", "tiny",
-         "rare-group"});
+         "defect", "rare-group"});
 }
 
 void AddSourceFlags(CLI::App& command, SourceOptions& flags) {
@@ -109,6 +109,14 @@ void AddTrainingFlags(CLI::App& command, TrainingFlags& flags) {
   add("--false-alarm", flags.false_alarm, "RATE",
       "The share of good new images that the model may call outliers, such as 0.02")
       ->check(Between(1e-12, 0.5, "a share above 0, up to 0.5, such as 0.02"));
+  CLI::Option* const details =
+      command
+          .add_flag("--details", flags.details,
+                    "Judge an image by its oddest small region too, to find flaws in parts")
+          ->group("Training");
+  add("--tiles", flags.tiles, "N", "The most tiles that --details cuts a long or large picture into [24]")
+      ->check(Between(1, 256, "1 to 256"))
+      ->needs(details);
   AddListFlag(command, "--range", flags.range, "LOW,HIGH",
               "The values that are black and white in images of more than 8 bits [from the data]",
               "a lower and a higher number, such as 0,4095", [](const std::vector<double>& ends) {

@@ -37,6 +37,8 @@ struct TrainingFlags {
   bool unlabelled = false;
   bool strict = false;
   bool use_decisions = false;
+  bool details = false;
+  int tiles = 0;
   std::optional<double> false_alarm;
   std::vector<double> range;  // two numbers, or none
   std::vector<int> bands;
@@ -107,6 +109,7 @@ struct ScoreFlags {
   std::string model;
   std::vector<std::filesystem::path> sources;
   bool best_class = false;
+  bool regions = false;
   SourceOptions source_flags;
   RowFlags rows;
 };

@@ -18,13 +18,15 @@ namespace {
 
 using JobStub = v1::JobService::Stub;
 
-constexpr std::array<std::pair<const char*, const char*>, 10> kStageLabels{
+constexpr std::array<std::pair<const char*, const char*>, 12> kStageLabels{
     {{"download", "downloading weights"},
      {"shots", "measuring cached pictures"},
      {"features", "reading images"},
      {"copies", "finding copies"},
      {"labels", "weighing the labels"},
      {"screen", "screening classes"},
+     {"patches", "learning the details"},
+     {"regions", "measuring the details"},
      {"negatives", "making negatives"},
      {"fit", "training"},
      {"review", "comparing classes"},
@@ -45,6 +47,8 @@ v1::TrainingOptions OptionsMessage(const TrainingFlags& flags) {
   options.set_unlabelled(flags.unlabelled);
   options.set_strict(flags.strict);
   options.set_use_decisions(flags.use_decisions);
+  options.set_details(flags.details);
+  options.set_tiles(flags.tiles);
   if (flags.false_alarm) options.set_false_alarm(*flags.false_alarm);
   if (flags.range.size() == 2) {
     options.mutable_range()->set_low(flags.range[0]);
@@ -108,6 +112,8 @@ std::string TrainingWords(const v1::TrainingOptions& options) {
   add("--seed", options.seed(), options.seed() != 0);
   add("--duplicates", options.duplicates(), options.duplicates() == "near");
   add("--false-alarm", options.false_alarm(), options.has_false_alarm());
+  if (options.details()) words += " --details";
+  add("--tiles", options.tiles(), options.tiles() != 0);
   add("--bands", fmt::to_string(fmt::join(options.bands(), ",")), !options.bands().empty());
   if (options.has_range())
     words += fmt::format(" --range={},{}", options.range().low(), options.range().high());

@@ -68,11 +68,11 @@ class ClassChooser {
 // Sends batches over a stream, or over another if that is lost, and writes their answers.
 class ScoreStream {
  public:
-  ScoreStream(const Connection& daemon, const std::string& model, std::optional<double> threshold,
-              RowWriter& writer)
+  ScoreStream(const Connection& daemon, const std::string& model, const ScoreFlags& flags, RowWriter& writer)
       : daemon_(daemon), writer_(writer) {
     request_.set_model(model);
-    if (threshold) request_.set_threshold(*threshold);
+    if (flags.rows.threshold) request_.set_threshold(*flags.rows.threshold);
+    request_.set_with_heat_maps(flags.regions);
   }
 
   void Send(Inputs& inputs) {
@@ -81,8 +81,10 @@ class ScoreStream {
     v1::StreamScoreResponse response;
     if (uses_stream_) AskOverStream(response);
     if (!uses_stream_) AskInACall(response);
-    for (const v1::ScoredImage& image : response.images()) {
+    for (int i = 0; i < response.images_size(); ++i) {
+      const v1::ScoredImage& image = response.images(i);
       Json row = ToJson(image);
+      if (i < response.heat_maps_size()) row.update(RegionOf(response.heat_maps(i)));
       row["model"] = ShortName(response.model());
       writer_.Write(row);
       if (image.error().empty()) {
@@ -127,10 +129,12 @@ class ScoreStream {
     v1::BatchScoreRequest request;
     request.set_model(request_.model());
     if (request_.has_threshold()) request.set_threshold(request_.threshold());
+    request.set_with_heat_maps(request_.with_heat_maps());
     *request.mutable_inputs() = request_.inputs();
     v1::BatchScoreResponse answer = daemon_.Call(&v1::ScoringService::Stub::BatchScore, request);
     response.set_model(answer.model());
     response.mutable_images()->Swap(answer.mutable_images());
+    response.mutable_heat_maps()->Swap(answer.mutable_heat_maps());
   }
 
   void EndStream() {
@@ -171,8 +175,14 @@ void Score(const Context& context, const ScoreFlags& flags) {
   const v1::Model model = GetModel(daemon, typed);
   ClassChooser chooser(daemon, model, flags);
   const Format format = FormatOf(context, flags.rows);
-  const auto writer = MakeImageWriter(format, ScoreColumns(format));
-  ScoreStream stream(daemon, IsAlias(typed) ? typed : model.name(), flags.rows.threshold, *writer);
+  if (flags.regions && !model.options().details())
+    throw Failure(fmt::format("--regions needs a model that was trained with --details, and '{}' was not",
+                              ShortName(model.name())));
+  std::vector<std::string> columns = ScoreColumns(format);
+  for (const Json cells = flags.regions ? RegionOf({}) : Json::object(); const auto& cell : cells.items())
+    columns.push_back(cell.key());
+  const auto writer = MakeImageWriter(format, std::move(columns));
+  ScoreStream stream(daemon, IsAlias(typed) ? typed : model.name(), flags, *writer);
   const bool is_open_ended = std::ranges::count(flags.sources, "-") > 0;
   ProgressMeter meter;
   double fraction = 0;

@@ -82,7 +82,9 @@ Json OptionsJson(const v1::TrainingOptions& options) {
           {"false_alarm", If(options.has_false_alarm(), options.false_alarm())},
           {"range", If(options.has_range(), Json::array({options.range().low(), options.range().high()}))},
           {"bands", std::vector<int>(options.bands().begin(), options.bands().end())},
-          {"use_decisions", options.use_decisions()}};
+          {"use_decisions", options.use_decisions()},
+          {"details", options.details()},
+          {"tiles", If(options.tiles() != 0, options.tiles())}};
 }
 
 Json FindingsJson(const google::protobuf::RepeatedPtrField<v1::FindingCount>& counts) {
@@ -91,7 +93,24 @@ Json FindingsJson(const google::protobuf::RepeatedPtrField<v1::FindingCount>& co
   return findings;
 }
 
+Json HeatJson(const v1::HeatMap& map) {
+  Json document = RegionOf(map);
+  Json& rows = document["values"] = Json::array();
+  for (int cell = 0; cell < map.values_size(); ++cell)
+    rows[cell / std::max(map.columns(), 1)].push_back(Rounded(true, map.values(cell)));
+  return document;
+}
+
 }  // namespace
+
+Json RegionOf(const v1::HeatMap& map) {
+  const v1::Box& box = map.oddest_region();
+  const auto pixels = [&](double value) { return If(map.has_oddest_region(), std::llround(value)); };
+  return {{"region_left", pixels(box.left())},
+          {"region_top", pixels(box.top())},
+          {"region_width", pixels(box.width())},
+          {"region_height", pixels(box.height())}};
+}
 
 std::string_view BareName(const std::string& name) {
   return ShortName(name).substr(0, ShortName(name).find('@'));
@@ -145,6 +164,7 @@ Json ToJson(const v1::ExplainImageResponse& explanation) {
   document["reasons"] = std::vector<std::string>(explanation.reasons().begin(), explanation.reasons().end());
   document["threshold"] = Rounded(explanation.has_threshold(), explanation.threshold());
   document["group_size"] = If(explanation.group_size() > 0, explanation.group_size());
+  document["heat_map"] = explanation.has_heat_map() ? HeatJson(explanation.heat_map()) : Json();
   Json& neighbours = document["neighbours"] = Json::array();
   for (const v1::SimilarImage& neighbour : explanation.neighbours())
     neighbours.push_back(without_error(ToJson(neighbour)));
@@ -285,7 +305,8 @@ std::unique_ptr<RowWriter> MakeImageWriter(Format format, std::vector<std::strin
                                   {"duplicate_kind"},
                                   {"rank"},
                                   {"typicality"},
-                                  {"label_quality"}}});
+                                  {"label_quality"},
+                                  {"region_norm"}}});
 }
 
 }  // namespace hack

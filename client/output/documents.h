@@ -34,6 +34,9 @@ Json ToJson(const v1::ScoredImage& image);
 Json ToJson(const v1::SimilarImage& similar);
 Json ToJson(const v1::SkippedFile& skipped);
 
+// The cells that give the box of the oddest region. They are null for an empty map.
+Json RegionOf(const v1::HeatMap& map);
+
 std::vector<std::string> RankingColumns();
 std::vector<std::string> ScoreColumns(Format format);
 std::vector<std::string> SimilarColumns();

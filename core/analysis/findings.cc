@@ -11,7 +11,8 @@ namespace hack {
 namespace {
 
 constexpr std::array<std::string_view, kFindings.size()> kFindingWords{
-    "off-topic", "mislabelled", "copy", "blurry", "dark", "overexposed", "blank", "tiny", "rare-group"};
+    "off-topic",   "mislabelled", "copy", "blurry", "dark",
+    "overexposed", "blank",       "tiny", "defect", "rare-group"};
 
 void SetFinding(Results& results, Finding changed, bool holds) {
   std::string words;
@@ -57,6 +58,14 @@ void AddFlaws(Results& results, std::span<const Finding> flaws) {
   Remove(results, Finding::kOffTopic);
   Remove(results, Finding::kRareGroup);
   SpareLabel(results);
+}
+
+void JudgeRegion(Results& results, double threshold) {
+  if (!results.region_norm) return;
+  const bool is_explained = std::ranges::any_of(kFindings, [&](Finding other) {
+    return other != Finding::kCopy && other != Finding::kDefect && Has(results, other);
+  });
+  SetFinding(results, Finding::kDefect, !is_explained && *results.region_norm > threshold);
 }
 
 }  // namespace hack

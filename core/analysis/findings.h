@@ -19,12 +19,13 @@ enum class Finding : std::uint8_t {
   kOverexposed,
   kBlank,
   kTiny,
+  kDefect,
   kRareGroup
 };
 
-inline constexpr std::array kFindings{Finding::kOffTopic, Finding::kMislabelled, Finding::kCopy,
-                                      Finding::kBlurry,   Finding::kDark,        Finding::kOverexposed,
-                                      Finding::kBlank,    Finding::kTiny,        Finding::kRareGroup};
+inline constexpr std::array kFindings{
+    Finding::kOffTopic,    Finding::kMislabelled, Finding::kCopy, Finding::kBlurry, Finding::kDark,
+    Finding::kOverexposed, Finding::kBlank,       Finding::kTiny, Finding::kDefect, Finding::kRareGroup};
 
 // The word that users see and that models keep. Parsing throws Error, which lists the choices.
 std::string_view NameOf(Finding finding);
@@ -40,5 +41,9 @@ void SpareLabel(Results& results);
 // Adds the faults of a bad shot. They account for its being unlike the others, so it is then neither
 // off-topic nor mislabelled, nor one of a rare group.
 void AddFlaws(Results& results, std::span<const Finding> flaws);
+
+// Gives it the finding `defect` if its oddest region is past the threshold, and no other finding accounts for
+// that. Otherwise it takes that finding away.
+void JudgeRegion(Results& results, double threshold);
 
 }  // namespace hack

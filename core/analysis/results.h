@@ -27,6 +27,7 @@ struct Results {
   std::string findings;                 // see findings.h
   std::optional<double> label_quality;  // from 0 to 1, in a model of several classes
   std::optional<std::int64_t> group;    // from 1: alike images that stand apart from their class
+  std::optional<double> region_norm;    // with --details: the norm that its oddest region alone would give it
 
   Point point() const { return {x, y}; }
   bool operator==(const Results&) const = default;
@@ -48,6 +49,7 @@ void ForEachResult(auto& results, const auto& visit) {
   visit("findings", results.findings);
   visit("label_quality", results.label_quality);
   visit("group", results.group);
+  visit("region_norm", results.region_norm);
 }
 
 // A member's value, or null if it has none.

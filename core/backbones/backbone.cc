@@ -2,6 +2,7 @@
 
 #include <ATen/TensorOperators.h>
 #include <ATen/core/grad_mode.h>
+#include <ATen/ops/avg_pool2d.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/constant_pad_nd.h>
 #include <ATen/ops/tensor.h>
@@ -26,6 +27,27 @@ at::ScalarType TypeOf(Precision precision, const Device& device) {
 
 bool RunsInIntegers(const EncoderSpec& spec, const Device& device) {
   return spec.precision == Precision::kInt8 && !device.cuda && CpuSuitsIntegers();
+}
+
+// Each has unit length, and then takes in a little of those around it.
+void AppendPatches(std::span<const at::Tensor> layers, std::int64_t count, int grid,
+                   std::vector<Patches>& patches) {
+  constexpr double kShareOfNeighbours = 0.3;
+  const std::size_t first = patches.size();
+  patches.resize(first + count, {.columns = grid, .rows = grid});
+  for (std::size_t layer = 0; layer < layers.size(); ++layer) {
+    const at::Tensor tokens = layers[layer].slice(0, 0, count).to(at::kFloat);
+    const at::Tensor maps = (tokens * (INT8_MAX / tokens.norm(2, 2, true).clamp_min(1e-12)))
+                                .unflatten(1, {grid, grid})
+                                .permute({0, 3, 1, 2});
+    const at::Tensor around = at::avg_pool2d(maps, 3, 1, 1, /*ceil_mode=*/false, /*count_include_pad=*/false);
+    const at::Tensor bytes =
+        maps.lerp(around, kShareOfNeighbours).round_().permute({0, 2, 3, 1}).to(at::kChar).contiguous().cpu();
+    for (std::int64_t i = 0; i < count; ++i) {
+      const auto* const values = bytes[i].const_data_ptr<std::int8_t>();
+      patches[first + i].layers[layer].assign(values, values + bytes.stride(0));
+    }
+  }
 }
 
 }  // namespace
@@ -60,12 +82,34 @@ Backbone::Backbone(const EncoderSpec& spec, std::string_view safetensors, const 
 
 Backbone::~Backbone() = default;
 
-Features Backbone::Embed(const Features& images) const { return Embed(images, device_.cuda); }
+Features Backbone::Embed(const Features& images) const { return Run(images, device_.cuda); }
 
-Features Backbone::EmbedRepeatably(const Features& images) const { return Embed(images, true); }
+Features Backbone::EmbedRepeatably(const Features& images) const { return Run(images, true); }
+
+Features Backbone::Embed(const Features& images, std::vector<Patches>& patches) const {
+  return Run(images, true, &patches);
+}
+
+Patches Backbone::PatchesOf(const Tiles& tiles) const {
+  std::vector<Patches> parts;
+  Run(tiles.images, true, &parts);
+  const int grid = parts.front().rows;
+  Patches whole{tiles.columns * grid, static_cast<int>(parts.size()) / tiles.columns * grid, tiles.picture};
+  for (std::size_t layer = 0; layer < kPatchLayers; ++layer) {
+    const std::size_t line = parts.front().layers[layer].size() / grid;
+    for (int row = 0; row < whole.rows; ++row) {
+      for (int column = 0; column < tiles.columns; ++column) {
+        const auto part = std::span(parts[row / grid * tiles.columns + column].layers[layer])
+                              .subspan(row % grid * line, line);
+        whole.layers[layer].insert(whole.layers[layer].end(), part.begin(), part.end());
+      }
+    }
+  }
+  return whole;
+}
 
 // The images cross to a GPU in one copy, and the features come back in one.
-Features Backbone::Embed(const Features& images, bool padded) const {
+Features Backbone::Run(const Features& images, bool padded, std::vector<Patches>* patches) const {
   Features rows(spec_.RowShape());
   if (images.empty()) return rows;
   const bool one_by_one = padded && !device_.cuda && spec_.architecture.backbone().repeatable_only_alone;
@@ -77,7 +121,12 @@ Features Backbone::Embed(const Features& images, bool padded) const {
       const std::int64_t count = batch.size(0);
       if (padded && count < batch_size)
         batch = at::constant_pad_nd(batch, {0, 0, 0, 0, 0, 0, 0, batch_size - count});
-      const at::Tensor features = loaded_->network->Forward(batch).to(at::kFloat);
+      std::vector<at::Tensor> layers;
+      const FrozenNetwork& network = *loaded_->network;
+      const at::Tensor features =
+          (patches != nullptr ? network.ForwardWithPatches(batch, layers) : network.Forward(batch))
+              .to(at::kFloat);
+      if (patches != nullptr) AppendPatches(layers, count, spec_.PatchGrid(), *patches);
       units.push_back((features / features.norm(2, 1, true).clamp_min(1e-12)).slice(0, 0, count));
     }
     const at::Tensor all = at::cat(units).cpu().contiguous();

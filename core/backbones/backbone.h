@@ -4,9 +4,11 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/device/device.h"
 #include "core/encoders/encoder_spec.h"
+#include "core/features/patches.h"
 
 namespace hack {
 
@@ -27,12 +29,19 @@ class Backbone {
   // Embed() pads too: in half precision an image's norm would show which batch it came in.
   Features EmbedRepeatably(const Features& images) const;
 
+  // As EmbedRepeatably(), and it gives each image's patches too, which name no picture's size. These two are
+  // only for a backbone that has patches.
+  Features Embed(const Features& images, std::vector<Patches>& patches) const;
+
+  // The patches of the whole picture.
+  Patches PatchesOf(const Tiles& tiles) const;
+
   std::size_t batch_size() const { return batch_size_; }
 
  private:
   struct Loaded;
 
-  Features Embed(const Features& images, bool padded) const;
+  Features Run(const Features& images, bool padded, std::vector<Patches>* patches = nullptr) const;
 
   EncoderSpec spec_;
   Device device_;

@@ -1,24 +1,13 @@
 #include "core/copies/comparer.h"
 
 #include <algorithm>
-#include <atomic>
-#include <future>
+
+#include "core/device/threads.h"
 
 namespace hack {
 namespace {
 
 constexpr std::size_t kPairsAtOnce = 512;
-
-void ForEachOnThreads(std::size_t count, std::size_t threads, const std::function<void(std::size_t)>& visit) {
-  std::atomic<std::size_t> next = 0;
-  std::vector<std::future<void>> running(std::min(count, threads));
-  for (std::future<void>& thread : running) {
-    thread = std::async(&thread == running.data() ? std::launch::deferred : std::launch::async, [&] {
-      for (std::size_t index = next++; index < count; index = next++) visit(index);
-    });
-  }
-  for (std::future<void>& thread : running) thread.get();
-}
 
 std::vector<std::uint32_t> PlacesIn(std::span<const PicturePair> pairs) {
   std::vector<std::uint32_t> places;
@@ -50,6 +39,11 @@ std::vector<Likeness> Comparer::Compare(std::span<const PicturePair> pairs,
       const Picture* const second = at(some[i].second);
       if (first != nullptr && second != nullptr) likenesses[done + i] = hack::Compare(*first, *second, edits);
     });
+  }
+  for (std::size_t i = 0; on_retake && i < pairs.size(); ++i) {
+    if (!likenesses[i].may_be_retake) continue;
+    on_retake(pairs[i]);
+    likenesses[i] = {};
   }
   return likenesses;
 }

@@ -16,6 +16,8 @@ struct Comparer {
   std::function<std::vector<std::string>(std::span<const std::uint32_t> places)> read_thumbnails;
   Edits edits = Edits::kSeek;
   int threads = 1;
+  // If this is set, a pair that may be two shots of one thing is told to it, and counts as unrelated.
+  std::function<void(const PicturePair&)> on_retake;
 
   // One for each pair. `report` gets the share that is done, and may throw to stop.
   std::vector<Likeness> Compare(std::span<const PicturePair> pairs,

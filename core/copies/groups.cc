@@ -147,4 +147,10 @@ std::vector<CopyLink> GroupCopies(std::span<const ListedPicture> pictures, const
   return found;
 }
 
+void DissolveFixedViews(std::vector<CopyLink>& links) {
+  std::map<InputHash, int> copies;
+  for (const CopyLink& link : links) ++copies[link.leader];
+  std::erase_if(links, [&](const CopyLink& link) { return 1 + copies[link.leader] >= kTemplatePictures; });
+}
+
 }  // namespace hack

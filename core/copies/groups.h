@@ -20,4 +20,7 @@ struct ListedPicture {
 std::vector<CopyLink> GroupCopies(std::span<const ListedPicture> pictures, const Candidates& candidates,
                                   const Comparer& comparer, const std::function<void(double)>& report);
 
+// Drops the links of any group so large that it is rather a fixed camera's view of parts that are all alike.
+void DissolveFixedViews(std::vector<CopyLink>& links);
+
 }  // namespace hack

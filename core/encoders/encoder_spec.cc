@@ -41,6 +41,18 @@ void CheckRendering(const Rendering& rendering) {
   }
 }
 
+void CheckDetails(const EncoderSpec& chosen, const DetailSpec& details) {
+  if (!chosen.IsScreened())
+    throw Error(ErrorCode::kInvalid, "--details needs the anchored recipe; leave --recipe out");
+  if (!HasPatches(chosen.architecture)) {
+    throw Error(ErrorCode::kInvalid, "--details needs a vision transformer's patches, and encoder " +
+                                         std::string(NameOf(chosen.architecture)) +
+                                         " has none; leave --encoder out, which gives dinov2-small");
+  }
+  if (details.most_tiles < 1 || details.most_tiles > kMostTiles)
+    throw Error(ErrorCode::kInvalid, "--tiles is from 1 to " + std::to_string(kMostTiles));
+}
+
 }  // namespace
 
 std::string_view NameOf(Recipe recipe) { return kRecipes[static_cast<std::size_t>(recipe)]; }
@@ -102,6 +114,7 @@ EncoderSpec Completed(EncoderSpec chosen) {
   if (chosen.unlabelled && chosen.recipe == Recipe::kPaper)
     throw Error(ErrorCode::kInvalid, "--unlabelled needs the anchored recipe; leave --recipe out");
   CheckRendering(chosen.rendering);
+  if (chosen.details) CheckDetails(chosen, *chosen.details);
   const std::string name(NameOf(chosen.architecture));
   if (chosen.precision != Precision::kFloat32 && !IsBackbone(chosen.architecture)) {
     throw Error(ErrorCode::kInvalid,

@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string_view>
 
 #include "core/device/device.h"
 #include "core/features/features.h"
 #include "core/features/rendering.h"
+#include "core/features/tiling.h"
 #include "core/pretrained/registry.h"
 
 namespace hack {
@@ -73,6 +75,11 @@ bool IsBackbone(const Architecture& architecture);
 // Edition 1 of the anchored recipe trains on every image of a class. Edition 2 screens them first.
 inline constexpr int kEdition = 2;
 
+// Whether it is a backbone that cuts a picture into patches, as --details needs.
+inline bool HasPatches(const Architecture& architecture) {
+  return IsBackbone(architecture) && architecture.backbone().patch > 0;
+}
+
 // All that is needed, beside the weights, to rebuild a class's encoder.
 struct EncoderSpec {
   Recipe recipe = Recipe::kAnchored;
@@ -82,6 +89,7 @@ struct EncoderSpec {
   bool unlabelled = false;  // the one class is a whole data set, with a sector for each kind of image
   int edition = kEdition;   // of the recipe. A model is always scored by the edition that trained it
   Rendering rendering;
+  std::optional<DetailSpec> details;  // set if an image's oddest region counts toward its norm
 
   bool IsScreened() const { return recipe == Recipe::kAnchored && edition >= 2; }
   // Whether a screened class's encoder has a say in the norm, and not only in the direction. Over a class of
@@ -91,6 +99,8 @@ struct EncoderSpec {
   double Unrelated() const {
     return IsBackbone(architecture) ? architecture.backbone().unrelated : kUnrelated;
   }
+  // The patches along a tile's side. Only with `details`.
+  int PatchGrid() const { return size / architecture.backbone().patch; }
   FeatureShape InputShape() const;  // what a file is turned into
   FeatureShape RowShape() const;    // what a class's encoder is fed: that, or the backbone's features of it
   std::size_t BankSize(std::size_t members) const;  // the most rows that the bank of such a class has

@@ -55,10 +55,12 @@ std::vector<Results> Assessor::Judge(const Features& images, std::span<const Clu
   for (std::size_t row = 0; row < images.size(); ++row) {
     const std::optional<Membership>& member = memberships[row];
     const std::optional<LabelVerdict>& label = clues[row].label;
-    const bool is_rare = member && member->is_rare;
+    const bool is_rare = member && member->is_rare && !yardstick_.HasLocalFlaw(clues[row]);
     const double norm =
         is_rare ? NormInRareGroup(*member) : yardstick_.NormOf(clues[row], placements[row].norm);
     Results& results = all[row] = ResultsAt(MovedTo(placements[row], norm));
+    if (const std::optional<Regions>& regions = clues[row].regions)
+      results.region_norm = std::min(norm, yardstick_.RegionNorm(regions->oddest));
     if (member) results.group = GroupNumber(*member, around);
     if (is_rare) Add(results, Finding::kRareGroup);
     if (norm > kOffTopicNorm) Add(results, Finding::kOffTopic);

@@ -20,9 +20,10 @@ class Assessor {
   Assessor(const EncoderSpec& spec, std::string_view weights, const Features& bank, const Device& device);
 
   const KindMap* kinds() const { return kinds_.get(); }
+  const Yardstick& yardstick() const { return yardstick_; }
 
-  // Every result that the features alone decide, but for the rank, the typicality and a suggestion's margin.
-  // With no `is_labelled`, the class was only a guess, and its label is not judged.
+  // Every result that the features alone decide, but for the rank, the typicality, a suggestion's margin and
+  // the finding `defect`. With no `is_labelled`, the class was only a guess, and its label is not judged.
   std::vector<Results> Judge(const Features& images, std::span<const Clues> clues, const Surroundings& around,
                              bool is_labelled = true) const;
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/analysis/heat_map.h"
 #include "core/device/device.h"
 #include "core/evidence/opinion.h"
 #include "core/kinds/kind_map.h"
@@ -35,6 +36,7 @@ struct Clues {
   double from_class = 0;
   double from_all = 0;
   std::optional<LabelVerdict> label;
+  std::optional<Regions> regions;  // with --details; GatherClues() leaves them out
 };
 
 // `kinds` is null unless the class is unlabelled.

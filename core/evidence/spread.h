@@ -21,4 +21,11 @@ Spread SpreadOf(std::vector<double> values, double widths = 3.5);
 // at least a fifth of the middle.
 Spread Broadened(Spread spread);
 
+// Of pictures' oddest regions, as multiples of a usual distance. However alike a few pictures are, its middle
+// is at least 1, and its width a twenty-fifth of that.
+Spread SpreadOfRegions(std::vector<double> oddest);
+
+// A picture whose oddest region lies this far out is not learnt from.
+inline constexpr double kFlawedRegionWidths = 3.5;
+
 }  // namespace hack

@@ -15,6 +15,7 @@ namespace {
 constexpr const char* kYardstickScales = "yardstick.scales";
 constexpr const char* kYardstickOddness = "yardstick.oddness";
 constexpr const char* kYardstickNorms = "yardstick.norms";
+constexpr const char* kYardstickRegions = "yardstick.regions";
 
 // The norm within which that share of the particles lie.
 double ParticleNorm(double share) {
@@ -43,6 +44,11 @@ Yardstick::Yardstick(std::span<const Clues> sound, std::span<const double> encod
     moments_[kEncoder] = MomentsOf(encoder_norms);
     encoder_say_ = kEncoderSay;
   }
+  std::vector<double> oddest;
+  for (const Clues& image : sound) {
+    if (image.regions) oddest.push_back(image.regions->oddest);
+  }
+  if (!oddest.empty()) regions_ = SpreadOfRegions(std::move(oddest));
   std::vector<double> oddness(sound.size());
   for (std::size_t i = 0; i < sound.size(); ++i)
     oddness[i] = Oddness(sound[i], encoder_norms.empty() ? 0 : encoder_norms[i]);
@@ -91,6 +97,10 @@ Yardstick::Yardstick(std::string_view safetensors) {
   RequireIntact(knot_norms_.size() >= 2 && knot_oddness_.size() == knot_norms_.size() &&
                     std::ranges::is_sorted(knot_oddness_) && std::ranges::min(knot_norms_) >= 0,
                 kYardstickNorms);
+  if (!tensors.contains(kYardstickRegions)) return;
+  const std::vector<float> regions = FloatsIn(tensors, kYardstickRegions);
+  RequireIntact(regions.size() == 2 && regions[1] > 0, kYardstickRegions);
+  regions_ = {regions[0], regions[1]};
 }
 
 std::string Yardstick::AddTo(std::string_view safetensors) const {
@@ -98,13 +108,18 @@ std::string Yardstick::AddTo(std::string_view safetensors) const {
   for (const Moments& moments : moments_) scales.insert(scales.end(), {moments.mean, moments.deviation});
   scales.insert(scales.end(),
                 {static_cast<float>(topic_.middle), static_cast<float>(topic_.width), encoder_say_});
-  return Joined(safetensors, {{kYardstickScales, ViewOf(scales)},
-                              {kYardstickOddness, ViewOf(knot_oddness_)},
-                              {kYardstickNorms, ViewOf(knot_norms_)}});
+  TensorViews tensors{{kYardstickScales, ViewOf(scales)},
+                      {kYardstickOddness, ViewOf(knot_oddness_)},
+                      {kYardstickNorms, ViewOf(knot_norms_)}};
+  const Spread spread = regions_.value_or(Spread());
+  const std::array regions{static_cast<float>(spread.middle), static_cast<float>(spread.width)};
+  if (regions_) tensors[kYardstickRegions] = ViewOf(regions);
+  return Joined(safetensors, tensors);
 }
 
 double Yardstick::Oddness(const Clues& image, double encoder_norm) const {
   constexpr double kFarthestEncoderNorm = 1e6;  // also where it has overflowed
+  constexpr double kHandicap = 1.5;  // of the whole image beside its oddest region, which says more of a part
   double oddness =
       moments_[kRemoteness].Standardise(image.anchors.remoteness) +
       encoder_say_ * moments_[kEncoder].Standardise(std::fmin(encoder_norm, kFarthestEncoderNorm));
@@ -112,29 +127,49 @@ double Yardstick::Oddness(const Clues& image, double encoder_norm) const {
     oddness += IfWorse(moments_[kContrast].Standardise(image.anchors.contrast)) +
                IfWorse(-moments_[kSupport].Standardise(image.label->support));
   }
-  return oddness;
+  if (!regions_) return oddness;
+  return image.regions ? std::max(oddness - kHandicap, regions_->Widths(image.regions->oddest))
+                       : oddness - kHandicap;
 }
 
-double Yardstick::NormOf(const Clues& image, double encoder_norm) const {
+double Yardstick::NormAt(double oddness) const {
   constexpr double kHalfwayOddness = 8;  // past the fence: there the norm is halfway to kOffTopicNorm
-  constexpr double kRampSlope = 4;       // of the norm, in the last widths before an image is off-topic
+  const std::size_t above = std::ranges::upper_bound(knot_oddness_, oddness) - knot_oddness_.begin();
+  if (above == 0) return knot_norms_.front() / (1 + knot_oddness_.front() - oddness);
+  if (above == knot_norms_.size()) {
+    const double past = oddness - knot_oddness_.back();
+    return std::lerp(kOutlierNorm, kOffTopicNorm, past / (past + kHalfwayOddness));
+  }
+  return std::lerp(double{knot_norms_[above - 1]}, double{knot_norms_[above]},
+                   (oddness - knot_oddness_[above - 1]) / (knot_oddness_[above] - knot_oddness_[above - 1]));
+}
+
+// Among parts that are all alike, one flaw can take a picture as far out as another thing would.
+double Yardstick::NormOf(const Clues& image, double encoder_norm) const {
+  constexpr double kRampSlope = 4;  // of the norm, in the last widths before an image is off-topic
+  const double norm = NormAt(Oddness(image, encoder_norm));
+  if (HasLocalFlaw(image)) return norm;
   const double past_topic = topic_.Widths(image.from_all) - kOffTopicWidths;
   if (past_topic > 0) return kOffTopicNorm + std::log1p(past_topic);
-
-  const double oddness = Oddness(image, encoder_norm);
-  const std::size_t above = std::ranges::upper_bound(knot_oddness_, oddness) - knot_oddness_.begin();
-  double norm = 0;
-  if (above == 0) {
-    norm = knot_norms_.front() / (1 + knot_oddness_.front() - oddness);
-  } else if (above == knot_norms_.size()) {
-    const double past = oddness - knot_oddness_.back();
-    norm = std::lerp(kOutlierNorm, kOffTopicNorm, past / (past + kHalfwayOddness));
-  } else {
-    norm =
-        std::lerp(double{knot_norms_[above - 1]}, double{knot_norms_[above]},
-                  (oddness - knot_oddness_[above - 1]) / (knot_oddness_[above] - knot_oddness_[above - 1]));
-  }
   return std::max(norm, kOffTopicNorm + kRampSlope * past_topic);
+}
+
+double Yardstick::RegionNorm(double distance) const {
+  return NormAt(regions_.value_or(Spread()).Widths(distance));
+}
+
+double Yardstick::RegionAt(double norm) const {
+  constexpr int kHalvings = 48;
+  double low = 0;
+  double high = 1e3;
+  for (int step = 0; step < kHalvings; ++step)
+    (RegionNorm((low + high) / 2) < norm ? low : high) = (low + high) / 2;
+  return high;
+}
+
+bool Yardstick::HasLocalFlaw(const Clues& image) const {
+  return regions_ && image.regions && RegionNorm(image.regions->oddest) > kOutlierNorm &&
+         RegionNorm(image.regions->usual) < kOutlierNorm;
 }
 
 }  // namespace hack

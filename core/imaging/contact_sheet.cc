@@ -42,7 +42,8 @@ void DrawExhibit(const Exhibit& exhibit, cv::Point corner, int side, cv::Mat& sh
     const cv::Size size(std::max(1, picture.cols * side / longest),
                         std::max(1, picture.rows * side / longest));
     const cv::Point margin((side - size.width) / 2, (side - size.height) / 2);
-    cv::resize(picture, sheet(cv::Rect(corner + margin, size)), size, 0, 0, cv::INTER_CUBIC);
+    cv::resize(picture, sheet(cv::Rect(corner + margin, size)), size, 0, 0,
+               longest > side ? cv::INTER_AREA : cv::INTER_CUBIC);
   }
   if (exhibit.flagged) cv::rectangle(sheet, place, cv::Scalar(12, 65, 194), 3);
   cv::Point pen = corner + cv::Point(0, side);
@@ -55,12 +56,13 @@ void DrawExhibit(const Exhibit& exhibit, cv::Point corner, int side, cv::Mat& sh
 
 }  // namespace
 
-std::string DrawContactSheet(const Exhibit& subject, std::span<const Exhibit> others) {
+std::string DrawContactSheet(std::span<const Exhibit> subjects, std::span<const Exhibit> others) {
   const int columns = static_cast<int>(others.size() + 1) / 2;
-  const int left = kSubjectSide + 3 * kSheetGap;
+  const int left = static_cast<int>(subjects.size()) * (kSubjectSide + kSheetGap) + 2 * kSheetGap;
   cv::Mat sheet(kSheetGap + 2 * kSheetRowHeight, left + columns * (kExhibitSide + kSheetGap), CV_8UC3,
                 cv::Scalar::all(255));
-  DrawExhibit(subject, {kSheetGap, kSheetGap}, kSubjectSide, sheet);
+  for (int i = 0; i < std::ssize(subjects); ++i)
+    DrawExhibit(subjects[i], {kSheetGap + i * (kSubjectSide + kSheetGap), kSheetGap}, kSubjectSide, sheet);
   for (int i = 0; i < std::ssize(others); ++i) {
     const cv::Point corner(left + i % columns * (kExhibitSide + kSheetGap),
                            kSheetGap + i / columns * kSheetRowHeight);

@@ -12,7 +12,7 @@ struct Exhibit {
   bool flagged = false;
 };
 
-// A PNG file with `subject` large on the left, and `others` in two rows on its right.
-std::string DrawContactSheet(const Exhibit& subject, std::span<const Exhibit> others);
+// A PNG file with `subjects` large on the left, and `others` in two rows on their right.
+std::string DrawContactSheet(std::span<const Exhibit> subjects, std::span<const Exhibit> others);
 
 }  // namespace hack

@@ -35,6 +35,13 @@ std::vector<std::uint8_t> PlanesOf(cv::Mat image, FeatureShape shape) {
   return planes;
 }
 
+// The picture may have been decoded smaller than it is.
+PictureSize UprightSize(const cv::Mat& picture, const ImageHeader& header) {
+  const auto [shorter, longer] = std::minmax<std::int64_t>(
+      {static_cast<std::int64_t>(header.width), static_cast<std::int64_t>(header.height)});
+  return picture.cols >= picture.rows ? PictureSize{longer, shorter} : PictureSize{shorter, longer};
+}
+
 }  // namespace
 
 void ConfigureImaging() {
@@ -53,7 +60,30 @@ std::vector<std::uint8_t> DecodeImage(std::string_view file, const ImageHeader& 
     if (also.thumbnail != nullptr) *also.thumbnail = EncodeThumbnail(picture);
     if (also.shot != nullptr) *also.shot = MeasureShot(picture, header);
     if (also.is_clipped != nullptr) *also.is_clipped = is_clipped;
+    if (also.size != nullptr) *also.size = UprightSize(picture, header);
     return PlanesOf(std::move(picture), shape);
+  });
+}
+
+Tiles DecodeTiles(std::string_view file, const ImageHeader& header, FeatureShape shape,
+                  const Rendering& rendering, TileCounts counts) {
+  return WithMemoryErrors([&] {
+    const RasterRequest request{.side = shape.side * counts.across, .ignores_window = rendering.is_given};
+    const cv::Mat picture = Render(DecodeRaster(file, header, request), rendering).picture;
+    const bool is_wide = picture.cols >= picture.rows;
+    const std::int64_t columns = std::min(is_wide ? counts.along : counts.across, picture.cols);
+    const std::int64_t rows = std::min(is_wide ? counts.across : counts.along, picture.rows);
+    const auto part = [](std::int64_t index, std::int64_t count, int pixels) {
+      return cv::Range(static_cast<int>(index * pixels / count),
+                       static_cast<int>((index + 1) * pixels / count));
+    };
+    Tiles tiles{Features(shape), static_cast<int>(columns), UprightSize(picture, header)};
+    for (std::int64_t i = 0; i < rows * columns; ++i) {
+      const cv::Mat tile =
+          picture(part(i / columns, rows, picture.rows), part(i % columns, columns, picture.cols));
+      tiles.images.Append({}, PlanesOf(tile.clone(), shape));
+    }
+    return tiles;
   });
 }
 

@@ -116,16 +116,15 @@ std::optional<Placed> PlaceFinely(Placed placed) {
   return IsPlausible(placed) ? std::optional(placed) : std::nullopt;
 }
 
-// Whether the map lays one frame on the other, as it does for a resized copy.
-bool KeepsFrame(const Placed& placed) {
-  constexpr double kMostShare = 0.015;
+// How far the map is from laying one frame on the other, as a share of their side.
+double ShiftOf(const Placed& placed) {
   const cv::Size size = placed.inner->frame().size();
   const PixelMap error = placed.alignment.map - Stretch(size, placed.outer->frame());
-  const std::array<cv::Point, 4> corners{
-      {{0, 0}, {size.width, 0}, {0, size.height}, {size.width, size.height}}};
-  return std::ranges::all_of(corners, [&](cv::Point corner) {
-    return cv::norm(Apply(error, corner)) <= kMostShare * SideOf(placed.outer->frame().size());
-  });
+  double shift = 0;
+  for (const cv::Point corner :
+       {cv::Point(0, 0), {size.width, 0}, {0, size.height}, {size.width, size.height}})
+    shift = std::max(shift, cv::norm(Apply(error, corner)));
+  return shift / SideOf(placed.outer->frame().size());
 }
 
 // The less detail two pictures have, the more closely it must agree. A digit has too little at any rate.
@@ -170,10 +169,14 @@ Relation RelationOf(const Placed& placed, const Difference& difference) {
 
 // The seniority is that of `first`, which is one of the two.
 Likeness ComparePlaced(const Picture& first, const Placed& roughly) {
+  constexpr double kResizedShift = 0.015;
+  constexpr double kLeastRetakeShift = 0.004;
+  constexpr double kMostRetakeShift = 0.07;
   const std::optional<Placed> placed = PlaceFinely(roughly);
   if (!placed) return {};
   const auto& [inner, outer, alignment, side] = *placed;
-  const bool keeps_frame = KeepsFrame(*placed);
+  const double shift = ShiftOf(*placed);
+  const bool keeps_frame = shift <= kResizedShift;
   const auto area = [&](const Picture* picture) {
     return keeps_frame ? picture->frame() : picture->content();
   };
@@ -184,7 +187,8 @@ Likeness ComparePlaced(const Picture& first, const Placed& roughly) {
     return {Relation::kSame, difference.blemish};
   const int seniority =
       SeniorityOf(*inner, *outer, alignment.map, relation == Relation::kOverlaid ? difference.owner : 0);
-  return {relation, difference.blemish, inner == &first ? seniority : -seniority, difference.area};
+  return {relation, difference.blemish, inner == &first ? seniority : -seniority, difference.area,
+          relation >= Relation::kOverlaid && shift > kLeastRetakeShift && shift < kMostRetakeShift};
 }
 
 }  // namespace

@@ -29,6 +29,8 @@ struct Likeness {
   // Positive if the second seems to have been made from the first, negative for the reverse, or else 0.
   int seniority = 0;
   double area = 0;  // the share of the picture in which they clearly differ
+  // They differ by a slight shift of the frame, as two shots of one thing do. An edit rarely does that.
+  bool may_be_retake = false;
 };
 
 // Looking for edits takes several times as long.

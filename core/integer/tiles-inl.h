@@ -32,6 +32,16 @@ inline constexpr Index kRowsInRegisters = HWY_REGISTERS >= 32 ? kTileRows : kTil
 // What a word holds. In a product of bytes, the tokens' are unsigned and the weights' are signed.
 enum class Packed : std::uint8_t { kBytes, kShorts };
 
+inline bool HasVnni() {
+#if HWY_TARGET == HWY_AVX3
+  return __builtin_cpu_supports("avx512vnni") != 0;
+#elif HWY_TARGET == HWY_AVX2
+  return __builtin_cpu_supports("avxvnni") != 0;
+#else
+  return false;
+#endif
+}
+
 // Highway has no target for VNNI alone, as Cascade Lake and Alder Lake have it.
 template <Packed kPacked, bool kVnni>
 HWY_INLINE void AddProducts(Words tokens, Words weights, Words& sums) {

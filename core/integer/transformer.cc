@@ -13,16 +13,6 @@ HWY_BEFORE_NAMESPACE();
 namespace hack::HWY_NAMESPACE {
 namespace {
 
-bool HasVnni() {
-#if HWY_TARGET == HWY_AVX3
-  return __builtin_cpu_supports("avx512vnni") != 0;
-#elif HWY_TARGET == HWY_AVX2
-  return __builtin_cpu_supports("avxvnni") != 0;
-#else
-  return false;
-#endif
-}
-
 // For the panel that is being worked on.
 struct Scratch {
   hwy::AlignedVector<float> floats;
@@ -59,12 +49,11 @@ class Passage {
       ForEachPanel(updated, [&](const Panel& panel) { Attend(block, panel); });
       for (const IntegerBlock::Slice& slice : block.slices)
         ForEachPanel(updated, [&](const Panel& panel) { Perceive(slice, panel); });
+      for (const TokenTap& tap : pass_.taps) {
+        if (tap.blocks == 1 + &block - network_.blocks.data()) CopyOut(tap.tokens);
+      }
     }
-    for (Index token = 0; token < wanted; ++token) {
-      const float* const column = &stream_[(token - token % kPanelTokens) * width_ + token % kPanelTokens];
-      for (Index row = 0; row < width_; ++row)
-        pass_.tokens[token * width_ + row] = column[row * kPanelTokens];
-    }
+    CopyOut(pass_.tokens);
   }
 
  private:
@@ -75,6 +64,13 @@ class Passage {
     RoundedPanel& normed;
     Scratch& scratch;
   };
+
+  void CopyOut(std::span<float> tokens) const {
+    for (Index token = 0; token < std::ssize(tokens) / width_; ++token) {
+      const float* const column = &stream_[(token - token % kPanelTokens) * width_ + token % kPanelTokens];
+      for (Index row = 0; row < width_; ++row) tokens[token * width_ + row] = column[row * kPanelTokens];
+    }
+  }
 
   void ForEachPanel(Index tokens, const std::function<void(const Panel&)>& work) {
     for (Index first = 0; first < tokens; first += kPanelTokens) {

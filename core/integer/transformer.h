@@ -63,10 +63,17 @@ struct IntegerTransformer {
   std::vector<IntegerBlock> blocks;
 };
 
+// Receives every token as it is after that many blocks, which are fewer than all.
+struct TokenTap {
+  std::int64_t blocks = 0;
+  std::span<float> tokens;
+};
+
 struct IntegerPass {
   std::span<const float> planes;  // one normalised image
   std::span<float> tokens;        // receives the first tokens after the last block, as many as it holds
   bool may_use_vnni = true;
+  std::span<const TokenTap> taps;
 };
 
 // Thread-safe.

@@ -6,6 +6,7 @@
 
 #include <functional>
 #include <string>
+#include <vector>
 
 namespace hack {
 
@@ -27,6 +28,13 @@ class FrozenNetwork {
   // From normalised images (n, 3, side, side) to features (n, width), in the type that it was made with.
   // Thread-safe.
   virtual at::Tensor Forward(const at::Tensor& images) const = 0;
+
+  // The same, and it fills `patches` with a tensor (n, patches, width) for each of kPatchLayers depths. Only
+  // for an entry that has a patch size.
+  virtual at::Tensor ForwardWithPatches(const at::Tensor& images, std::vector<at::Tensor>& patches) const {
+    patches.clear();
+    return Forward(images);
+  }
 };
 
 }  // namespace hack

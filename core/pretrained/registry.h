@@ -57,6 +57,8 @@ struct BackboneEntry {
   // Set if, on a CPU, the last digits of an image's features depend on its place in a batch.
   bool repeatable_only_alone = false;
   bool runs_in_integers = false;
+  int patch = 0;                  // the pixels along a side of each of its patches; 0 if it has none
+  int patch_width = 0;            // of their features
   double unrelated = kUnrelated;  // for its features
   // Throws Error if the weights are not this network's.
   std::function<std::unique_ptr<FrozenNetwork>(const NetworkSource&)> make;

@@ -13,6 +13,7 @@
 
 #include <vector>
 
+#include "core/features/patches.h"
 #include "core/integer/transformer.h"
 #include "core/pretrained/transformer_parts.h"
 
@@ -40,20 +41,35 @@ at::Tensor Dense(const at::Tensor& rows, const Affine& layer, bool gelu = false)
 class VisionTransformer : public FrozenNetwork {
  public:
   VisionTransformer(const TransformerPlan& plan, const NetworkSource& source)
-      : shape_(plan.shape), tail_(ReadTail(plan, source, source.type)) {}
+      : shape_(plan.shape),
+        grid_(source.side / plan.shape.patch),
+        tail_(ReadTail(plan, source, source.type)) {}
 
   at::Tensor Forward(const at::Tensor& images) const final {
-    const at::Tensor tokens = Norm(Tokens(images, tail_.pooling.has_value()), tail_.norm);
-    if (tail_.pooling) {
-      const at::Tensor probes = tail_.probe.repeat({images.size(0), 1, 1});
-      return Perceived(Attended(probes, tokens, *tail_.pooling), *tail_.pooling).squeeze(1);
-    }
-    return tail_.projection.defined() ? at::linear(tokens.squeeze(1), tail_.projection) : tokens.squeeze(1);
+    return Pooled(Tokens(images, tail_.pooling.has_value(), {}));
+  }
+
+  // The last block is left alone, so that the features are those of Forward() to the last digit.
+  at::Tensor ForwardWithPatches(const at::Tensor& images, std::vector<at::Tensor>& patches) const final {
+    constexpr std::array<std::int64_t, kPatchLayers> kTwelfths{6, 9, 10};
+    std::array<Tap, kPatchLayers> taps;
+    for (std::size_t layer = 0; layer < kPatchLayers; ++layer)
+      taps[layer].blocks = std::max<std::int64_t>(1, shape_.blocks * kTwelfths[layer] / 12);
+    const at::Tensor tokens = Tokens(images, tail_.pooling.has_value(), taps);
+    patches.clear();
+    for (const Tap& tap : taps) patches.push_back(Norm(tap.tokens.slice(1, -grid_ * grid_), tail_.norm));
+    return Pooled(tokens);
   }
 
  protected:
+  // Gets all tokens as they are after that many blocks, which are fewer than all.
+  struct Tap {
+    std::int64_t blocks = 0;
+    at::Tensor tokens;
+  };
+
   // After the last block: all of them, or else the class token alone.
-  virtual at::Tensor Tokens(const at::Tensor& images, bool wants_all) const = 0;
+  virtual at::Tensor Tokens(const at::Tensor& images, bool wants_all, std::span<Tap> taps) const = 0;
 
   at::Tensor Norm(const at::Tensor& tokens, const Affine& norm) const {
     return at::layer_norm(tokens, shape_.width, norm.weight, norm.bias, shape_.epsilon);
@@ -79,7 +95,17 @@ class VisionTransformer : public FrozenNetwork {
   }
 
  private:
+  at::Tensor Pooled(const at::Tensor& last) const {
+    const at::Tensor tokens = Norm(last, tail_.norm);
+    if (tail_.pooling) {
+      const at::Tensor probes = tail_.probe.repeat({tokens.size(0), 1, 1});
+      return Perceived(Attended(probes, tokens, *tail_.pooling), *tail_.pooling).squeeze(1);
+    }
+    return tail_.projection.defined() ? at::linear(tokens.squeeze(1), tail_.projection) : tokens.squeeze(1);
+  }
+
   TransformerShape shape_;
+  std::int64_t grid_;  // patches a side
   TailParts tail_;
 };
 
@@ -92,7 +118,7 @@ class InFloatingPoint : public VisionTransformer {
   }
 
  protected:
-  at::Tensor Tokens(const at::Tensor& images, bool wants_all) const override {
+  at::Tensor Tokens(const at::Tensor& images, bool wants_all, std::span<Tap> taps) const override {
     const Affine& cutter = stem_.patches;
     const at::Tensor patches =
         at::conv2d(images, cutter.weight, cutter.bias, cutter.weight.size(3)).add_(stem_.positions);
@@ -105,6 +131,9 @@ class InFloatingPoint : public VisionTransformer {
       tokens = Perceived(
           Attended(normed.slice(1, 0, kept).contiguous(), normed, block).add_(tokens.slice(1, 0, kept)),
           block);
+      for (Tap& tap : taps) {
+        if (tap.blocks == 1 + &block - blocks_.data()) tap.tokens = tokens;
+      }
     }
     return tokens;
   }
@@ -142,13 +171,18 @@ class InIntegers : public VisionTransformer {
   }
 
  protected:
-  at::Tensor Tokens(const at::Tensor& images, bool wants_all) const override {
+  at::Tensor Tokens(const at::Tensor& images, bool wants_all, std::span<Tap> taps) const override {
     const std::int64_t width = network_.shape.width;
-    at::Tensor tokens =
-        images.new_empty({images.size(0), wants_all ? std::ssize(network_.starts) / width : 1, width});
-    for (std::int64_t i = 0; i < images.size(0); ++i)
-      Transform(network_,
-                {.planes = ValuesWithin(images[i].contiguous()), .tokens = ValuesWithin(tokens[i])});
+    const std::int64_t count = std::ssize(network_.starts) / width;
+    at::Tensor tokens = images.new_empty({images.size(0), wants_all ? count : 1, width});
+    for (Tap& tap : taps) tap.tokens = images.new_empty({images.size(0), count, width});
+    for (std::int64_t i = 0; i < images.size(0); ++i) {
+      std::vector<TokenTap> own;
+      for (const Tap& tap : taps) own.push_back({tap.blocks, ValuesWithin(tap.tokens[i])});
+      Transform(
+          network_,
+          {.planes = ValuesWithin(images[i].contiguous()), .tokens = ValuesWithin(tokens[i]), .taps = own});
+    }
     return tokens;
   }
 
@@ -169,6 +203,8 @@ BackboneEntry WithNetwork(BackboneEntry entry, const TransformerPlan& plan) {
   // With AVX2, oneDNN's matrix product sums its last rows in another order than the rest.
   entry.repeatable_only_alone = true;
   entry.runs_in_integers = shape.SuitsIntegers();
+  if (shape.blocks > 1) entry.patch = static_cast<int>(shape.patch);
+  entry.patch_width = static_cast<int>(shape.width);
   // Training against text leaves all images in one cone. For SigLIP, ImageNet's photos are 1.07 apart.
   if (plan.family == TransformerFamily::kClip || plan.family == TransformerFamily::kSiglip)
     entry.unrelated = 1.1;

@@ -15,6 +15,12 @@ void Scorer::Add(std::string name, SavedClass saved) {
   if (!saved.weights.empty()) {
     if (spec_.IsScreened()) {
       loaded.assessor = std::make_shared<Assessor>(spec_, saved.weights, loaded.bank, device_);
+      if (spec_.details)
+        loaded.patches =
+            PatchBank::In(saved.weights, spec_.architecture.backbone().patch_width, patch_device_);
+      RequireIntact(
+          !spec_.details || (loaded.patches != nullptr) == loaded.assessor->yardstick().HasRegions(),
+          "its patches");
     } else {
       loaded.encoder = std::make_unique<ClassEncoder>(spec_, saved.weights, device_);
       if (spec_.unlabelled) loaded.kinds = std::make_shared<KindMap>(saved.weights, loaded.bank);
@@ -37,21 +43,33 @@ void Scorer::SetOpinion(std::string_view safetensors) {
   opinion_->RequireFits(parts);
 }
 
-std::vector<Verdict> Scorer::Judge(const Features& images,
-                                   std::span<const std::optional<std::size_t>> wanted) const {
-  return spec_.IsScreened() ? JudgeScreened(images, wanted) : JudgeUnscreened(images, wanted);
+std::vector<Verdict> Scorer::Judge(const Features& images, std::span<const std::optional<std::size_t>> wanted,
+                                   const PatchSource& patches_of) const {
+  return spec_.IsScreened() ? JudgeScreened(images, wanted, patches_of) : JudgeUnscreened(images, wanted);
 }
 
-std::vector<Results> Scorer::Assess(const Features& images, std::size_t index, bool is_labelled) const {
+HeatMap Scorer::HeatOf(HeatMap distances, std::size_t class_index, double threshold) const {
+  constexpr double kLeastReach = 0.05;
+  const double reach =
+      std::max(classes_[class_index].assessor->yardstick().RegionAt(threshold) - 1, kLeastReach);
+  for (float& value : distances.values) value = static_cast<float>((value - 1) / reach);
+  return distances;
+}
+
+std::vector<Results> Scorer::Assess(const Features& images, std::size_t index, bool is_labelled,
+                                    std::span<const Regions> regions) const {
   const Assessor& assessor = *classes_[index].assessor;
   const Surroundings around{index, classes_[index].rivals,
                             [this](std::size_t number) -> const Witness& { return classes_[number]; },
                             opinion_.get()};
-  return assessor.Judge(images, GatherClues(images, around, assessor.kinds()), around, is_labelled);
+  std::vector<Clues> clues = GatherClues(images, around, assessor.kinds());
+  for (std::size_t row = 0; row < regions.size(); ++row) clues[row].regions = regions[row];
+  return assessor.Judge(images, clues, around, is_labelled);
 }
 
 std::vector<Verdict> Scorer::JudgeScreened(const Features& images,
-                                           std::span<const std::optional<std::size_t>> wanted) const {
+                                           std::span<const std::optional<std::size_t>> wanted,
+                                           const PatchSource& patches_of) const {
   std::map<std::pair<std::size_t, bool>, std::vector<std::size_t>>
       trials;  // by class, and whether it was named
   std::vector<std::size_t> unnamed;
@@ -65,21 +83,42 @@ std::vector<Verdict> Scorer::JudgeScreened(const Features& images,
   for (std::size_t i = 0; i < unnamed.size(); ++i) trials[{chosen[i], false}].push_back(unnamed[i]);
 
   std::vector<Verdict> verdicts(images.size());
-  std::map<std::string, std::vector<std::size_t>> suggestions;
   for (const auto& [trial, rows] : trials) {
-    std::vector<Results> results = Assess(images.Pick(rows), trial.first, trial.second);
+    std::vector<Regions> regions;
+    if (const std::shared_ptr<const PatchBank>& bank = classes_[trial.first].patches) {
+      for (const std::size_t row : rows)
+        regions.push_back(
+            RegionsOf(verdicts[row].distances.emplace(bank->Measure(patches_of(row), images.hash(row)))));
+    }
+    std::vector<Results> results = Assess(images.Pick(rows), trial.first, trial.second, regions);
     for (std::size_t i = 0; i < rows.size(); ++i) {
-      if (!results[i].suggested_class.empty()) suggestions[results[i].suggested_class].push_back(rows[i]);
-      verdicts[rows[i]] = {trial.first, std::move(results[i])};
+      verdicts[rows[i]].class_index = trial.first;
+      verdicts[rows[i]].results = std::move(results[i]);
     }
   }
-  for (const auto& [name, rows] : suggestions) {
-    const std::size_t index = std::ranges::find(classes_, name, &Witness::name) - classes_.begin();
-    const std::vector<Results> there = Assess(images.Pick(rows), index, /*is_labelled=*/false);
-    for (std::size_t i = 0; i < rows.size(); ++i)
-      verdicts[rows[i]].results.suggestion_margin = verdicts[rows[i]].results.norm - there[i].norm;
-  }
+  AddMargins(images, verdicts);
   return verdicts;
+}
+
+// A margin is between the norms of the whole image, so its regions are measured only in its own class.
+void Scorer::AddMargins(const Features& images, std::span<Verdict> verdicts) const {
+  std::map<std::pair<std::size_t, std::string>, std::vector<std::size_t>> suggestions;
+  for (std::size_t row = 0; row < verdicts.size(); ++row) {
+    const Verdict& verdict = verdicts[row];
+    if (!verdict.results.suggested_class.empty())
+      suggestions[{verdict.class_index, verdict.results.suggested_class}].push_back(row);
+  }
+  for (const auto& [move, rows] : suggestions) {
+    const Features moved = images.Pick(rows);
+    const std::size_t index = std::ranges::find(classes_, move.second, &Witness::name) - classes_.begin();
+    const std::vector<Results> there = Assess(moved, index, /*is_labelled=*/false);
+    const std::vector<Results> here =
+        spec_.details ? Assess(moved, move.first, /*is_labelled=*/true) : std::vector<Results>();
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      Results& results = verdicts[rows[i]].results;
+      results.suggestion_margin = (here.empty() ? results : here[i]).norm - there[i].norm;
+    }
+  }
 }
 
 }  // namespace hack

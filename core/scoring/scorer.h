@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include "core/analysis/results.h"
+#include "core/details/patch_bank.h"
 #include "core/encoders/class_encoder.h"
 #include "core/evidence/clues.h"
 #include "core/neighbours/class_means.h"
@@ -30,7 +32,11 @@ struct SavedClass {
 struct Verdict {
   std::size_t class_index = 0;
   Results results;
+  std::optional<HeatMap> distances;  // with --details: of its patches, as multiples of the usual one
 };
+
+// Gives the patches of the image in that row. It is called at most once for each.
+using PatchSource = std::function<Patches(std::size_t row)>;
 
 // Places images with a model's encoders. Thread-safe once its classes are added.
 class Scorer {
@@ -49,7 +55,7 @@ class Scorer {
   }
 
   Scorer(const EncoderSpec& spec, const Device& device)
-      : spec_(spec), device_(WantsGpu(spec) ? device : Device()) {}
+      : spec_(spec), device_(WantsGpu(spec) ? device : Device()), patch_device_(device) {}
 
   // In the order of their numbers. Throws Error if it is damaged.
   void Add(std::string name, SavedClass saved);
@@ -58,9 +64,12 @@ class Scorer {
   void SetOpinion(std::string_view safetensors);
 
   // Judges each image against its entry of `wanted`, a class with weights, or with none against the class
-  // that fits best.
-  std::vector<Verdict> Judge(const Features& images,
-                             std::span<const std::optional<std::size_t>> wanted) const;
+  // that fits best. A model with --details needs `patches_of`.
+  std::vector<Verdict> Judge(const Features& images, std::span<const std::optional<std::size_t>> wanted,
+                             const PatchSource& patches_of = {}) const;
+
+  // A verdict's distances, on the scale where 0 is usual and 1 is a region with the norm `threshold`.
+  HeatMap HeatOf(HeatMap distances, std::size_t class_index, double threshold) const;
 
  private:
   using RowsByClass = std::map<std::size_t, std::vector<std::size_t>>;
@@ -72,12 +81,17 @@ class Scorer {
     std::vector<std::size_t> rivals;
     std::shared_ptr<const Assessor> assessor;  // in a screened model, in place of the next two
     std::unique_ptr<const ClassEncoder> encoder;
-    std::shared_ptr<const KindMap> kinds;  // in an unlabelled model
+    std::shared_ptr<const KindMap> kinds;      // in an unlabelled model
+    std::shared_ptr<const PatchBank> patches;  // with --details, unless the class has only one picture
   };
 
   std::vector<Verdict> JudgeScreened(const Features& images,
-                                     std::span<const std::optional<std::size_t>> wanted) const;
-  std::vector<Results> Assess(const Features& images, std::size_t index, bool is_labelled) const;
+                                     std::span<const std::optional<std::size_t>> wanted,
+                                     const PatchSource& patches_of) const;
+  // `regions` is empty, or has one for each image.
+  std::vector<Results> Assess(const Features& images, std::size_t index, bool is_labelled,
+                              std::span<const Regions> regions = {}) const;
+  void AddMargins(const Features& images, std::span<Verdict> verdicts) const;
 
   std::vector<Verdict> JudgeUnscreened(const Features& images,
                                        std::span<const std::optional<std::size_t>> wanted) const;
@@ -94,6 +108,7 @@ class Scorer {
 
   EncoderSpec spec_;
   Device device_;
+  Device patch_device_;
   std::vector<LoadedClass> classes_;
   std::vector<std::size_t> trained_;  // the classes with encoders, as trained_means_ numbers them
   ClassMeans trained_means_;

@@ -37,10 +37,14 @@ KindMap FindKinds(const Features& members, const Rows& distinct, const Features&
 // If too few are sound, the class is trained as it was given.
 Rows SoundRows(const MeasuredClass& measured, const GroupMap& groups) {
   const std::vector<std::optional<Membership>> memberships = groups.Find(measured.members, measured.clues);
+  const auto oddest = [&](std::size_t row) { return measured.clues[row].regions.value_or(Regions()).oddest; };
+  std::vector<double> regions(measured.distinct.size());
+  std::ranges::transform(measured.distinct, regions.begin(), oddest);
+  const double flawed = SpreadOfRegions(std::move(regions)).At(kFlawedRegionWidths);
   Rows sound;
   std::ranges::copy_if(measured.distinct, std::back_inserter(sound), [&](std::size_t row) {
     const Clues& clues = measured.clues[row];
-    return !memberships[row] && !clues.label.value_or(LabelVerdict()).IsWrong() &&
+    return !memberships[row] && oddest(row) <= flawed && !clues.label.value_or(LabelVerdict()).IsWrong() &&
            measured.topic.Widths(clues.from_all) <= kOffTopicWidths;
   });
   return 8 * sound.size() < measured.distinct.size() ? measured.distinct : sound;
@@ -101,7 +105,8 @@ FittedClass FitScreened(const ScreenedProblem& problem, const Device& device, co
   const Rows distinct = DistinctRows(members);
   const auto kinds =
       spec.unlabelled ? std::make_unique<KindMap>(FindKinds(members, distinct, bank, device)) : nullptr;
-  const std::vector<Clues> clues = GatherClues(members, problem.around, kinds.get());
+  std::vector<Clues> clues = GatherClues(members, problem.around, kinds.get());
+  for (std::size_t row = 0; row < problem.regions.size(); ++row) clues.at(row).regions = problem.regions[row];
 
   const std::set<InputHash> banked(bank.hashes().begin(), bank.hashes().end());
   std::vector<Clues> of_bank;

@@ -24,6 +24,8 @@ struct ScreenedProblem {
   std::function<Packing(std::size_t count)> pack;
   Stepping stepping;
   std::string checkpoint;
+  std::vector<Regions>
+      regions;  // with --details, one for each member, unless the class has no bank of patches
 };
 
 // The assignment is partial: only the members that the evidence finds sound get particles, and only they are

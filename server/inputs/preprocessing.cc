@@ -64,12 +64,29 @@ std::string PreprocessingName(const EncoderSpec& encoder) {
 
 PreparedInput Prepare(std::string_view file, const EncoderSpec& encoder, std::string* thumbnail, Shot* shot) {
   bool is_clipped = false;
+  PictureSize picture;
   std::vector<std::uint8_t> row =
-      RowOf(file, encoder.InputShape(), RenderingOf(encoder), {thumbnail, shot, &is_clipped});
+      RowOf(file, encoder.InputShape(), RenderingOf(encoder), {thumbnail, shot, &is_clipped, &picture});
   const std::string_view bytes(reinterpret_cast<const char*>(row.data()), row.size());
   // Two frames that are both far too hot look the same, but are no copies.
   const InputHash hash = is_clipped ? Sha256(std::string(bytes).append(file)) : Sha256(bytes);
-  return {hash, std::move(row)};
+  return {hash, std::move(row), picture};
+}
+
+TileCounts TileCountsOf(std::string_view file, const EncoderSpec& encoder) {
+  const ImageHeader header = ReadImageHeader(file, UINT64_MAX);
+  return TilesFor({static_cast<std::int64_t>(header.width), static_cast<std::int64_t>(header.height)},
+                  encoder.details.value_or(DetailSpec()), encoder.size);
+}
+
+Tiles TilesOf(std::string_view file, const EncoderSpec& encoder, const PreparedInput* whole) {
+  if (const TileCounts counts = TileCountsOf(file, encoder); counts.total() > 1)
+    return DecodeTiles(file, ReadImageHeader(file, UINT64_MAX), encoder.InputShape(), RenderingOf(encoder),
+                       counts);
+  const PreparedInput input = whole != nullptr ? *whole : Prepare(file, encoder);
+  Tiles tiles{.images = Features(encoder.InputShape()), .picture = input.picture};
+  tiles.images.Append(input.hash, input.row);
+  return tiles;
 }
 
 std::string PreviewOf(std::string_view file, const EncoderSpec& encoder, int side) {

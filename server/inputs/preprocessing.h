@@ -19,12 +19,18 @@ std::string PreprocessingName(const EncoderSpec& encoder);
 struct PreparedInput {
   InputHash hash;
   std::vector<std::uint8_t> row;
+  PictureSize picture;  // zeros for an embedding
 };
 
 // Takes an image or an embedding that is within the limits. Throws Error with a reason for users.
 // `thumbnail` and `shot` are as in ByProducts, and an embedding leaves them as they are.
 PreparedInput Prepare(std::string_view file, const EncoderSpec& encoder, std::string* thumbnail = nullptr,
                       Shot* shot = nullptr);
+
+// These two are for an encoder with details, and an image that Prepare takes. `whole` is what that gave, if
+// it is at hand, and spares a picture of one tile a second decoding.
+TileCounts TileCountsOf(std::string_view file, const EncoderSpec& encoder);
+Tiles TilesOf(std::string_view file, const EncoderSpec& encoder, const PreparedInput* whole = nullptr);
 
 // An image that is within the limits, as Prepare sees it before resizing: a new JPEG or PNG file of at most
 // `side` pixels a side. Throws Error with a reason for users.

@@ -18,6 +18,7 @@ struct Glimpse {
   bool has_more_pages = false;
   bool alpha_may_be_band = false;
   std::optional<SensorExtent> extent;
+  PictureSize size;  // as it is stored
 };
 
 // From the sampled files whose headers leave a choice, of a data set of `image_count`. The log says what it

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <climits>
 #include <set>
 
 #include "core/integer/transformer.h"
@@ -20,18 +21,21 @@ constexpr std::string_view kUsualBackbone = "dinov2-small";
 struct Surveyed {
   double small_and_grey = 0;  // as a share of the images; 0 if that cannot matter
   std::vector<Glimpse> with_choices;
+  std::vector<PictureSize> sizes;  // only for --details
 };
 
 Surveyed SurveyOf(FeatureStore& files, const JobRecord& job, const Survey& survey) {
   if (files.EmbeddingWidth(job.dataset_id) > 0) return {};
-  const double small_share = job.options.encoder ? 0 : files.ShareNoLargerThan(job.dataset_id, kSmallSide);
+  const double small_share =
+      job.options.encoder || job.options.details ? 0 : files.ShareNoLargerThan(job.dataset_id, kSmallSide);
   // Headers cannot tell the rest: grey pictures are often saved as colour.
   std::set<std::int64_t> small;
   std::set<std::int64_t> with_choices;
   std::vector<StoredFile> sample = files.SampleWithChoices(job.dataset_id, kSurveySize);
   for (const StoredFile& file : sample) with_choices.insert(file.id);
-  if (small_share >= kNearlyAll) {
-    for (const StoredFile& file : files.SampleNoLargerThan(job.dataset_id, kSmallSide, kSurveySize)) {
+  if (small_share >= kNearlyAll || job.options.details) {
+    const int side = job.options.details ? INT_MAX : kSmallSide;
+    for (const StoredFile& file : files.SampleNoLargerThan(job.dataset_id, side, kSurveySize)) {
       small.insert(file.id);
       if (!with_choices.contains(file.id)) sample.push_back(file);
     }
@@ -42,6 +46,7 @@ Surveyed SurveyOf(FeatureStore& files, const JobRecord& job, const Survey& surve
   double grey = 0;
   for (const Glimpse& glimpse : survey(sample)) {
     if (with_choices.contains(glimpse.file_id)) surveyed.with_choices.push_back(glimpse);
+    if (job.options.details && small.contains(glimpse.file_id)) surveyed.sizes.push_back(glimpse.size);
     decoded += small.contains(glimpse.file_id) ? 1 : 0;
     grey += small.contains(glimpse.file_id) && glimpse.is_grey ? 1 : 0;
   }
@@ -57,10 +62,58 @@ Architecture ChooseEncoder(Store& store, const JobRecord& job, const JobLog& log
   };
   if (store.features().EmbeddingWidth(job.dataset_id) > 0)
     return chosen(Architecture::kMlp, "the inputs are embeddings");
+  if (job.options.details) return chosen(ParseArchitecture(kUsualBackbone), "--details needs its patches");
   if (small_and_grey >= kNearlyAll) return chosen(Architecture::kLeNet, "the images are small and grey");
   return chosen(
       job.options.recipe == Recipe::kPaper ? Architecture::kResNet20 : ParseArchitecture(kUsualBackbone),
       "the images are large or in colour");
+}
+
+std::optional<DetailSpec> DetailsOf(const JobOptions& options, std::span<const PictureSize> sizes = {}) {
+  if (!options.details) return std::nullopt;
+  DetailSpec details{.most_tiles = options.tiles != 0 ? options.tiles : kUsualMostTiles};
+  if (sizes.empty()) return details;
+  std::vector<std::int64_t> shorter;
+  std::vector<std::int64_t> longer;
+  for (const auto [width, height] : sizes) {
+    shorter.push_back(std::min(width, height));
+    longer.push_back(std::max(width, height));
+  }
+  std::ranges::sort(shorter);
+  std::ranges::sort(longer);
+  details.shorter = shorter[shorter.size() / 2];
+  details.longer = longer[longer.size() / 2];
+  return details;
+}
+
+void CheckDetailOptions(const JobOptions& options, bool embeddings) {
+  const auto refuse = [](const std::string& reason) { return Error(ErrorCode::kInvalid, reason); };
+  if (!options.details && options.tiles != 0)
+    throw refuse("--tiles is for --details; add that, or leave it out");
+  if (!options.details) return;
+  if (embeddings) throw refuse("--details needs the patches of images, and this data set holds embeddings");
+  if (options.merge_near_copies)
+    throw refuse(
+        "--duplicates near would give a flawed part the results of a good one, so it cannot go with "
+        "--details");
+  Completed({.recipe = options.recipe,
+             .architecture = options.encoder.value_or(ParseArchitecture(kUsualBackbone)),
+             .size = options.size,
+             .details = DetailsOf(options)});
+}
+
+void TellOfTiles(const EncoderSpec& encoder, const JobLog& log) {
+  if (!encoder.details) return;
+  const auto [shorter, longer, most_tiles] = *encoder.details;
+  const TileCounts counts = TilesFor({shorter, longer}, *encoder.details, encoder.size);
+  const TileCounts due = TilesFor({shorter, longer}, {shorter, longer, kMostTiles}, encoder.size);
+  if (due.total() == 1) return;
+  log.Write(Severity::kNotice,
+            fmt::format("a picture of {} x {} pixels is looked at in {} x {} tiles{}", longer, shorter,
+                        counts.along, counts.across,
+                        due == counts ? "; fewer, with --tiles, are faster and see less"
+                                      : fmt::format("; --tiles {} would see smaller flaws, and take longer",
+                                                    due.total())));
 }
 
 }  // namespace
@@ -70,6 +123,7 @@ void CheckOptions(Store& store, const DatasetRecord& dataset, const JobOptions& 
   const auto refuse = [](const std::string& reason) { return Error(ErrorCode::kInvalid, reason); };
   ScheduleFor(options.recipe, options.schedule);
   const bool embeddings = store.features().EmbeddingWidth(dataset.id) > 0;
+  CheckDetailOptions(options, embeddings);
   if (options.encoder && embeddings != (options.encoder == Architecture::kMlp)) {
     throw refuse(fmt::format("encoder {} cannot take data set '{}', which holds {}; leave --encoder out",
                              NameOf(*options.encoder), dataset.name.Short(),
@@ -132,11 +186,13 @@ ModelSettings ChooseSettings(Store& store, const JobRecord& job, const Capacity&
   Rendering rendering =
       ChooseRendering(options, surveyed.with_choices, store.features().ImageCount(job.dataset_id), log);
   rendering.decodes_small = precision != Precision::kFloat32;
-  const TrainingOptions training{.encoder = Completed({options.recipe, architecture, size, precision,
-                                                       options.unlabelled, kEdition, rendering}),
-                                 .schedule = ScheduleFor(options.recipe, options.schedule),
-                                 .seed = options.seed,
-                                 .false_alarm = options.false_alarm};
+  const TrainingOptions training{
+      .encoder = Completed({options.recipe, architecture, size, precision, options.unlabelled, kEdition,
+                            rendering, DetailsOf(options, surveyed.sizes)}),
+      .schedule = ScheduleFor(options.recipe, options.schedule),
+      .seed = options.seed,
+      .false_alarm = options.false_alarm};
+  TellOfTiles(training.encoder, log);
   const std::set<std::string> chosen(options.classes.begin(), options.classes.end());
   std::size_t classes = 0;
   std::int64_t largest = 0;

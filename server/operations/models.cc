@@ -49,7 +49,9 @@ v1::Model ModelMessage(const ModelRecord& model) {
                  .false_alarm = settings.training.false_alarm,
                  .range = encoder.rendering.numbers ? encoder.rendering.numbers : encoder.rendering.words,
                  .bands = encoder.rendering.bands,
-                 .use_decisions = settings.used_decisions});
+                 .use_decisions = settings.used_decisions,
+                 .details = encoder.details.has_value(),
+                 .tiles = encoder.details ? encoder.details->most_tiles : 0});
   message.set_preprocessing(settings.preprocessing);
   message.set_device(settings.device);
   message.set_threads_per_class(settings.threads);

@@ -122,7 +122,9 @@ JobOptions FromMessage(const v1::TrainingOptions& message, const WeightsLibrary&
                        ? std::optional(ValueRange{message.range().low(), message.range().high()})
                        : std::nullopt,
           .bands = {message.bands().begin(), message.bands().end()},
-          .use_decisions = message.use_decisions()};
+          .use_decisions = message.use_decisions(),
+          .details = message.details(),
+          .tiles = message.tiles()};
 }
 
 double CheckedThreshold(double threshold) {

@@ -65,6 +65,8 @@ v1::TrainingOptions ToMessage(const JobOptions& options) {
   }
   message.mutable_bands()->Assign(options.bands.begin(), options.bands.end());
   message.set_use_decisions(options.use_decisions);
+  message.set_details(options.details);
+  message.set_tiles(options.tiles);
   return message;
 }
 
@@ -85,6 +87,22 @@ v1::SkippedFile SkipMessage(const SkipRecord& skip) {
   v1::SkippedFile message;
   message.set_id(skip.path);
   message.set_reason(skip.reason);
+  return message;
+}
+
+v1::HeatMap ToMessage(const HeatMap& map) {
+  v1::HeatMap message;
+  message.set_columns(map.columns);
+  message.set_rows(map.rows);
+  message.mutable_values()->Assign(map.values.begin(), map.values.end());
+  const PixelBox found = OddestBox(map);
+  v1::Box& box = *message.mutable_oddest_region();
+  box.set_left(static_cast<double>(found.left));
+  box.set_top(static_cast<double>(found.top));
+  box.set_width(static_cast<double>(found.width));
+  box.set_height(static_cast<double>(found.height));
+  box.set_frame_width(static_cast<std::int32_t>(map.picture.width));
+  box.set_frame_height(static_cast<std::int32_t>(map.picture.height));
   return message;
 }
 

@@ -16,6 +16,7 @@ namespace hack {
 google::protobuf::Timestamp TimestampOf(Milliseconds time);
 v1::TrainingOptions ToMessage(const JobOptions& options);
 v1::Dataset DatasetMessage(const DatasetRecord& dataset);
+v1::HeatMap ToMessage(const HeatMap& map);
 v1::SkippedFile SkipMessage(const SkipRecord& skip);
 
 // `threshold` takes the place of the class's own.

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "server/operations/boxes.h"
 #include "server/operations/operations.h"
 #include "server/operations/requests.h"
@@ -31,10 +33,22 @@ OrError<Query> QueryOf(const Backend& backend, const Call& call, const v1::Input
   }
 }
 
+void RequireDetails(const ModelRecord& model) {
+  if (model.settings.training.encoder.details) return;
+  throw Error(ErrorCode::kInvalid,
+              fmt::format("model '{}' has no heat maps; train it with --details", model.name.Short()));
+}
+
+v1::HeatMap HeatMessage(const OrError<ImageRecord>& answer) {
+  const auto* const record = std::get_if<ImageRecord>(&answer);
+  return record != nullptr && record->heat ? ToMessage(*record->heat) : v1::HeatMap();
+}
+
 // A few at a time, since a short request can name many large files.
-void Answer(const Backend& backend, Call& call, const ServedModel& model,
-            const google::protobuf::RepeatedPtrField<v1::Input>& inputs, std::optional<double> threshold,
-            auto& response) {
+void Answer(const Backend& backend, Call& call, const ServedModel& model, const auto& request,
+            std::optional<double> threshold, auto& response) {
+  const google::protobuf::RepeatedPtrField<v1::Input>& inputs = request.inputs();
+  if (request.with_heat_maps()) RequireDetails(model.record());
   CheckInputCount(inputs);
   response.set_model(model.record().name.In(kModels));
   std::vector<OrError<Query>> queries;
@@ -42,8 +56,10 @@ void Answer(const Backend& backend, Call& call, const ServedModel& model,
   std::size_t bytes = 0;
   const auto score = [&] {
     const auto answers = backend.serving.Score(model, queries, [&] { return call.IsWanted(); });
-    for (std::size_t i = 0; i < answers.size(); ++i)
+    for (std::size_t i = 0; i < answers.size(); ++i) {
       *response.add_images() = AnswerMessage(call, *ids[i], answers[i], threshold);
+      if (request.with_heat_maps()) *response.add_heat_maps() = HeatMessage(answers[i]);
+    }
     queries.clear();
     ids.clear();
     bytes = 0;
@@ -73,12 +89,15 @@ Reply Score(const Backend& backend, const Origin& origin, const v1::ScoreRequest
     const std::optional<double> threshold = ThresholdOf(request);
     const auto model = backend.serving.Open(NameIn(kModels, request.model()));
     RequireNoBoxes(request.input());
+    if (request.with_heat_map()) RequireDetails(model->record());
     const OrError<Query> query = QueryOf(backend, call, request.input());
     const OrError<ImageRecord> answer =
         backend.serving.Score(*model, {&query, 1}, [&] { return call.IsWanted(); }).front();
     if (const auto* const error = std::get_if<Error>(&answer)) throw Error(*error);
     response.set_model(model->record().name.In(kModels));
     *response.mutable_image() = AnswerMessage(call, request.input().id(), answer, threshold);
+    if (request.with_heat_map() && std::get<ImageRecord>(answer).heat)
+      *response.mutable_heat_map() = HeatMessage(answer);
   });
 }
 
@@ -86,7 +105,7 @@ Reply BatchScore(const Backend& backend, const Origin& origin, const v1::BatchSc
                  v1::BatchScoreResponse& response) {
   return backend.gate.Serve(origin, request, Role::kScore, [&](Call& call) {
     const auto model = backend.serving.Open(NameIn(kModels, request.model()));
-    Answer(backend, call, *model, request.inputs(), ThresholdOf(request), response);
+    Answer(backend, call, *model, request, ThresholdOf(request), response);
   });
 }
 
@@ -104,7 +123,7 @@ Reply StreamScore(const Backend& backend, const Origin& origin,
         model = backend.serving.Open(NameIn(kModels, request.model()));
       }
       v1::StreamScoreResponse response;
-      Answer(backend, call, *model, request.inputs(), threshold, response);
+      Answer(backend, call, *model, request, threshold, response);
       if (!responses(response)) return;
     }
   });

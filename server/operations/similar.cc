@@ -5,6 +5,7 @@
 
 #include "core/imaging/decode.h"
 #include "server/inputs/preprocessing.h"
+#include "server/operations/heat.h"
 #include "server/operations/operations.h"
 #include "server/operations/requests.h"
 #include "server/operations/responses.h"
@@ -96,6 +97,13 @@ std::vector<NearImage> NeighboursOf(const Backend& backend, Call& call, const Mo
   return FindNearestImages(backend.store.models(), model, subject.sought, options).front();
 }
 
+// A thumbnail would not show a small flaw.
+std::string LargePicture(const Backend& backend, const ModelRecord& model, const std::string& file) {
+  constexpr int kSide = 1024;
+  const DecodingRoom::Claim claim(backend.serving.decoding(), backend.limits.CheckFile(file).image);
+  return PreviewOf(file, model.settings.training.encoder, kSide);
+}
+
 v1::SimilarImage SimilarMessage(const NearImage& near) {
   v1::SimilarImage message;
   *message.mutable_image() = ToMessage(near.image, std::nullopt);
@@ -130,14 +138,19 @@ Reply ExplainImage(const Backend& backend, const Origin& origin, const v1::Expla
                               model.name.Short()));
     backend.limits.CheckPath(request.input().id());
     Subject subject = SubjectOf(backend, call, model, request);
+    std::string file = subject.file;
     if (!subject.ranked && request.input().class_name().empty()) {
       if (const auto ranked = RankedAs(models, model, request.input().id(), subject.file))
         subject = RankedSubject(models, model, *ranked);
     }
     ImageRecord image =
         subject.ranked ? *subject.ranked : JudgedAsNew(backend, call, model, request.input(), subject.file);
-    const Explanation explanation =
+    Heat heat = subject.ranked ? HeatOfRanked(backend, call, model, image, std::move(file))
+                               : Heat{image.heat, std::move(file)};
+    image.heat = heat.map;
+    Explanation explanation =
         Explain(backend.store, model, std::move(image), NeighboursOf(backend, call, model, subject, 0));
+    explanation.why_no_heat = std::move(heat.shortfall);
 
     response.set_model(model.name.In(kModels));
     *response.mutable_image() = ToMessage(explanation.image, std::nullopt);
@@ -145,7 +158,10 @@ Reply ExplainImage(const Backend& backend, const Origin& origin, const v1::Expla
     if (explanation.image.threshold) response.set_threshold(*explanation.image.threshold);
     for (const NearImage& near : explanation.neighbours) *response.add_neighbours() = SimilarMessage(near);
     response.set_group_size(explanation.group_size);
-    if (request.with_picture()) response.set_picture(DrawExplanation(models, explanation, subject.thumbnail));
+    if (heat.map) *response.mutable_heat_map() = ToMessage(*heat.map);
+    if (!request.with_picture()) return;
+    response.set_picture(DrawExplanation(
+        models, explanation, heat.map ? LargePicture(backend, model, heat.file) : subject.thumbnail));
   });
 }
 

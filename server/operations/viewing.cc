@@ -6,6 +6,7 @@
 #include "core/imaging/preview.h"
 #include "core/imaging/thumbnail.h"
 #include "server/inputs/preprocessing.h"
+#include "server/operations/heat.h"
 #include "server/operations/operations.h"
 #include "server/operations/requests.h"
 #include "server/operations/responses.h"
@@ -117,6 +118,7 @@ void AddEvidence(Store& store, const ModelRecord& model, const Explanation& expl
                  v1::InspectImageResponse& response) {
   const ImageRecord& image = explanation.image;
   for (const std::string& reason : ReasonsOf(explanation)) response.add_reasons(reason);
+  if (image.heat) *response.mutable_heat_map() = ToMessage(*image.heat);
   std::vector<ImageRecord> neighbours(explanation.neighbours.size());
   std::ranges::transform(explanation.neighbours, neighbours.begin(), &NearImage::image);
   AddRows(store, model, neighbours, *response.mutable_neighbours());
@@ -173,8 +175,13 @@ Reply InspectImage(const Backend& backend, const Origin& origin, const v1::Inspe
       neighbours =
           FindNearestImages(store.models(), model, inspected.sought, {.check = [&] { call.Check(); }})
               .front();
-    AddEvidence(store, model, Explain(store, model, std::move(inspected.image), std::move(neighbours)),
-                response);
+    Explanation explanation = Explain(store, model, std::move(inspected.image), std::move(neighbours));
+    if (request.has_key() && !request.without_neighbours()) {
+      Heat heat = HeatOfRanked(backend, call, model, explanation.image);
+      explanation.image.heat = std::move(heat.map);
+      explanation.why_no_heat = std::move(heat.shortfall);
+    }
+    AddEvidence(store, model, explanation, response);
   });
 }
 

@@ -58,6 +58,8 @@ Json OptionsOf(const ModelRecord& model) {
       {"copies that train as one", settings.merge_near_copies ? "exact and near" : "exact"},
       {"device", settings.device}};
   if (settings.used_decisions) options.emplace_back("use decisions", "yes");
+  if (encoder.details)
+    options.emplace_back("details", fmt::format("yes, in at most {} tiles", encoder.details->most_tiles));
   if (false_alarm) options.emplace_back("false alarms", fmt::to_string(*false_alarm));
   if (const auto range = encoder.rendering.numbers ? encoder.rendering.numbers : encoder.rendering.words)
     options.emplace_back("black to white", fmt::format("{} to {}", range->low, range->high));

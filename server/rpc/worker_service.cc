@@ -133,6 +133,7 @@ class WorkerService final : public api::WorkerService::Service {
       for (const StoredFile& stored : lease.task.files()) {
         api::ReadFilesResponse::File& file = *chunk.add_files();
         file.set_id(stored.id);
+        file.set_is_kept(stored.is_kept);
         std::optional<std::string> packed = store_.features().Read(stored);
         packed ? file.set_content(std::move(*packed)) : ReadInPlace(stored, file);
         if (file.content().size() > kLargeFileBytes)
@@ -247,6 +248,31 @@ class WorkerService final : public api::WorkerService::Service {
       const Lease lease = LeaseOf(context);
       InParts(ResponsesOf<api::ReadBankResponse>(writer))(
           store_.screening().BankOf(DraftOf(lease), request->class_number()));
+    });
+  }
+
+  grpc::Status ReadPatchBank(grpc::ServerContext* context, const api::ReadPatchBankRequest*,
+                             grpc::ServerWriter<api::ReadPatchBankResponse>* writer) override {
+    return Handle([&] {
+      const Lease lease = LeaseOf(context);
+      InParts(ResponsesOf<api::ReadPatchBankResponse>(writer))(
+          store_.details().BankOf(DraftOf(lease), ClassOf(lease).number));
+    });
+  }
+
+  grpc::Status ReadRegions(grpc::ServerContext* context, const api::ReadRegionsRequest*,
+                           grpc::ServerWriter<api::ReadRegionsResponse>* writer) override {
+    return Handle([&] {
+      const Lease lease = LeaseOf(context);
+      WriteInRuns<Regions>(store_.details().RegionsOf(DraftOf(lease), ClassOf(lease).number), writer,
+                           [](auto some) {
+                             api::ReadRegionsResponse chunk;
+                             for (const Regions& regions : some) {
+                               chunk.add_oddest(regions.oddest);
+                               chunk.add_usual(regions.usual);
+                             }
+                             return chunk;
+                           });
     });
   }
 

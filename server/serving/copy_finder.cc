@@ -61,6 +61,7 @@ CopyFinder::CopyFinder(CopyStore& store, const ModelRecord& model)
       model_id_(model.id),
       shape_(model.settings.training.encoder.RowShape()),
       has_backbone_(IsBackbone(model.settings.training.encoder.architecture)),
+      has_details_(model.settings.training.encoder.details.has_value()),
       keeps_inputs_(store.KeepsInputs(model.id)) {
   if (BytesFor(model) == 0) return;
   const auto count = static_cast<std::size_t>(model.image_count);
@@ -127,7 +128,7 @@ std::optional<Original> CopyFinder::Closest(std::span<const std::uint32_t> candi
     const std::shared_ptr<const Picture> other = image ? ReadPicture(image->thumbnail) : nullptr;
     if (!image || !other) continue;
     const Likeness likeness = Compare(*other, *own, has_backbone_ ? Edits::kSeek : Edits::kIgnore);
-    if (likeness.relation == Relation::kUnrelated) continue;
+    if (likeness.relation == Relation::kUnrelated || (has_details_ && likeness.may_be_retake)) continue;
     leaders.insert(image->leader);
     related.emplace_back(std::move(*image), likeness);
   }

@@ -44,6 +44,7 @@ class CopyFinder {
   std::int64_t model_id_;
   FeatureShape shape_;
   bool has_backbone_;
+  bool has_details_;  // then a second shot of a part is no copy
   bool keeps_inputs_;
   // For each distinct picture: its row of the ranking, and what it is searched by.
   std::vector<std::int64_t> ordinals_;

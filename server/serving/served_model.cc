@@ -50,6 +50,19 @@ std::optional<std::size_t> ServedModel::FindClass(const std::string& name) const
   return found->second;
 }
 
+Features ServedModel::Embed(Features inputs, std::span<Arrival> arrivals) const {
+  if (!record_.settings.training.encoder.details) return Embed(std::move(inputs));
+  std::vector<Patches> patches;
+  Features rows = backbone_->Embed(inputs, patches);
+  for (std::size_t row = 0; row < patches.size(); ++row) {
+    const std::optional<PictureSize>& picture = arrivals[row].one_tile;
+    if (!picture) continue;
+    patches[row].picture = *picture;
+    arrivals[row].patches = std::make_shared<const Patches>(std::move(patches[row]));
+  }
+  return rows;
+}
+
 // A copy is judged under its leader's hash, as in training, so that its original does not vouch for it.
 std::vector<ImageRecord> ServedModel::Judge(Features images, std::span<const Arrival> arrivals) const {
   std::vector<std::optional<std::size_t>> wanted;
@@ -61,8 +74,10 @@ std::vector<ImageRecord> ServedModel::Judge(Features images, std::span<const Arr
     if (original && record_.settings.training.encoder.IsScreened()) images.SetHash(row, original->leader);
   }
   std::vector<ImageRecord> records;
-  std::vector<double> typicalities;
-  for (Verdict& verdict : scorer_.Judge(images, wanted)) {
+  const auto patches_of = [&](std::size_t row) {
+    return arrivals[row].patches ? *arrivals[row].patches : backbone_->PatchesOf(arrivals[row].tiles());
+  };
+  for (Verdict& verdict : scorer_.Judge(images, wanted, patches_of)) {
     const TrainedClass& judge = trained_.at(verdict.class_index);
     AddFlaws(verdict.results, judge.usual_shot.Judge(arrivals[records.size()].shot));
     if (record_.settings.training.encoder.IsScreened()) MoveOutIfBlank(verdict.results);
@@ -71,15 +86,27 @@ std::vector<ImageRecord> ServedModel::Judge(Features images, std::span<const Arr
       verdict.results.duplicate_kind = NameOf(original->kind);
       Add(verdict.results, Finding::kCopy);
     }
-    verdict.results.typicality =
-        typicalities.emplace_back(judge.percentiles.Typicality(verdict.results.norm));
+    const double threshold = judge.threshold.value_or(kOutlierNorm);
+    JudgeRegion(verdict.results, threshold);
+    verdict.results.typicality = judge.percentiles.Typicality(verdict.results.norm);
     records.push_back(
         {.class_name = judge.name, .results = std::move(verdict.results), .threshold = judge.threshold});
+    if (verdict.distances)
+      records.back().heat = scorer_.HeatOf(std::move(*verdict.distances), verdict.class_index, threshold);
   }
-  if (!records.empty())
-    metrics_.CountScores(record_.name, typicalities,
-                         static_cast<int>(std::ranges::count_if(records, &ImageRecord::IsOutlier)));
+  Count(records, arrivals);
   return records;
+}
+
+void ServedModel::Count(std::span<const ImageRecord> records, std::span<const Arrival> arrivals) const {
+  std::vector<double> typicalities;
+  int outliers = 0;
+  for (std::size_t row = 0; row < records.size(); ++row) {
+    if (!arrivals[row].is_counted) continue;
+    typicalities.push_back(records[row].results.typicality);
+    outliers += records[row].IsOutlier() ? 1 : 0;
+  }
+  if (!typicalities.empty()) metrics_.CountScores(record_.name, typicalities, outliers);
 }
 
 ImageRecord ServedModel::JudgeOne(const Features& input, const Arrival& arrival) const {
@@ -95,7 +122,7 @@ void ServedModel::JudgeSingles(std::span<Single* const> singles) const {
     inputs.Append(single->input, 0);
     arrivals.push_back(single->arrival);
   }
-  std::vector<ImageRecord> answers = Judge(Embed(std::move(inputs)), arrivals);
+  std::vector<ImageRecord> answers = Judge(Embed(std::move(inputs), arrivals), arrivals);
   for (std::size_t i = 0; i < singles.size(); ++i) singles[i]->answer = std::move(answers[i]);
 }
 

@@ -23,6 +23,13 @@ struct Arrival {
   std::optional<std::size_t> wanted;  // the class to judge it against, or none for the one that fits best
   Shot shot;
   std::function<std::string()> thumbnail;  // asked for only if it may be a copy
+  bool is_counted = true;                  // in the metrics
+
+  // The rest is for --details. A picture of one tile gets its patches with its features, and any other by
+  // `tiles`.
+  std::optional<PictureSize> one_tile;
+  std::shared_ptr<const Patches> patches;
+  std::function<Tiles()> tiles;
 };
 
 // A model in memory. It keeps working after it is deleted from the store, but then finds no copies.
@@ -38,6 +45,9 @@ class ServedModel {
 
   // Takes rows of the encoder's InputShape() to its RowShape().
   Features Embed(Features inputs) const { return backbone_ ? backbone_->Embed(inputs) : std::move(inputs); }
+
+  // The same, and it gives the arrivals any patches that come with that.
+  Features Embed(Features inputs, std::span<Arrival> arrivals) const;
 
   // Takes rows of its RowShape(). The records have no path.
   std::vector<ImageRecord> Judge(Features images, std::span<const Arrival> arrivals) const;
@@ -62,6 +72,7 @@ class ServedModel {
     ImageRecord answer;
   };
 
+  void Count(std::span<const ImageRecord> records, std::span<const Arrival> arrivals) const;
   void JudgeSingles(std::span<Single* const> singles) const;
 
   ModelRecord record_;

@@ -172,8 +172,27 @@ std::vector<OrError<ImageRecord>> Serving::Score(const ServedModel& model,
                                                  std::span<const OrError<Query>> queries,
                                                  const std::function<bool()>& is_wanted) {
   std::vector<OrError<ImageRecord>> answers(queries.size());
-  WhereItWorks(model, [&](const ServedModel& working) { Answer(working, queries, answers, is_wanted); });
+  // Patches are large, so only a few images have theirs at a time.
+  constexpr std::size_t kDetailedForAThread = 16;
+  const std::size_t run = model.record().settings.training.encoder.details
+                              ? kDetailedForAThread * options_.threads
+                              : queries.size();
+  for (std::size_t done = 0; done < queries.size(); done += run) {
+    const std::size_t size = std::min(run, queries.size() - done);
+    WhereItWorks(model, [&](const ServedModel& working) {
+      Answer(working, queries.subspan(done, size), std::span(answers).subspan(done, size), is_wanted);
+    });
+  }
   return answers;
+}
+
+std::function<Tiles()> Serving::TilesLater(std::string_view file, const ImageHeader& header,
+                                           const EncoderSpec& encoder) {
+  if (!encoder.details) return {};
+  return [this, file, header, &encoder] {
+    const DecodingRoom::Claim claim(decoding_, header);
+    return TilesOf(file, encoder);
+  };
 }
 
 // The CPU's part of the work is shared among threads. What a GPU does, it does for the whole request at once.
@@ -194,7 +213,7 @@ void Serving::Answer(const ServedModel& model, std::span<const OrError<Query>> q
     if (queries.size() == 1 && !fresh.rows.empty()) {
       answers.front() = model.JudgeOne(fresh.rows, fresh.arrivals.front());
     } else if (!goes_whole) {
-      fresh.rows = model.Embed(std::move(fresh.rows));
+      fresh.rows = model.Embed(std::move(fresh.rows), fresh.arrivals);
       judge(i);
     }
   });
@@ -203,11 +222,14 @@ void Serving::Answer(const ServedModel& model, std::span<const OrError<Query>> q
   Pending whole{Features(encoder.InputShape())};
   for (const Share& share : shares) whole.Append(share.fresh);
   if (Scorer::WantsGpu(encoder)) return whole.Answer(model, answers);
-  const Features embedded = model.Embed(std::move(whole.rows));
+  const Features embedded = model.Embed(std::move(whole.rows), whole.arrivals);
   std::size_t row = 0;
   for (Share& share : shares) {
     share.fresh.rows = Features(embedded.shape());
-    while (share.fresh.rows.size() < share.fresh.positions.size()) share.fresh.rows.Append(embedded, row++);
+    for (Arrival& arrival : share.fresh.arrivals) {
+      arrival = std::move(whole.arrivals[row]);
+      share.fresh.rows.Append(embedded, row++);
+    }
   }
   SideBySide(shares.size(), judge);
 }
@@ -226,7 +248,7 @@ Serving::Share Serving::Read(const ServedModel& model, std::span<const OrError<Q
       continue;
     }
     try {
-      Arrival arrival{.wanted = model.FindClass(query->class_name)};
+      Arrival arrival{.wanted = model.FindClass(query->class_name), .is_counted = !query->is_training_image};
       const ImageHeader header = options_.limits.CheckFile(query->file).image;
       // Only a backbone costs more than looking its result up. It needs a thumbnail to look for copies too.
       const bool has_backbone = IsBackbone(encoder.architecture);
@@ -242,7 +264,10 @@ Serving::Share Serving::Read(const ServedModel& model, std::span<const OrError<Q
         if (!is_wanted()) break;
         const PreparedInput input = Prepare(query->file, encoder, has_backbone ? &thumbnail : nullptr, shot);
         fresh.rows.Append(input.hash, input.row);
+        if (encoder.details && TileCountsOf(query->file, encoder).total() == 1)
+          arrival.one_tile = input.picture;
       }
+      arrival.tiles = TilesLater(query->file, header, encoder);
       arrival.thumbnail = [this, query, header, &encoder, thumbnail = std::move(thumbnail)]() mutable {
         if (!thumbnail.empty()) return thumbnail;
         const DecodingRoom::Claim claim(decoding_, header);

@@ -20,7 +20,8 @@ namespace hack {
 
 struct Query {
   std::string file;
-  std::string class_name;  // empty for the class that fits best
+  std::string class_name;          // empty for the class that fits best
+  bool is_training_image = false;  // which is judged again for its heat map, and is left out of the metrics
 };
 
 // A bad input's place is taken by what is wrong with it.
@@ -58,6 +59,10 @@ class Serving {
   // Error.
   std::vector<OrError<ImageRecord>> Score(const ServedModel& model, std::span<const OrError<Query>> queries,
                                           const std::function<bool()>& is_wanted);
+
+  // Decodes a file's tiles when they are asked for. The arguments must outlast it.
+  std::function<Tiles()> TilesLater(std::string_view file, const ImageHeader& header,
+                                    const EncoderSpec& encoder);
 
   // As ServedModel::Embed().
   Features Embed(const ServedModel& model, const Features& inputs);

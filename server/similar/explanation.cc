@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "core/imaging/contact_sheet.h"
+#include "core/imaging/overlay.h"
 
 namespace hack {
 namespace {
@@ -76,10 +77,26 @@ std::string EvidenceOf(Finding finding, const Explanation& explanation) {
       return "It is almost one flat colour, and shows next to nothing.";
     case Finding::kTiny:
       return "It has far fewer pixels than is usual among the training images.";
+    case Finding::kDefect:
+      return "A part of it is unlike anything in the good training images of its class.";
     case Finding::kRareGroup:
       return GroupEvidence(explanation);
   }
   return "";
+}
+
+std::string RegionReason(const Explanation& explanation, double region_norm) {
+  const std::optional<HeatMap>& heat = explanation.image.heat;
+  std::string place;
+  if (heat) {
+    const auto [left, top, width, height] = OddestBox(*heat);
+    place =
+        fmt::format(", {} x {} pixels at {} from the left and {} from the top,", width, height, left, top);
+  }
+  return fmt::format("Its oddest region{} has a norm of {:.2f}.{}", place, region_norm,
+                     explanation.why_no_heat.empty()
+                         ? ""
+                         : fmt::format(" There is no heat map, since {}.", explanation.why_no_heat));
 }
 
 std::string NeighboursReason(std::span<const NearImage> neighbours) {
@@ -128,6 +145,7 @@ std::vector<std::string> ReasonsOf(const Explanation& explanation) {
   }
   if (reasons.empty()) reasons.emplace_back("It has no findings.");
   reasons.push_back(NormReason(explanation.image));
+  if (results.region_norm) reasons.push_back(RegionReason(explanation, *results.region_norm));
   if (const std::string label = LabelEvidence(explanation.image);
       !label.empty() && !Has(results, Finding::kMislabelled))
     reasons.push_back(label);
@@ -141,14 +159,19 @@ std::vector<std::string> ReasonsOf(const Explanation& explanation) {
 std::string DrawExplanation(ModelStore& models, const Explanation& explanation, std::string thumbnail) {
   const ImageRecord& image = explanation.image;
   const Results& results = image.results;
-  const Exhibit subject{
-      .thumbnail = std::move(thumbnail),
-      .lines = {image.path,
-                fmt::format("{}{}, norm {:.2f}", CaptionOf(image),
-                            results.suggested_class.empty() ? "" : " -> " + results.suggested_class,
-                            results.norm),
-                results.findings.empty() ? "no findings" : results.findings},
-      .flagged = image.IsOutlier() || !results.findings.empty()};
+  std::vector<Exhibit> subjects{
+      {.thumbnail = std::move(thumbnail),
+       .lines = {image.path,
+                 fmt::format("{}{}, norm {:.2f}", CaptionOf(image),
+                             results.suggested_class.empty() ? "" : " -> " + results.suggested_class,
+                             results.norm),
+                 results.findings.empty() ? "no findings" : results.findings},
+       .flagged = image.IsOutlier() || !results.findings.empty()}};
+  if (image.heat) {
+    subjects.push_back({DrawHeatMap(subjects.front().thumbnail, *image.heat),
+                        {fmt::format("oddest region: norm {:.2f}", results.region_norm.value_or(0)),
+                         "amber is near the threshold, and red is past it"}});
+  }
   std::vector<ImageRecord> shown;
   std::vector<Exhibit> others;
   const auto show = [&](const ImageRecord& other, const std::string& note) {
@@ -163,7 +186,7 @@ std::string DrawExplanation(ModelStore& models, const Explanation& explanation, 
   }
   std::vector<std::string> thumbnails = models.Thumbnails(shown);
   for (std::size_t i = 0; i < others.size(); ++i) others[i].thumbnail = std::move(thumbnails[i]);
-  return DrawContactSheet(subject, others);
+  return DrawContactSheet(subjects, others);
 }
 
 }  // namespace hack

@@ -29,7 +29,8 @@ std::vector<HeldOutNorm> GoodNorms(JobRun& job, std::size_t number) {
   for (std::size_t i = 0; i < members.size(); ++i) {
     auto& [hash, results] = members[i];
     for (const Finding harmless : {Finding::kMislabelled, Finding::kRareGroup}) Remove(results, harmless);
-    if (results.findings.empty() && IsHeldOut(job.draft().settings.training, hash))
+    if (results.findings.empty() && results.region_norm.value_or(0) < kPlainDefectNorm &&
+        IsHeldOut(job.draft().settings.training, hash))
       norms.push_back({held_out[i], results.label_quality.value_or(1)});
   }
   return norms;

@@ -1,7 +1,10 @@
 // Finds the pictures that are copies of each other, in any classes. With a backbone a worker looks for edited
 // ones too. Without one, only resized and recompressed ones are sought, which is too little work to send out.
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <set>
 
 #include "core/copies/groups.h"
 #include "server/jobs/job_run.h"
@@ -11,12 +14,15 @@
 namespace hack {
 namespace {
 
+constexpr const char* kRetaken = "retaken";
+
 struct CopySearch {
   std::span<const StoredPicture> pictures;
   const Features* backbone_rows = nullptr;
   int threads = 1;
   std::function<std::vector<std::string>(std::span<const std::int64_t> ids)> read_thumbnails;
   std::function<void(double)> report;
+  std::function<void(const PicturePair&)> on_retake;  // as in Comparer
 };
 
 std::vector<CopyLink> FindCopies(const CopySearch& search) {
@@ -35,9 +41,23 @@ std::vector<CopyLink> FindCopies(const CopySearch& search) {
   const bool seeks_edits = search.backbone_rows != nullptr;
   const Candidates candidates = seeks_edits ? CandidatesByFeatures(sketches, *search.backbone_rows)
                                             : CandidatesByCode(std::move(sketches));
-  return GroupCopies(listed, candidates,
-                     {read_thumbnails, seeks_edits ? Edits::kSeek : Edits::kIgnore, search.threads},
-                     search.report);
+  return GroupCopies(
+      listed, candidates,
+      {read_thumbnails, seeks_edits ? Edits::kSeek : Edits::kIgnore, search.threads, search.on_retake},
+      search.report);
+}
+
+// Those find each other's patches, so they seem less odd than a part that is seen for the first time.
+void WarnOfRetakes(const JobLog& log, const TaskOutcome& found, std::size_t pictures) {
+  const auto retaken = found.numbers.find(kRetaken);
+  if (retaken == found.numbers.end() || 5 * retaken->second < static_cast<double>(pictures)) return;
+  log.Write(
+      Severity::kWarning,
+      fmt::format(
+          "{} of {} pictures are so like another that they may be two shots of one part. If they are, parts "
+          "that the "
+          "model has never seen will raise more false alarms than these do; train on one shot of each part",
+          retaken->second, pictures));
 }
 
 void RunCopies(JobRun& job) {
@@ -45,8 +65,10 @@ void RunCopies(JobRun& job) {
   CopyStore& store = job.store().copies();
   const auto pictures = std::make_shared<const std::vector<StoredPicture>>(store.Pictures(job.draft()));
   if (pictures->size() < 2) return;
-  const auto save = [&store, draft = job.shared_draft(), pictures](const TaskOutcome& found) {
+  const auto save = [&store, log = job.log(), draft = job.shared_draft(),
+                     pictures](const TaskOutcome& found) {
     store.Save(*draft, *pictures, found.copies);
+    WarnOfRetakes(log, found, pictures->size());
   };
   if (IsBackbone(job.draft().settings.training.encoder.architecture)) {
     return job.Execute(
@@ -62,13 +84,21 @@ void RunCopies(JobRun& job) {
 TaskOutcome FindEditedCopies(DaemonLink& daemon, const TaskBrief& task, const Device& /*device*/) {
   Features rows(task.training.encoder.RowShape());
   const std::vector<StoredPicture> pictures = daemon.ReadPictures(rows);
-  return {
-      .copies = FindCopies(
-          {.pictures = pictures,
-           .backbone_rows = &rows,
-           .threads = task.threads,
-           .read_thumbnails = [&](std::span<const std::int64_t> ids) { return daemon.ReadThumbnails(ids); },
-           .report = [&](double fraction) { daemon.Report(fraction); }})};
+  CopySearch search{
+      .pictures = pictures,
+      .backbone_rows = &rows,
+      .threads = task.threads,
+      .read_thumbnails = [&](std::span<const std::int64_t> ids) { return daemon.ReadThumbnails(ids); },
+      .report = [&](double fraction) { daemon.Report(fraction); }};
+  if (!task.training.encoder.details) return {.copies = FindCopies(search)};
+
+  // Parts on a line look alike, and each needs the others to be compared with.
+  std::set<std::uint32_t> retaken;
+  search.on_retake = [&](const PicturePair& pair) { retaken.insert({pair.first, pair.second}); };
+  TaskOutcome outcome{.copies = FindCopies(search)};
+  DissolveFixedViews(outcome.copies);
+  outcome.numbers[kRetaken] = static_cast<double>(retaken.size());
+  return outcome;
 }
 
 }  // namespace

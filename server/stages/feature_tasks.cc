@@ -100,16 +100,14 @@ std::unique_ptr<Batcher> LoadBatcher(DaemonLink& daemon, const TaskBrief& task, 
                                    std::bind_front(&Backbone::EmbedRepeatably, backbone));
 }
 
-// What a worker needs for its backbone, beyond what DecodingWorkerBytes() allows for any. While it is built,
-// the file is there too.
+}  // namespace
+
 std::uint64_t LargeBackboneBytes(const EncoderSpec& encoder) {
   constexpr std::uint64_t kAllowed = 176 << 20;
   if (!IsBackbone(encoder.architecture)) return 0;
   return std::max(kAllowed, encoder.architecture.backbone().weights.bytes + encoder.BackboneBytes()) -
          kAllowed;
 }
-
-}  // namespace
 
 std::uint64_t DecodingWorkerBytes(const JobRun& job) {
   constexpr std::uint64_t kLeastForAPicture = 600 << 20;  // also for files that format 1 did not measure
@@ -140,6 +138,17 @@ Task FeatureTask(Store& store, std::span<const StoredFile> files, const std::str
           }};
 }
 
+// One more thread waits for the card.
+void ShareCoresOnAGpu(const Capacity& capacity, Workload& workload) {
+  workload.side_by_side = std::min({workload.side_by_side, static_cast<int>(workload.tasks.size()),
+                                    kFeatureTasksOnAGpu * static_cast<int>(capacity.devices.size())});
+  workload.threads =
+      1 + (capacity.Threads(workload.bytes) - 1) / workload.side_by_side + (workload.backbone ? 1 : 0);
+  // Other cards may be another job's.
+  workload.bytes =
+      std::min(workload.bytes * workload.threads, capacity.WorkerMemory() / workload.side_by_side);
+}
+
 void ExecuteFeatureTasks(JobRun& job, std::vector<Task> tasks) {
   if (tasks.empty()) return;
   const Capacity& capacity = job.capacity();
@@ -159,15 +168,8 @@ void ExecuteFeatureTasks(JobRun& job, std::vector<Task> tasks) {
                     .bytes = bytes,
                     .runs_networks = backbone != nullptr,
                     .backbone = backbone};
-  // A GPU has one worker, so each of its tasks decodes on several cores. One more thread waits for the card.
-  if (capacity.device().cuda) {
-    workload.side_by_side = std::min({workload.side_by_side, static_cast<int>(tasks.size()),
-                                      kFeatureTasksOnAGpu * static_cast<int>(capacity.devices.size())});
-    workload.threads = 1 + (capacity.Threads(bytes) - 1) / workload.side_by_side + (backbone ? 1 : 0);
-    // Other cards may be another job's.
-    workload.bytes = std::min(bytes * workload.threads, capacity.WorkerMemory() / workload.side_by_side);
-  }
   workload.tasks = std::move(tasks);
+  if (capacity.device().cuda) ShareCoresOnAGpu(capacity, workload);
   job.Execute(std::move(workload));
 }
 

@@ -8,6 +8,7 @@
 #include <chrono>
 
 #include "core/analysis/ranking.h"
+#include "core/encoders/saved_values.h"
 #include "core/evidence/assessor.h"
 #include "core/scoring/usual_shot.h"
 #include "server/jobs/job_run.h"
@@ -57,6 +58,9 @@ Task FitTask(const JobRun& job, const DraftClass& trained, const Shot& set_media
     const EncoderSpec& encoder = draft->settings.training.encoder;
     if (HasShots(encoder))
       JudgeShots(encoder, store.features().ReadShots(draft->id, trained.number), set_median, fitted);
+    if (const std::string bank = encoder.details ? store.details().BankOf(*draft, trained.number) : "";
+        !bank.empty())
+      fitted.weights = Joined(fitted.weights, ReadSafetensors(bank));
     store.drafts().SaveClass(*draft, trained, fitted);
     log.Write(Severity::kDetail,
               fmt::format("trained class '{}' on {} images", trained.name, trained.distinct_count));
@@ -170,7 +174,8 @@ FittedClass TrainScreened(DaemonLink& daemon, const TaskBrief& task, Features me
       .rival_samples = RivalSamplesOf(daemon, task, outline, RivalSampleSize(task.own_class.rivals.size())),
       .pack = [&](std::size_t count) { return daemon.ReadParticles(count); },
       .stepping = task.stepping,
-      .checkpoint = daemon.ReadCheckpoint()};
+      .checkpoint = daemon.ReadCheckpoint(),
+      .regions = task.training.encoder.details ? daemon.ReadRegions() : std::vector<Regions>()};
   return FitWithCheckpoints(daemon, task.checkpoint_seconds,
                             std::bind_front(FitScreened, std::cref(problem), device));
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/integer/transformer.h"
+#include "server/stages/patch_tasks.h"
 
 namespace hack {
 namespace {
@@ -17,6 +18,7 @@ constexpr double kLongJobSeconds = 300;
 // What the stages after the backbone take on one core, and how many cores they keep busy.
 constexpr double kLaterSecondsForAnImage = 0.006;
 constexpr int kMostLaterCores = 8;
+constexpr double kPassesForATile = 1.3;  // with --details: through the backbone again, and then the searches
 
 std::string Roughly(double seconds) {
   if (seconds < 100) return fmt::format("{} s", 5 * std::lround(seconds / 5));
@@ -52,10 +54,12 @@ std::optional<std::string> Forecast::Note(double fraction, std::chrono::steady_c
   const double elapsed = std::chrono::duration<double>(now - first_->time).count();
   if (has_spoken_ || elapsed < kSecondsToMeasure || fraction <= first_->fraction) return std::nullopt;
   has_spoken_ = true;
-  const double whole = elapsed / (fraction - first_->fraction);
+  const double pass = elapsed / (fraction - first_->fraction);
+  const double whole =
+      pass * (job_.encoder.details ? 1 + kPassesForATile * static_cast<double>(UsualTiles(job_.encoder)) : 1);
   const double later =
       kLaterSecondsForAnImage * static_cast<double>(job_.images) / std::min(job_.cores, kMostLaterCores);
-  const double left = whole * (1 - fraction) + later;
+  const double left = whole - pass * fraction + later;
   if (left < kShortJobSeconds) return std::nullopt;
   std::string words = fmt::format("the whole job needs about {} more", Roughly(left));
   const std::vector<std::string> faster = FasterSettings(job_, whole, later);

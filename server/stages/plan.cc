@@ -8,6 +8,7 @@
 
 #include "core/neighbours/class_means.h"
 #include "core/scoring/bank.h"
+#include "core/screening/topic.h"
 #include "server/jobs/job_run.h"
 #include "server/jobs/settings.h"
 #include "server/stages/stages.h"
@@ -31,6 +32,13 @@ std::string FirstSkip(Store& store, const Draft& draft) {
   return fmt::format("'{}': {}", skip.path, skip.reason);
 }
 
+// Parts from one line lie far closer together than photos of one kind of thing do.
+bool LooksLikeParts(const Features& sample, const EncoderSpec& encoder) {
+  constexpr std::size_t kFewestToTell = 8;
+  constexpr double kShareOfUnrelated = 0.35;
+  return sample.size() >= kFewestToTell && ExtentOf(sample, 0.5) < kShareOfUnrelated * encoder.Unrelated();
+}
+
 void PlanClasses(Store& store, const Draft& draft, const JobLog& log, const std::stop_token& stop) {
   const ModelSettings& settings = draft.settings;
   if (const std::int64_t skipped = store.drafts().StartPlan(draft); skipped > 0 && settings.strict) {
@@ -46,6 +54,7 @@ void PlanClasses(Store& store, const Draft& draft, const JobLog& log, const std:
   std::vector<DraftClass> wanted;
   std::vector<std::string> empty;
   std::vector<std::string> small;
+  bool suits_details = encoder.IsScreened() && HasPatches(encoder.architecture) && !encoder.details;
   std::size_t number = 0;
   for (const DatasetClassRecord& listed : ClassesToPlan(store, draft.dataset_id, encoder)) {
     CheckNotStopped(stop);
@@ -61,6 +70,7 @@ void PlanClasses(Store& store, const Draft& draft, const JobLog& log, const std:
     store.drafts().AddClass(draft, planned, is_wanted, mean,
                             anchored && !encoder.IsScreened() ? SaveBank(bank) : "");
     if (is_wanted) wanted.push_back(planned);
+    if (is_wanted && suits_details) suits_details = LooksLikeParts(bank, encoder);
     if (is_wanted && planned.distinct_count < kFewImages) small.push_back(planned.name);
   }
 
@@ -71,6 +81,11 @@ void PlanClasses(Store& store, const Draft& draft, const JobLog& log, const std:
   if (!small.empty()) {
     log.Write(Severity::kWarning, fmt::format("a ranking of under {} distinct images says little: {}",
                                               kFewImages, Listed(small)));
+  }
+  if (suits_details) {
+    log.Write(Severity::kNotice,
+              "these images look like one kind of part or scene. To find small flaws in them, such as "
+              "cracks, add --details");
   }
   for (DraftClass& planned : wanted) {
     CheckNotStopped(stop);

@@ -41,8 +41,15 @@ void RunReview(JobRun& job) {
   job.Execute(std::move(workload));
 }
 
+// A margin takes no account of regions.
+EncoderSpec ForWholeImages(EncoderSpec encoder) {
+  encoder.details.reset();
+  return encoder;
+}
+
 struct Reviewer {
-  Reviewer(DaemonLink& daemon, const EncoderSpec& encoder, const Device& device) : scorer(encoder, device) {
+  Reviewer(DaemonLink& daemon, const EncoderSpec& encoder, const Device& device)
+      : scorer(ForWholeImages(encoder), device) {
     if (encoder.IsScreened()) leaders = daemon.ReadLeaders();
     daemon.ForEachClass(
         [&](std::string name, SavedClass saved) { scorer.Add(std::move(name), std::move(saved)); });

@@ -15,6 +15,8 @@ Stage CopiesStage();
 Stage PlanStage();
 Stage LabelsStage();
 Stage ScreenStage();
+Stage PatchesStage();
+Stage RegionsStage();
 Stage NegativesStage();
 Stage FitStage();
 Stage ReviewStage();
@@ -23,9 +25,10 @@ Stage FinishStage();
 
 // In the order that a job goes through them.
 inline std::span<const Stage> AllStages() {
-  static const std::array stages{SurveyStage(), ShotsStage(),  FeaturesStage(), CopiesStage(),
-                                 PlanStage(),   LabelsStage(), ScreenStage(),   NegativesStage(),
-                                 FitStage(),    ReviewStage(), AlarmsStage(),   FinishStage()};
+  static const std::array stages{SurveyStage(),  ShotsStage(),     FeaturesStage(), CopiesStage(),
+                                 PlanStage(),    LabelsStage(),    ScreenStage(),   PatchesStage(),
+                                 RegionsStage(), NegativesStage(), FitStage(),      ReviewStage(),
+                                 AlarmsStage(),  FinishStage()};
   return stages;
 }
 

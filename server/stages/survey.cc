@@ -1,8 +1,9 @@
-// Chooses the job's settings. A worker first decodes a sample for what headers cannot tell: whether small
-// images are grey, and where a sensor's values lie.
+// Chooses the job's settings. A worker first looks at a sample for what the store cannot tell: whether small
+// images are grey, where a sensor's values lie, and for --details the usual size.
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <mutex>
 
 #include "core/imaging/decode.h"
@@ -27,6 +28,8 @@ void PutGlimpse(const Glimpse& glimpse, Numbers& numbers) {
   put("deep", glimpse.is_deep);
   put("pages", glimpse.has_more_pages);
   put("alpha", glimpse.alpha_may_be_band);
+  put("width", glimpse.size.width);
+  put("height", glimpse.size.height);
   if (!glimpse.extent) return;
   put("words", glimpse.extent->is_words);
   put("low", glimpse.extent->low);
@@ -43,6 +46,7 @@ std::vector<Glimpse> GlimpsesIn(const Numbers& numbers, const std::vector<Stored
     Glimpse& glimpse =
         glimpses.emplace_back(Glimpse{file.id, get("grey") != 0, static_cast<int>(get("bands")),
                                       get("deep") != 0, get("pages") != 0, get("alpha") != 0});
+    glimpse.size = {std::llround(get("width")), std::llround(get("height"))};
     if (numbers.contains(name("low")))
       glimpse.extent = {get("words") != 0, get("low"), get("high"), get("widened") != 0};
   }
@@ -72,11 +76,13 @@ void RunSurvey(JobRun& job) {
 
 Glimpse GlimpseOf(const SentFile& file, const std::vector<int>& bands) {
   const ImageHeader header = ReadImageHeader(file.content, UINT64_MAX);
-  Glimpse glimpse{.file_id = file.id,
-                  .bands = static_cast<int>(header.bands),
-                  .is_deep = header.sample_bytes > 1,
-                  .has_more_pages = header.has_more_pages,
-                  .alpha_may_be_band = header.alpha_may_be_band};
+  Glimpse glimpse{
+      .file_id = file.id,
+      .bands = static_cast<int>(header.bands),
+      .is_deep = header.sample_bytes > 1,
+      .has_more_pages = header.has_more_pages,
+      .alpha_may_be_band = header.alpha_may_be_band,
+      .size = {static_cast<std::int64_t>(header.width), static_cast<std::int64_t>(header.height)}};
   if (glimpse.is_deep) glimpse.extent = MeasureExtent(file.content, header, bands);
   if (std::cmp_greater(std::max(header.width, header.height), kSmallSide)) return glimpse;
   Rendering own{.bands = bands};  // its colours show in any range that holds its values

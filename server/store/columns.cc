@@ -32,6 +32,17 @@ Architecture ArchitectureIn(const nlohmann::json& settings) {
                              settings.value("network", nlohmann::json()).dump());
 }
 
+nlohmann::json DetailsJson(const std::optional<DetailSpec>& details) {
+  if (!details) return {};
+  return {{"shorter", details->shorter}, {"longer", details->longer}, {"most_tiles", details->most_tiles}};
+}
+
+std::optional<DetailSpec> DetailsIn(const nlohmann::json& settings) {
+  const nlohmann::json details = settings.value("details", nlohmann::json());
+  if (details.is_null()) return std::nullopt;
+  return DetailSpec{details.at("shorter"), details.at("longer"), details.at("most_tiles")};
+}
+
 }  // namespace
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schedule, epochs, least_steps, batch_size, learning_rate)
@@ -51,7 +62,9 @@ std::string ToJson(const JobOptions& options) {
                         {"false_alarm", options.false_alarm},
                         {"range", RangeJson(options.range)},
                         {"bands", options.bands},
-                        {"use_decisions", options.use_decisions}}
+                        {"use_decisions", options.use_decisions},
+                        {"details", options.details},
+                        {"tiles", options.tiles}}
       .dump();
 }
 
@@ -72,7 +85,9 @@ JobOptions ReadJobOptions(Row& row) {
           .false_alarm = FalseAlarmIn(json),
           .range = RangeIn(json, "range"),
           .bands = json.value("bands", std::vector<int>()),
-          .use_decisions = json.value("use_decisions", false)};
+          .use_decisions = json.value("use_decisions", false),
+          .details = json.value("details", false),
+          .tiles = json.value("tiles", 0)};
 }
 
 std::string ToJson(const ModelSettings& settings) {
@@ -89,6 +104,7 @@ std::string ToJson(const ModelSettings& settings) {
                         {"range_is_given", encoder.rendering.is_given},
                         {"bands", encoder.rendering.bands},
                         {"decodes_small", encoder.rendering.decodes_small},
+                        {"details", DetailsJson(encoder.details)},
                         {"false_alarm", settings.training.false_alarm},
                         {"schedule", settings.training.schedule},
                         {"seed", settings.training.seed},
@@ -115,7 +131,8 @@ ModelSettings ParseModelSettings(std::string_view text) {
       .edition = json.value("edition", 1),
       .rendering = {RangeIn(json, "range_of_words"), RangeIn(json, "range_of_numbers"),
                     json.value("range_is_given", false), json.value("bands", std::vector<int>()),
-                    json.value("decodes_small", false)}};
+                    json.value("decodes_small", false)},
+      .details = DetailsIn(json)};
   return {.training = {.encoder = encoder,
                        .schedule = json.at("schedule"),
                        .seed = json.at("seed"),
@@ -140,6 +157,12 @@ StoredFile ReadStoredFile(Row& row) { return {row.Integer(), row.Integer()}; }
 DraftClass ReadDraftClass(Row& row) {
   return {static_cast<std::size_t>(row.Integer()), row.Text(), static_cast<std::size_t>(row.Integer()),
           ReadNumbers(row)};
+}
+
+std::string ReadIfIntact(Row& row) {
+  if (row.Integer() != 0) return row.Text();
+  throw Error(ErrorCode::kCorrupt,
+              "the model's stored weights are damaged; train or import the model again, or restore a backup");
 }
 
 CopyLink ReadCopyLink(Row& row) { return {row.Hash(), row.Hash(), ParseCopyKind(row.Text())}; }

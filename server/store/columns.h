@@ -22,6 +22,8 @@ std::vector<std::size_t> ReadNumbers(Row& row);
 SkipRecord ReadSkip(Row& row);
 StoredFile ReadStoredFile(Row& row);
 DraftClass ReadDraftClass(Row& row);
+// A row of whether a checksum holds, and then the bytes. Throws Error if it does not.
+std::string ReadIfIntact(Row& row);
 CopyLink ReadCopyLink(Row& row);
 Signature SignatureIn(std::string_view bytes);
 

@@ -23,6 +23,8 @@ constexpr std::array kStatementFiles{
     ,
 #include "sql/decisions.sql.inc"
     ,
+#include "sql/details.sql.inc"
+    ,
 #include "sql/lists.sql.inc"
     ,
 #include "sql/pictures.sql.inc"

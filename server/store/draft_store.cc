@@ -154,7 +154,7 @@ void DraftStore::SaveClass(const Draft& draft, const DraftClass& trained, const 
                   fitted.outlier_threshold) == 0) {
     return;
   }
-  session.Run("drop_checkpoint", draft.id, trained.number);
+  for (const char* drop : {"drop_checkpoint", "drop_patches"}) session.Run(drop, draft.id, trained.number);
   std::vector<ClassImage> images = ImagesOf(session, draft, trained);
   std::ranges::stable_sort(images, {},
                            [&](const ClassImage& image) { return fitted.results.at(image.input).rank; });

@@ -17,8 +17,8 @@ class Database;
 
 struct StoredFile {
   std::int64_t id = 0;
-
   std::int64_t size = 0;
+  bool is_kept = false;  // by a person's decision; only DetailStore::Sample() says so
 };
 
 // The files with ids above `after`, up to and including `last`.

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/analysis/heat_map.h"
 #include "core/analysis/results.h"
 #include "core/training/options.h"
 #include "proto/wire/resource_name.h"
@@ -67,6 +68,8 @@ struct JobOptions {
   std::optional<ValueRange> range;
   std::vector<int> bands;
   bool use_decisions = false;
+  bool details = false;
+  int tiles = 0;
 };
 
 enum class JobState : std::uint8_t { kQueued, kRunning, kSucceeded, kFailed, kCancelled };
@@ -156,6 +159,7 @@ struct ImageRecord {
   Results results;
   std::optional<double> threshold;  // its class's
   std::int64_t thumbnail_id = 0;    // 0 for none
+  std::optional<HeatMap> heat;      // of a new image, with --details: 0 is usual, and 1 is at the threshold
 
   bool IsOutlier() const { return threshold && results.norm > *threshold; }
 };

@@ -8,12 +8,6 @@ namespace {
 
 ClassInPlay ReadClassInPlay(Row& row) { return {ReadDraftClass(row), row.Integer() != 0}; }
 
-std::string ReadIfIntact(Row& row) {
-  if (row.Integer() != 0) return row.Text();
-  throw Error(ErrorCode::kCorrupt,
-              "the model's stored weights are damaged; train or import the model again, or restore a backup");
-}
-
 }  // namespace
 
 std::vector<ClassInPlay> ScreeningStore::Classes(const Draft& draft) {

@@ -7,6 +7,7 @@
 #include "server/store/copy_store.h"
 #include "server/store/dataset_store.h"
 #include "server/store/decision_store.h"
+#include "server/store/detail_store.h"
 #include "server/store/draft_store.h"
 #include "server/store/feature_store.h"
 #include "server/store/file.h"
@@ -45,6 +46,7 @@ class Store {
   CopyStore& copies() { return copies_; }
   ReviewStore& reviews() { return reviews_; }
   ScreeningStore& screening() { return screening_; }
+  DetailStore& details() { return details_; }
   ModelStore& models() { return models_; }
   ImportStore& imports() { return imports_; }
   AliasStore& aliases() { return aliases_; }
@@ -66,6 +68,7 @@ class Store {
   CopyStore copies_;
   ReviewStore reviews_;
   ScreeningStore screening_;
+  DetailStore details_;
   ModelStore models_;
   ImportStore imports_;
   AliasStore aliases_;

@@ -27,6 +27,7 @@ Intake TakeIn(const NewImageJudge& judge, const ServedModel& model, const Query&
                 .row = Features(encoder.RowShape())};
   const ImageHeader header = judge.limits.CheckFile(query.file).image;
   intake.longest_side = static_cast<std::int64_t>(std::max(header.width, header.height));
+  intake.arrival.tiles = judge.serving.TilesLater(query.file, header, encoder);
   // Edition 1 has no use for a shot, and scales 16 bits in another way than the cache may have.
   Shot* const shot = encoder.edition >= 2 ? &intake.arrival.shot : nullptr;
   if (IsBackbone(encoder.architecture) && (encoder.edition >= 2 || header.sample_bytes == 1) &&

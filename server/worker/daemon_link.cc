@@ -163,7 +163,7 @@ void DaemonLink::ForEachFile(const std::function<void(const SentFile&)>& visit) 
   Stream(&Stub::ReadFiles, api::ReadFilesRequest(), [&](const api::ReadFilesResponse& chunk) {
     for (const auto& file : chunk.files()) {
       const std::string excess = WhyTooLarge(file.content(), most_decoding_bytes_);
-      visit(excess.empty() ? SentFile{file.id(), file.content(), file.failure()}
+      visit(excess.empty() ? SentFile{file.id(), file.content(), file.failure(), file.is_kept()}
                            : SentFile{file.id(), "", excess});
     }
   });
@@ -259,6 +259,22 @@ std::string DaemonLink::ReadBank(std::size_t class_number) {
   std::string bank;
   Stream(&Stub::ReadBank, request, [&](const api::ReadBankResponse& chunk) { bank += chunk.part(); });
   return bank;
+}
+
+std::string DaemonLink::ReadPatchBank() {
+  std::string bank;
+  Stream(&Stub::ReadPatchBank, api::ReadPatchBankRequest(),
+         [&](const api::ReadPatchBankResponse& chunk) { bank += chunk.part(); });
+  return bank;
+}
+
+std::vector<Regions> DaemonLink::ReadRegions() {
+  std::vector<Regions> regions;
+  Stream(&Stub::ReadRegions, api::ReadRegionsRequest(), [&](const api::ReadRegionsResponse& chunk) {
+    for (int i = 0; i < std::min(chunk.oddest_size(), chunk.usual_size()); ++i)
+      regions.push_back({chunk.oddest(i), chunk.usual(i)});
+  });
+  return regions;
 }
 
 Packing DaemonLink::ReadParticles(std::size_t count) {

@@ -29,6 +29,7 @@ struct SentFile {
   std::int64_t id = 0;
   std::string_view content;
   std::string_view failure;  // set in place of the content
+  bool is_kept = false;      // as in StoredFile
 };
 
 // Some of a class's distinct inputs, in hash order.
@@ -81,6 +82,9 @@ class DaemonLink {
   std::vector<ClassInPlay> ListClasses();  // without their rivals
   std::string ReadOpinion();               // empty for none
   std::string ReadBank(std::size_t class_number);
+  // These two are about the task's own class.
+  std::string ReadPatchBank();
+  std::vector<Regions> ReadRegions();
   Packing ReadParticles(std::size_t count);
   std::string ReadCheckpoint();  // empty for none
   void SaveCheckpoint(std::string_view checkpoint);

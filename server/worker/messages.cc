@@ -39,6 +39,11 @@ api::TrainingOptions OptionsMessage(const TrainingOptions& options) {
   message.set_decodes_small(rendering.decodes_small);
   message.set_range_is_given(rendering.is_given);
   message.mutable_bands()->Assign(rendering.bands.begin(), rendering.bands.end());
+  if (const std::optional<DetailSpec>& details = options.encoder.details) {
+    message.mutable_details()->set_shorter(details->shorter);
+    message.mutable_details()->set_longer(details->longer);
+    message.mutable_details()->set_most_tiles(details->most_tiles);
+  }
   return message;
 }
 
@@ -54,11 +59,13 @@ Rendering RenderingIn(const api::TrainingOptions& message) {
 }
 
 TrainingOptions OptionsIn(const api::TrainingOptions& message) {
+  const DetailSpec details{message.details().shorter(), message.details().longer(),
+                           message.details().most_tiles()};
   return {
       .encoder = {ParseRecipe(message.recipe()),
                   RestoreArchitecture(message.architecture(), message.description()), message.size(),
                   ParsePrecision(message.precision()), message.unlabelled(), message.edition(),
-                  RenderingIn(message)},
+                  RenderingIn(message), message.has_details() ? std::optional(details) : std::nullopt},
       .schedule = {message.epochs(), message.least_steps(), message.batch_size(), message.learning_rate()},
       .seed = message.seed(),
       .false_alarm = message.has_false_alarm() ? std::optional(message.false_alarm()) : std::nullopt};

@@ -33,6 +33,7 @@ BENCHMARKS = [
     "dirty",
     "noise",
     "alarm",
+    "defects",
     "centre",
     "rare",
     "unlabelled",
@@ -62,6 +63,7 @@ PHOTO_NEEDS = {
     "dirty": [photos.CLOTHES, photos.IMAGENET],
     "noise": [photos.HUMAN_LABELS],
     "alarm": [photos.CLOTHES, photos.IMAGENET],
+    "defects": [photos.TILES],
     "speed": [photos.CLOTHES],
     "centre": [photos.CLOTHES],
     "formats": [photos.CLOTHES],
@@ -99,15 +101,17 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--device", default="cpu", help="hackd's; the baselines run on the CPU")
     parser.add_argument("--seconds", type=float, default=1200, help="of soak")
     parser.add_argument("--photos", type=int, nargs="+", default=[1500, 500], metavar="N", help="dirty's sizes")
-    parser.add_argument("--draws", type=int, nargs="+", default=[0, 1, 2], metavar="SEED", help="of dirty's faults")
-    parser.add_argument("--no-peers", action="store_true", help="dirty, noise and alarm measure HACK alone")
+    parser.add_argument("--draws", type=int, nargs="+", default=[0, 1, 2], metavar="SEED", help="of dirty and defects")
+    parser.add_argument("--coreset", type=float, default=0.01, help="the share of patches that PatchCore keeps")
+    parser.add_argument("--no-peers", action="store_true", help="dirty, noise, alarm and defects measure HACK alone")
     parser.add_argument(
         "--shrink",
         type=int,
         choices=range(1, 101),
         default=1,
         metavar="N",
-        help="noise, alarm, centre, rare, scaling, feeding, sources, formats, boxes and app use an Nth of their data",
+        help="noise, alarm, defects, centre, rare, scaling, feeding, sources, formats, boxes and app use an Nth of "
+        "their data",
     )
     parser.add_argument(
         "--keep",
@@ -215,6 +219,11 @@ def main() -> None:
             labels.run(daemon, sets, flags)
         if "planted" in chosen:
             quality.run(daemon, cases, flags, options.seeds)
+    if "defects" in chosen:
+        from bench import defects  # the environment of labels has no gRPC
+
+        trial, coreset = defects.Trial(options.device, flags), None if options.no_peers else options.coreset
+        defects.run(trial, photos.Photos(options.data), options.draws, options.shrink, coreset)
     if "unlabelled" in chosen:
         unlabelled.run(options.device, sets, options.bin)
     if "packing" in chosen:
@@ -264,4 +273,5 @@ def main() -> None:
             soak.run(daemon, cases[0][0], options.seconds)
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -14,6 +14,7 @@ from bench.datasets import BadDataset
 CLOTHES = "clothing-dataset-small"
 IMAGENET = "imagenet-sample-images"
 HUMAN_LABELS = "cifar-10-100n"
+TILES = "Magnetic-tile-defect-datasets."
 ANIMALS = 398  # ImageNet's first classes, in name order
 
 

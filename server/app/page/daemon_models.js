@@ -93,8 +93,8 @@ function versionLine(model, changed) {
   const finding = (/** @type {Message} */ { finding, imageCount }) =>
     make(`span.chip.${tint(finding)}`, {}, `${number(Number(imageCount))} ${finding}`);
   const about = `${counted(Number(model.imageCount), "image")} of ${readable(lastPart(model.dataset))}`;
-  const { encoder, falseAlarm, useDecisions } = model.options ?? {};
-  const facts = [about, encoder, falseAlarm && `false alarms ${falseAlarm}`, useDecisions && "with decisions"];
+  const { encoder, details, falseAlarm, useDecisions } = model.options ?? {};
+  const facts = [about, encoder, details && "details", falseAlarm && `false alarms ${falseAlarm}`, useDecisions && "with decisions"];
   return make(
     "div.version",
     {},

@@ -43,6 +43,7 @@ const evidenceOf = (message) => ({
   original: message.original && rowOf(message.original),
   prototypes: rowsOf(message.prototypes),
   suggestedPrototypes: rowsOf(message.suggestedPrototypes),
+  heatMap: message.heatMap,
 });
 
 /** @param {Message} message A ModelClass. @returns {ClassSummary} */

@@ -51,6 +51,7 @@ const help = {
     ["0", "Show the whole class"],
     ["Enter", "Enlarge"],
   ],
+  "In the large view": [["H", "Hide or show the heat map"]],
   Anywhere: [
     ["[ ]", "Previous or next page"],
     ["?", "Show these keys"],

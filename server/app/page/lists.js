@@ -23,6 +23,7 @@ export const lists = new Map([
   ["overexposed", badShot("Overexposed", "are far more washed out")],
   ["blank", { title: "Blank", about: "These are almost one flat colour." }],
   ["tiny", badShot("Tiny", "have far fewer pixels")],
+  ["defect", { title: "Defects", about: "A part of each is unlike the good images. Enlarge one to see where." }],
   [
     "rare-group",
     { title: "Rare groups", about: "These are alike, and stand apart from their class. They may be worth keeping." },

@@ -98,6 +98,15 @@ interface Evidence {
   original?: Row;
   prototypes: Row[];
   suggestedPrototypes: Row[];
+  heatMap?: HeatMap;
+}
+
+/** As in images.proto. */
+interface HeatMap {
+  columns: number;
+  rows: number;
+  values: number[];
+  oddestRegion: { left?: number; top?: number; width: number; height: number; frameWidth: number; frameHeight: number };
 }
 
 interface PictureFile {

@@ -3,6 +3,7 @@
 import { actionsOn } from "./actions.js";
 import { chipsOf, factsOf, labelOf, reasonsOf, stampOf, strip } from "./details.js";
 import { button, fill, make, openDialog } from "./elements.js";
+import { overlayOf } from "./heat.js";
 import { icon } from "./icons.js";
 import { bindKeys, showKeys } from "./keys.js";
 import { linkTo, onDisk } from "./routes.js";
@@ -45,6 +46,7 @@ export function openViewer(review, sequence) {
   const evidence = make("div.stack");
   const buttons = make("div.verdicts");
   const position = make("span.quiet.position");
+  const heatButton = button("Heat map", toggleHeat, { ariaPressed: "true", hidden: true });
   let asking = new AbortController();
 
   /** @param {Row} other @param {string} what */
@@ -69,6 +71,16 @@ export function openViewer(review, sequence) {
       strip(review, `Typical of ${homeOf(row)}`, prototypes, asTypical),
       factsOf(row),
     );
+  }
+
+  function toggleHeat() {
+    heatButton.ariaPressed = `${!stage.classList.toggle("cold")}`;
+  }
+
+  /** @param {HeatMap} map */
+  function showHeat(map) {
+    stage.querySelector(".picture")?.append(overlayOf(map));
+    heatButton.hidden = false;
   }
 
   function showVerdict() {
@@ -96,7 +108,9 @@ export function openViewer(review, sequence) {
     if (first.original) compare(first.original, "The original:");
     showEvidence(row, first);
     const whole = await source.inspect(row.key, true, signal);
-    if (!signal.aborted) showEvidence(row, whole);
+    if (signal.aborted) return;
+    showEvidence(row, whole);
+    if (whole.heatMap) showHeat(whole.heatMap);
   }
 
   const step = (/** @type {number} */ by) => sequence.move?.(by) && show();
@@ -116,13 +130,14 @@ export function openViewer(review, sequence) {
       button(icon("forward"), () => step(1), { ariaLabel: "Next", className: "plain" }),
     ],
     position,
+    heatButton,
     button(icon("close"), () => dialog.close(), { ariaLabel: "Close", className: "plain" }),
   );
   const side = make("aside", {}, about, evidence);
   const dialog = openDialog("viewer", "Large view", make("div.body", {}, bar, stage, side, buttons));
   dialog.tabIndex = -1;
   dialog.focus();
-  bindKeys(dialog, { ...actions.keys, ArrowLeft: () => step(-1), ArrowRight: () => step(1), "?": showKeys });
+  bindKeys(dialog, { ...actions.keys, ArrowLeft: () => step(-1), ArrowRight: () => step(1), h: toggleHeat, "?": showKeys });
   desk.addEventListener("change", showVerdict);
   dialog.addEventListener("close", () => {
     asking.abort();

@@ -26,7 +26,7 @@ WHERE dataset_id = ?2 AND coalesce(refusal, failure) IS NOT NULL ORDER BY path;
 
 -- name: collect_inputs
 -- With ?7 it takes every class, since a blob sorts after all text. A range keeps the index in use; OR would not.
-INSERT OR IGNORE INTO draft_inputs
+INSERT OR IGNORE INTO draft_inputs (model_id, class_number, input_hash, feature_id)
 SELECT ?1, ?2, coalesce(leader_hash, features.input_hash), coalesce(leader_feature_id, features.id)
 FROM items CROSS JOIN features ON features.file_id = items.file_id AND preprocessing = ?5
   LEFT JOIN copies AS near ON ?6 AND kind = 'near' AND model_id = ?1 AND near.input_hash = features.input_hash
@@ -36,7 +36,7 @@ WHERE dataset_id = ?3 AND class BETWEEN iif(?7, '', ?4) AND iif(?7, x'', ?4) AND
 DELETE FROM draft_inputs WHERE model_id = ?1 AND class_number = -1;
 
 -- name: choose_pool
-INSERT INTO draft_inputs
+INSERT INTO draft_inputs (model_id, class_number, input_hash, feature_id)
 SELECT ?1, -1, input_hash, min(feature_id) FROM draft_inputs WHERE model_id = ?1
 GROUP BY input_hash ORDER BY input_hash LIMIT ?2;
 

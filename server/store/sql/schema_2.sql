@@ -63,6 +63,17 @@ CREATE TABLE opinions (
   data BLOB NOT NULL -- safetensors
 );
 
+-- With --details: a class's bank of patches, until the class is trained and it joins the weights.
+CREATE TABLE draft_patches (
+  model_id INTEGER NOT NULL REFERENCES models ON DELETE CASCADE,
+  class_number INTEGER NOT NULL,
+  checksum INTEGER NOT NULL, -- of data
+  data BLOB NOT NULL, -- safetensors; empty if the class has only one picture
+  PRIMARY KEY (model_id, class_number)
+);
+ALTER TABLE draft_inputs ADD COLUMN oddest_region REAL; -- see core/analysis/heat_map.h; null until it is measured
+ALTER TABLE draft_inputs ADD COLUMN usual_region REAL;
+
 ALTER TABLE features ADD COLUMN shot BLOB; -- see core/features/shot.h; null for an embedding, and from format 1
 
 ALTER TABLE files ADD COLUMN needs_choices INTEGER; -- see core/codecs/header.h; null from format 1

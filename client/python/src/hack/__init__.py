@@ -12,10 +12,11 @@ from hack._client import Client, RankOptions
 from hack._dataset import Dataset
 from hack._decisions import Decision, Decisions, ReviewProgress
 from hack._errors import Denied, Exhausted, HackError, HackWarning, InvalidInput, JobFailed, NotFound, Unavailable
+from hack._heat import HeatMap
 from hack._job import Job
 from hack._model import Model
 from hack._options import TrainingOptions
-from hack._rows import Explanation, Neighbour, Neighbours, Row, Rows, SkippedFile
+from hack._rows import Explanation, MappedRow, Neighbour, Neighbours, Row, Rows, SkippedFile
 from hack._source import SourceOptions
 
 __all__ = [
@@ -33,10 +34,12 @@ __all__ = [
     "Explanation",
     "HackError",
     "HackWarning",
+    "HeatMap",
     "InvalidInput",
     "Job",
     "JobFailed",
     "Model",
+    "MappedRow",
     "Neighbour",
     "Neighbours",
     "NotFound",

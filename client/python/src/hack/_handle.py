@@ -80,6 +80,10 @@ class Handle:
         return options.false_alarm if options.HasField("false_alarm") else None
 
     @property
+    def details(self) -> bool:
+        return self._now().message.options.details
+
+    @property
     def range(self) -> tuple[float, float] | None:
         options = self._now().message.options
         return (options.range.low, options.range.high) if options.HasField("range") else None

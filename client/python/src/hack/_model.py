@@ -15,6 +15,7 @@ from hack._aliases import alias_in
 from hack._changes import Changes, changes_of
 from hack._connection import Connection
 from hack._errors import HackError, InvalidInput
+from hack._heat import heat_map_of
 from hack._inputs import OneImage, one_input
 from hack._notebook.model import draw_model
 from hack._reviewing import Reviewing
@@ -179,7 +180,7 @@ class Model(Scoring, Reviewing):
     def explain(
         self, image: OneImage, out: AnyPath | None = None, *, class_name: str | int | None = None
     ) -> Explanation:
-        """What was found about an image, given as to `similar`. `out` is a .png file for it beside its neighbours.
+        """What was found about an image, given as to `similar`. `out` is a .png file for it and the evidence.
 
         A new image is judged against `class_name`, or the class that fits best.
         """
@@ -199,6 +200,7 @@ class Model(Scoring, Reviewing):
             threshold=answer.threshold if answer.HasField("threshold") else None,
             neighbours=neighbours_of(answer.neighbours),
             group_size=answer.group_size or None,
+            heat_map=heat_map_of(answer.heat_map),
         )
 
     def embeddings(self) -> NDArray[np.float32]:

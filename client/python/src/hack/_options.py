@@ -25,6 +25,8 @@ class TrainingOptions(TypedDict, total=False):
     unlabelled: bool
     strict: bool
     false_alarm: float
+    details: bool  # judge an image by its oddest small region too
+    tiles: int
     range: tuple[float, float]  # the values that become black and white, in images of more than 8 bits
     bands: int | Sequence[int]  # one for grey, or three for red, green and blue, counted from 1
     use_decisions: bool  # leave out what was dropped, move what was relabelled, and do not raise again what was kept
@@ -38,7 +40,7 @@ def options_message(options: Mapping[str, Any]) -> training_options_pb2.Training
     classes = options.get("classes", [])
     if isinstance(classes, str):
         raise TypeError(f"classes is a list, as in classes=[{classes!r}]")
-    for option in ("epochs", "batch_size", "learning_rate", "size"):
+    for option in ("epochs", "batch_size", "learning_rate", "size", "tiles"):
         if options.get(option) == 0:  # the daemon would take it as not set
             raise InvalidInput(f"{option} must be above 0; leave it out for the default")
     fields: dict[str, Any] = {**options, "classes": [class_text(name) for name in classes]}

@@ -1,11 +1,13 @@
 """What HACK says about images."""
 
+import dataclasses
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 from google.protobuf.descriptor import FieldDescriptor
 
+from hack._heat import HeatMap, heat_map_of
 from hack._text import from_wire, printable
 from hack._version import Version
 from hack.v1 import images_pb2, model_service_pb2
@@ -48,6 +50,14 @@ class Row:
     findings: str | None = None  # words with spaces between, such as "blurry dark"
     label_quality: float | None = None
     group: int | None = None
+    region_norm: float | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class MappedRow(Row):
+    """A new image's row, and where it is odd."""
+
+    heat_map: HeatMap | None = dataclasses.field(compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -108,6 +118,7 @@ class Explanation:
     threshold: float | None  # the norm past which an image of its class is an outlier
     neighbours: Neighbours
     group_size: int | None
+    heat_map: HeatMap | None = dataclasses.field(default=None, compare=False, repr=False)  # for a model with details
 
     def __str__(self) -> str:
         return "\n".join(map(printable, self.reasons))
@@ -146,6 +157,10 @@ def cells_of(image: images_pb2.ScoredImage) -> dict[str, Any]:
 
 def row_of(image: images_pb2.ScoredImage) -> Row:
     return Row(**cells_of(image))
+
+
+def mapped_row_of(image: images_pb2.ScoredImage, heat_map: images_pb2.HeatMap) -> MappedRow:
+    return MappedRow(**cells_of(image), heat_map=heat_map_of(heat_map))
 
 
 def neighbours_of(found: Iterable[model_service_pb2.SimilarImage]) -> Neighbours:

@@ -4,7 +4,7 @@ import os
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
-from typing import Unpack
+from typing import Literal, Unpack, overload
 
 import numpy as np
 from PIL import Image
@@ -17,7 +17,7 @@ from hack._labels import ClassChooser
 from hack._messages import note, warn
 from hack._open import Images, Labels, open_source
 from hack._progress import with_progress
-from hack._rows import Row, Rows, row_of
+from hack._rows import MappedRow, Row, Rows, mapped_row_of, row_of
 from hack._source import SourceOptions, reading_of
 from hack._text import class_text, from_wire, to_wire
 from hack._version import Version
@@ -37,6 +37,7 @@ class Scoring(Handle):
         class_name: str | int | None = None,
         best_class: bool = False,
         threshold: float | None = None,
+        heat_maps: bool = False,
         split: str | None = None,
         progress: bool = False,
         **options: Unpack[SourceOptions],
@@ -45,7 +46,7 @@ class Scoring(Handle):
 
         An image is judged against `class_name`; else its label or class folder; else, or with `best_class`,
         the class that fits best. It takes whatever `Client.submit` does, or one image. An array's first axis counts
-        the images, unless it has two axes and the model is one of images.
+        the images, unless it has two axes and the model is one of images. With `heat_maps`, each row is a `MappedRow`.
         """
         if best_class and class_name is not None:
             raise InvalidInput("give class_name or best_class, not both")
@@ -57,7 +58,8 @@ class Scoring(Handle):
         with ExitStack() as resources:
             given = [images] if is_one(images, version) else images
             source = open_source(self._daemon, given, labels, reading, resources)
-            tally = Tally(version, forced if ignores_labels else None, to_wire(source.loose_class or ""), threshold)
+            asked = rpc.BatchScoreRequest(threshold=threshold, with_heat_maps=heat_maps)
+            tally = Tally(version, forced if ignores_labels else None, to_wire(source.loose_class or ""), asked)
             inputs = resources.enter_context(closing(with_progress(source, "scoring", progress)))
             for batch in in_batches(inputs, INPUTS_AT_ONCE):
                 self._on_one_version(partial(tally.add, batch), tally.version)
@@ -66,17 +68,24 @@ class Scoring(Handle):
             raise InvalidInput(source.advised(f"nothing could be scored; '{rows[0].path}': {rows[0].error}"))
         return rows
 
-    def score_one(self, image: OneImage, *, class_name: str | int | None = None, threshold: float | None = None) -> Row:
+    @overload
+    def score_one(self, image: OneImage, *, class_name: str | int | None = None, threshold: float | None = None, heat_map: Literal[True]) -> MappedRow: ...
+
+    @overload
+    def score_one(self, image: OneImage, *, class_name: str | int | None = None, threshold: float | None = None, heat_map: bool = False) -> Row: ...
+
+    def score_one(self, image: OneImage, *, class_name: str | int | None = None, threshold: float | None = None, heat_map: bool = False) -> Row:
         """Against `class_name`, or the class that fits best. A bad image raises InvalidInput."""
         made = one_input(self._daemon, image, 0)
         made.class_name = class_text(class_name)
-        request = rpc.ScoreRequest(model=self._resource, input=made, threshold=threshold)
+        request = rpc.ScoreRequest(model=self._resource, input=made, threshold=threshold, with_heat_map=heat_map)
         try:
-            return row_of(self._daemon.call(request, rpc.ScoreResponse).image)
+            answer = self._daemon.call(request, rpc.ScoreResponse)
         except (InvalidInput, NotFound) as error:
             if isinstance(image, str | os.PathLike):
                 raise type(error)(f"cannot score '{os.fspath(image)}': {error}") from None
             raise
+        return mapped_row_of(answer.image, answer.heat_map) if heat_map else row_of(answer.image)
 
     def select_from(
         self,
@@ -115,12 +124,12 @@ class Scoring(Handle):
 class Tally:
     """The rows of one call of `score`, which stays on one version for as long as that exists."""
 
-    def __init__(self, version: Version, forced: str | None, loose_class: str, threshold: float | None) -> None:
+    def __init__(self, version: Version, forced: str | None, loose_class: str, asked: rpc.BatchScoreRequest) -> None:
         self.version = version
         self.rows = Rows()
         self._forced = forced
         self._loose_class = loose_class
-        self._threshold = threshold
+        self._asked = asked  # what every request has
         self._chooser = self._chooser_for(version)
 
     def add(self, batch: list[Input], version: Version) -> None:
@@ -131,8 +140,13 @@ class Tally:
         rows = Rows()  # if the version is deleted half way, the whole batch is scored again
 
         def score(inputs: list[Input]) -> None:
-            request = rpc.BatchScoreRequest(model=version.resource, inputs=inputs, threshold=self._threshold)
-            rows.extend(map(row_of, version.daemon.call(request, rpc.BatchScoreResponse).images))
+            request = rpc.BatchScoreRequest(model=version.resource, inputs=inputs)
+            request.MergeFrom(self._asked)
+            answer = version.daemon.call(request, rpc.BatchScoreResponse)
+            if request.with_heat_maps:
+                rows.extend(map(mapped_row_of, answer.images, answer.heat_maps))
+            else:
+                rows.extend(map(row_of, answer.images))
 
         version.daemon.in_pieces(list(map(self._chooser.assign, batch)), score)
         self.rows += rows

@@ -1,0 +1,107 @@
+"""How well --details finds the defects of magnetic tiles, and what it costs, beside PatchCore."""
+
+import json
+import multiprocessing
+import statistics
+import time
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+import hack
+from bench import parts, patchcore, photos, service
+from bench.table import Table
+
+FALSE_ALARM = 0.02
+FEW = 16
+QUALITY = ["image AUROC", "pixel AUROC", "good refused", "defects caught", "AUROC in training"]
+COSTS = ["fit s", "score ms", "peak MiB", "model MiB"]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Each run has a daemon of its own, so that nothing is cached."""
+
+    device: str
+    flags: list[str]
+
+    def fit(self, daemon: service.Service, training: list[Path], details: bool) -> dict[str, object]:
+        source = parts.copy_into(daemon.scratch / "tiles", training)
+        start = time.perf_counter()
+        daemon.train(source, *self.flags, "--false-alarm", FALSE_ALARM, *["--details"] * details)
+        seconds = time.perf_counter() - start
+        size = json.loads(daemon.run("--json", "model", "show", "tiles"))["bytes"]
+        return {"fit s": round(seconds, 1), "model MiB": round(size / 2**20, 2)}
+
+    def run(self, training: list[Path], tested: list[Path], *, details: bool = True) -> dict[str, object]:
+        with service.running(self.device) as daemon, hack.Client(daemon.address) as client:
+            row = self.fit(daemon, training, details)
+            model = client.model("tiles")
+            model.score_one(training[0])  # loads it
+            start = time.perf_counter()
+            answers = model.score([file.read_bytes() for file in tested], heat_maps=details)
+            row["score ms"] = round(1000 * (time.perf_counter() - start) / len(tested), 1)
+            row["peak MiB"] = daemon.joint_peak_bytes >> 20
+            norms = {Path(ranked.path).name: ranked.norm or 0 for ranked in model.ranking()}
+        refused = np.array([answer.outlier for answer in answers])
+        truth = np.array([parts.is_defective(file) for file in tested])
+        row["image AUROC"] = parts.image_auroc([answer.norm or 0 for answer in answers], tested)
+        row |= {"good refused": refused[~truth].mean(), "defects caught": refused[truth].mean()}
+        if maps := [each.heat_map.values for each in answers if isinstance(each, hack.MappedRow) and each.heat_map]:
+            row["pixel AUROC"] = parts.pixel_auroc(maps, tested)
+        if any(map(parts.is_defective, training)):
+            row["AUROC in training"] = parts.image_auroc([norms[parts.name_of(file)] for file in training], training)
+        return row
+
+
+def run_peer(training: list[Path], tested: list[Path], coreset: float) -> dict[str, object]:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        outcome = pool.submit(patchcore.run, training, tested, coreset).result()
+    return {
+        "image AUROC": parts.image_auroc(outcome.scores, tested),
+        "pixel AUROC": parts.pixel_auroc(outcome.maps, tested),
+        "fit s": round(outcome.fit_seconds, 1),
+        "score ms": round(1000 * outcome.score_seconds / len(tested), 1),
+        "peak MiB": outcome.peak_bytes >> 20,
+        "model MiB": round(outcome.model_bytes / 2**20, 2),
+    }
+
+
+def run(trial: Trial, found: photos.Photos, draws: list[int], shrink: int, coreset: float | None) -> None:
+    """The slow peer has the first draw alone, and no `coreset` leaves it out."""
+    root = found.folder(photos.TILES)
+    table = Table("Defects of magnetic tiles", ["draw", "trained on", "method", *QUALITY, *COSTS])
+    rows: dict[tuple[str, str], list[dict[str, object]]] = {}
+
+    def add(draw: int, training: str, method: str, row: dict[str, object]) -> None:
+        rows.setdefault((training, method), []).append(row)
+        table.add({"draw": draw, "trained on": training, "method": method, **row})
+
+    for draw in draws:
+        split = parts.split(root, draw, shrink=shrink)
+        apart = parts.split(root, draw, by_tile=True, shrink=shrink)
+        good = f"{len(split.good)} good"
+        add(draw, good, "HACK", trial.run(split.good, split.tested, details=False))
+        add(draw, good, "HACK --details", trial.run(split.good, split.tested))
+        if coreset and draw == draws[0]:
+            add(draw, good, f"PatchCore, {coreset:.0%}", run_peer(split.good, split.tested, coreset))
+        add(draw, "a twentieth defective", "HACK --details", trial.run(split.dirty(), split.tested))
+        add(draw, f"{FEW} good", "HACK --details", trial.run(split.good[:FEW], split.tested))
+        add(draw, f"{good}, of other tiles", "HACK --details", trial.run(apart.good, apart.tested))
+    for (training, method), each in rows.items():
+        if len(each) > 1:
+            means = {column: statistics.fmean(float(str(row[column])) for row in each) for column in each[0]}
+            table.add({"draw": "mean", "trained on": training, "method": method, **means})
+    run_growth(trial, root, shrink)
+
+
+def run_growth(trial: Trial, root: Path, shrink: int) -> None:
+    files = [file for tile in parts.shots_of_each_tile(root) for file in tile]
+    files = [files[place] for place in np.random.default_rng(0).permutation(len(files))]
+    table = Table("--details, with ten times the images", ["images", "fit s", "peak MiB", "model MiB"])
+    for count in (130 // shrink, 1300 // shrink):
+        with service.running(trial.device) as daemon:
+            row = trial.fit(daemon, files[:count], details=True)
+            table.add({"images": count, "peak MiB": daemon.joint_peak_bytes >> 20, **row})
