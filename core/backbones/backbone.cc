@@ -92,7 +92,7 @@ Features Backbone::Embed(const Features& images, std::vector<Patches>& patches) 
 
 Patches Backbone::PatchesOf(const Tiles& tiles) const {
   std::vector<Patches> parts;
-  Run(tiles.images, true, &parts);
+  Run(tiles.images, !device_.cuda, &parts);  // on a GPU the batches' sizes depend on this picture alone
   const int grid = parts.front().rows;
   Patches whole{tiles.columns * grid, static_cast<int>(parts.size()) / tiles.columns * grid, tiles.picture};
   for (std::size_t layer = 0; layer < kPatchLayers; ++layer) {

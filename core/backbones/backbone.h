@@ -33,7 +33,7 @@ class Backbone {
   // only for a backbone that has patches.
   Features Embed(const Features& images, std::vector<Patches>& patches) const;
 
-  // The patches of the whole picture.
+  // The patches of the whole picture. On a CPU, those of one tile are what Embed() gives, to the last digit.
   Patches PatchesOf(const Tiles& tiles) const;
 
   std::size_t batch_size() const { return batch_size_; }

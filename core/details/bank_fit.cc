@@ -31,10 +31,10 @@ Codes ChooseRows(const PatchSample& sample, std::span<const std::vector<bool>> f
 // From a row's squared distance to other pictures, past the usual one. It is half of a small excess, and
 // grows until what lies near a plain flaw is as odd as that is.
 double SurchargeFor(double excess, double usual) {
-  constexpr double kPlainExcess = 0.8;
+  constexpr double kPlainExcess = 1.2;
   constexpr double kMostSurcharge = 0x1p21;
   return std::round(
-      std::clamp(excess / 2 + std::max(0.0, excess - kPlainExcess * usual), 0.0, kMostSurcharge));
+      std::clamp(excess / 2 + 1.5 * std::max(0.0, excess - kPlainExcess * usual), 0.0, kMostSurcharge));
 }
 
 // A row vouches only as far as other pictures vouch for it. This is for the flaws that the juries have

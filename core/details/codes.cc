@@ -37,9 +37,10 @@ at::Tensor Borrowed(const std::vector<Value>& values, std::size_t width) {
       .view({-1, static_cast<std::int64_t>(width)});
 }
 
-// Of the rows that lie farthest from those chosen so far, some that also lie far from each other.
+// Of the rows that lie farthest from those chosen so far, up to `count` that also lie far from each other.
 std::vector<std::size_t> NextToChoose(const Codes& rows, std::span<const float> gaps, std::size_t count) {
   constexpr std::size_t kListedForEach = 4;
+  constexpr std::size_t kFewestChosen = 16;
   std::vector<std::size_t> listed(rows.size());
   std::iota(listed.begin(), listed.end(), 0);
   const auto size = static_cast<std::ptrdiff_t>(std::min(kListedForEach * count, rows.size()));
@@ -52,6 +53,7 @@ std::vector<std::size_t> NextToChoose(const Codes& rows, std::span<const float> 
   std::vector<std::size_t> chosen;
   while (chosen.size() < count) {
     const auto best = std::ranges::max_element(left);
+    if (chosen.size() >= kFewestChosen && 4 * *best < gaps[listed.back()]) break;  // others are far better
     chosen.push_back(listed[best - left.begin()]);
     *best = -1;
     for (std::size_t i = 0; i < listed.size(); ++i)

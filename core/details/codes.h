@@ -13,7 +13,7 @@ namespace hack {
 
 // Parts that are all the same lie closer than this, and then it stands for their usual distance. It is about
 // that between two shots of one scene.
-inline constexpr float kLeastUsualDistance = 24;
+inline constexpr float kLeastUsualDistance = 36;
 
 // Patches of one layer in their short form, each with the number of the picture that it came from.
 struct Codes {

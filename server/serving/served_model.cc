@@ -51,7 +51,7 @@ std::optional<std::size_t> ServedModel::FindClass(const std::string& name) const
 }
 
 Features ServedModel::Embed(Features inputs, std::span<Arrival> arrivals) const {
-  if (!record_.settings.training.encoder.details) return Embed(std::move(inputs));
+  if (!record_.settings.training.encoder.details || device_.cuda) return Embed(std::move(inputs));
   std::vector<Patches> patches;
   Features rows = backbone_->Embed(inputs, patches);
   for (std::size_t row = 0; row < patches.size(); ++row) {

@@ -25,8 +25,8 @@ struct Arrival {
   std::function<std::string()> thumbnail;  // asked for only if it may be a copy
   bool is_counted = true;                  // in the metrics
 
-  // The rest is for --details. A picture of one tile gets its patches with its features, and any other by
-  // `tiles`.
+  // The rest is for --details. On a CPU, a picture of one tile gets its patches with its features, and any
+  // other by `tiles`.
   std::optional<PictureSize> one_tile;
   std::shared_ptr<const Patches> patches;
   std::function<Tiles()> tiles;

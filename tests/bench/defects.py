@@ -70,7 +70,7 @@ def run_peer(training: list[Path], tested: list[Path], coreset: float) -> dict[s
 
 
 def run(trial: Trial, found: photos.Photos, draws: list[int], shrink: int, coreset: float | None) -> None:
-    """The slow peer has the first draw alone, and no `coreset` leaves it out."""
+    """The slow peer and the rows for comparison have the first draw alone. No `coreset` leaves the peer out."""
     root = found.folder(photos.TILES)
     table = Table("Defects of magnetic tiles", ["draw", "trained on", "method", *QUALITY, *COSTS])
     rows: dict[tuple[str, str], list[dict[str, object]]] = {}
@@ -81,15 +81,19 @@ def run(trial: Trial, found: photos.Photos, draws: list[int], shrink: int, cores
 
     for draw in draws:
         split = parts.split(root, draw, shrink=shrink)
-        apart = parts.split(root, draw, by_tile=True, shrink=shrink)
         good = f"{len(split.good)} good"
-        add(draw, good, "HACK", trial.run(split.good, split.tested, details=False))
-        add(draw, good, "HACK --details", trial.run(split.good, split.tested))
-        if coreset and draw == draws[0]:
+        add(draw, good, "--details", trial.run(split.good, split.tested))
+        if draw == draws[0]:
+            add(draw, good, "whole images", trial.run(split.good, split.tested, details=False))
+        if draw == draws[0] and coreset:
             add(draw, good, f"PatchCore, {coreset:.0%}", run_peer(split.good, split.tested, coreset))
-        add(draw, "a twentieth defective", "HACK --details", trial.run(split.dirty(), split.tested))
-        add(draw, f"{FEW} good", "HACK --details", trial.run(split.good[:FEW], split.tested))
-        add(draw, f"{good}, of other tiles", "HACK --details", trial.run(apart.good, apart.tested))
+        add(draw, "a twentieth defective", "--details", trial.run(split.dirty(), split.tested))
+        add(draw, f"{FEW} good", "--details", trial.run(split.good[:FEW], split.tested))
+    apart = parts.split(root, draws[0], by_tile=True, shrink=shrink)
+    add(draws[0], "every shot of other tiles", "--details", trial.run(apart.good, apart.tested))
+    others = [tile for tile in parts.shots_of_each_tile(root) if not set(tile) & set(apart.tested)]
+    single = [tile[place % len(tile)] for place, tile in enumerate(others) if not parts.is_defective(tile[0])][::shrink]
+    add(draws[0], f"one shot of {len(single)} other tiles", "--details", trial.run(single, apart.tested))
     for (training, method), each in rows.items():
         if len(each) > 1:
             means = {column: statistics.fmean(float(str(row[column])) for row in each) for column in each[0]}

@@ -3,7 +3,7 @@ hack_test(core LABEL core
           packing_test.cc reassignment_test.cc safetensors_test.cc subsets_test.cc
   LIBRARIES hack_analysis hack_encoders hack_geometry hack_kinds hack_matching hack_neighbours hack_selection)
 hack_test(training LABEL core
-  SOURCES device_test.cc evidence_test.cc integer_test.cc kernels_test.cc network_test.cc registry_test.cc
+  SOURCES details_test.cc device_test.cc evidence_test.cc integer_test.cc kernels_test.cc network_test.cc registry_test.cc
           training_test.cc
   LIBRARIES hack_backbones hack_check hack_layers hack_scoring hack_training hack_vectors torch)
 hack_list_backbones(training_test)

@@ -15,7 +15,7 @@ TEST_F(Rank, WritesARankingWithTheMisfiledImageLast) {
   const std::string csv = ReadFile(scratch / "out/ranking.csv");
   EXPECT_TRUE(
       csv.starts_with("path,class,rank,typicality,norm,x,y,outlier,suggested_class,suggestion_margin,"
-                      "duplicate_of,duplicate_kind,kind,findings,label_quality,group\n"));
+                      "duplicate_of,duplicate_kind,kind,findings,label_quality,group,region_norm\n"));
   EXPECT_EQ(csv, Run({"ranking", "shapes", "--format", "csv"}));
   EXPECT_EQ(ReadFile(scratch / "out/skipped.csv"), "path,reason\n");
 

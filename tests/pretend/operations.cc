@@ -61,7 +61,8 @@ at::Tensor& Copy(at::Tensor& to, const at::Tensor& from, bool /*non_blocking*/) 
   const int card = to.is_cuda() ? to.device().index() : from.device().index();
   Touch(card);
   if (to.is_cuda() != from.is_cuda()) Stream::OfThisThread().Wait("a copy to or from the host");
-  if (!from.is_cuda() && from.dim() >= 3) Record("upload", card, c10::str(from.sizes()));
+  if (!from.is_cuda() && (from.dim() >= 3 || from.scalar_type() == at::kChar))
+    Record("upload", card, c10::str(from.sizes()));
   Stream::OfThisThread().Launch([target = HostView(to), source = HostView(from)] {
     const c10::impl::ExcludeDispatchKeyGuard no_autograd(c10::autograd_dispatch_keyset_with_ADInplaceOrView);
     target.copy_(source);

@@ -16,6 +16,7 @@ import pytest
 from conftest import ROOT
 from daemon import Daemon, wait_until
 from PIL import Image
+from plates import dirty_set, plate, scratched
 
 
 def blocks(guide, language="sh"):
@@ -126,6 +127,23 @@ def test_gate(fashion, monkeypatch):
             assert versions_in(follow(ask)) == ["1"]
             follow(swap)
             wait_until(lambda: versions_in(follow(ask)) == ["2"])
+
+
+def test_inspect(tmp_path, monkeypatch):
+    dirty_set(Path("parts"), good=60, flawed=3)
+    Path("today").mkdir()
+    scratched(plate(np.random.default_rng(1)), 110, 100).save("today/17.png")
+    monkeypatch.setenv("BROWSER", "true")
+    monkeypatch.setenv("no_proxy", "*")
+    with Daemon(tmp_path, "--http-listen", "127.0.0.1:0") as daemon:
+        monkeypatch.setenv("HACK_SERVER", daemon.address)
+        monkeypatch.setenv("HACK_HOME", str(tmp_path / "home"))
+        printed = shell("".join(blocks("inspect")).replace("http://127.0.0.1:8080", daemon.url))
+        subprocess.run([sys.executable, "-c", *blocks("inspect", "python")], check=True)
+    assert "plate/flawed-2.png" in printed and "defect: " in printed and '"oddestRegion"' in printed
+    with Path("today.csv").open() as rows:
+        assert [(row["findings"], int(row["region_left"]) < 110) for row in csv.DictReader(rows)] == [("defect", True)]
+    assert Image.open("why.png").height > 400 and Image.open("flaw.png").width < 100
 
 
 def test_python():

@@ -94,7 +94,13 @@ function versionLine(model, changed) {
     make(`span.chip.${tint(finding)}`, {}, `${number(Number(imageCount))} ${finding}`);
   const about = `${counted(Number(model.imageCount), "image")} of ${readable(lastPart(model.dataset))}`;
   const { encoder, details, falseAlarm, useDecisions } = model.options ?? {};
-  const facts = [about, encoder, details && "details", falseAlarm && `false alarms ${falseAlarm}`, useDecisions && "with decisions"];
+  const facts = [
+    about,
+    encoder,
+    details && "details",
+    falseAlarm && `false alarms ${falseAlarm}`,
+    useDecisions && "with decisions",
+  ];
   return make(
     "div.version",
     {},

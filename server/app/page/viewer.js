@@ -137,7 +137,13 @@ export function openViewer(review, sequence) {
   const dialog = openDialog("viewer", "Large view", make("div.body", {}, bar, stage, side, buttons));
   dialog.tabIndex = -1;
   dialog.focus();
-  bindKeys(dialog, { ...actions.keys, ArrowLeft: () => step(-1), ArrowRight: () => step(1), h: toggleHeat, "?": showKeys });
+  bindKeys(dialog, {
+    ...actions.keys,
+    ArrowLeft: () => step(-1),
+    ArrowRight: () => step(1),
+    h: toggleHeat,
+    "?": showKeys,
+  });
   desk.addEventListener("change", showVerdict);
   dialog.addEventListener("close", () => {
     asking.abort();

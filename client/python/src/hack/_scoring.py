@@ -69,12 +69,33 @@ class Scoring(Handle):
         return rows
 
     @overload
-    def score_one(self, image: OneImage, *, class_name: str | int | None = None, threshold: float | None = None, heat_map: Literal[True]) -> MappedRow: ...
+    def score_one(
+        self,
+        image: OneImage,
+        *,
+        class_name: str | int | None = None,
+        threshold: float | None = None,
+        heat_map: Literal[True],
+    ) -> MappedRow: ...
 
     @overload
-    def score_one(self, image: OneImage, *, class_name: str | int | None = None, threshold: float | None = None, heat_map: bool = False) -> Row: ...
+    def score_one(
+        self,
+        image: OneImage,
+        *,
+        class_name: str | int | None = None,
+        threshold: float | None = None,
+        heat_map: bool = False,
+    ) -> Row: ...
 
-    def score_one(self, image: OneImage, *, class_name: str | int | None = None, threshold: float | None = None, heat_map: bool = False) -> Row:
+    def score_one(
+        self,
+        image: OneImage,
+        *,
+        class_name: str | int | None = None,
+        threshold: float | None = None,
+        heat_map: bool = False,
+    ) -> Row:
         """Against `class_name`, or the class that fits best. A bad image raises InvalidInput."""
         made = one_input(self._daemon, image, 0)
         made.class_name = class_text(class_name)
