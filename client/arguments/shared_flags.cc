@@ -34,6 +34,21 @@ void AddListFlag(CLI::App& command, const char* flag, std::vector<Number>& numbe
   command.add_option_function<std::string>(flag, parse, help)->group("Training")->type_name(type);
 }
 
+void AddDetailFlags(CLI::App& command, TrainingFlags& flags) {
+  CLI::Option* const details =
+      command
+          .add_flag("--details", flags.details,
+                    "Judge an image by its oddest small region too, to find flaws in parts")
+          ->group("Training");
+  command
+      .add_option("--tiles", flags.tiles,
+                  "The most tiles that --details cuts a long or large picture into [24]")
+      ->group("Training")
+      ->type_name("N")
+      ->check(Between(1, 256, "1 to 256"))
+      ->needs(details);
+}
+
 }  // namespace
 
 void OneOf(CLI::Option* option, const std::vector<std::string>& words) {
@@ -109,14 +124,7 @@ void AddTrainingFlags(CLI::App& command, TrainingFlags& flags) {
   add("--false-alarm", flags.false_alarm, "RATE",
       "The share of good new images that the model may call outliers, such as 0.02")
       ->check(Between(1e-12, 0.5, "a share above 0, up to 0.5, such as 0.02"));
-  CLI::Option* const details =
-      command
-          .add_flag("--details", flags.details,
-                    "Judge an image by its oddest small region too, to find flaws in parts")
-          ->group("Training");
-  add("--tiles", flags.tiles, "N", "The most tiles that --details cuts a long or large picture into [24]")
-      ->check(Between(1, 256, "1 to 256"))
-      ->needs(details);
+  AddDetailFlags(command, flags);
   AddListFlag(command, "--range", flags.range, "LOW,HIGH",
               "The values that are black and white in images of more than 8 bits [from the data]",
               "a lower and a higher number, such as 0,4095", [](const std::vector<double>& ends) {

@@ -42,7 +42,7 @@ std::vector<Likeness> Comparer::Compare(std::span<const PicturePair> pairs,
   }
   for (std::size_t i = 0; on_retake && i < pairs.size(); ++i) {
     if (!likenesses[i].may_be_retake) continue;
-    on_retake(pairs[i]);
+    on_retake(pairs[i], likenesses[i]);
     likenesses[i] = {};
   }
   return likenesses;

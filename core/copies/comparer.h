@@ -17,7 +17,7 @@ struct Comparer {
   Edits edits = Edits::kSeek;
   int threads = 1;
   // If this is set, a pair that may be two shots of one thing is told to it, and counts as unrelated.
-  std::function<void(const PicturePair&)> on_retake;
+  std::function<void(const PicturePair&, const Likeness&)> on_retake;
 
   // One for each pair. `report` gets the share that is done, and may throw to stop.
   std::vector<Likeness> Compare(std::span<const PicturePair> pairs,

@@ -28,9 +28,10 @@ Spread SpreadOf(std::vector<double> values, double widths) {
 Spread Broadened(Spread spread) { return {spread.middle, std::max(spread.width, spread.middle / 5)}; }
 
 Spread SpreadOfRegions(std::vector<double> oddest) {
+  const double least_share = std::max(0.04, 0.6 / static_cast<double>(oddest.size()));
   const Spread spread = SpreadOf(std::move(oddest));
   const double middle = std::max(spread.middle, 1.0);
-  return {middle, std::max(spread.width, middle / 25)};
+  return {middle, std::max(spread.width, least_share * middle)};
 }
 
 }  // namespace hack

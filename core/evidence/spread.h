@@ -21,8 +21,8 @@ Spread SpreadOf(std::vector<double> values, double widths = 3.5);
 // at least a fifth of the middle.
 Spread Broadened(Spread spread);
 
-// Of pictures' oddest regions, as multiples of a usual distance. However alike a few pictures are, its middle
-// is at least 1, and its width a twenty-fifth of that.
+// Of pictures' oddest regions, as multiples of a usual distance. However alike they are, its middle is at
+// least 1, and its width a twenty-fifth of that, or more if they are too few to tell.
 Spread SpreadOfRegions(std::vector<double> oddest);
 
 // A picture whose oddest region lies this far out is not learnt from.

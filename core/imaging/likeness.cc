@@ -167,11 +167,17 @@ Relation RelationOf(const Placed& placed, const Difference& difference) {
   return shares_ground ? Relation::kSameGround : Relation::kUnrelated;
 }
 
+// An edit keeps the frame exactly or changes it much, and leaves only what compression does.
+bool MayBeRetake(double shift, const Difference& difference) {
+  constexpr double kLeastShift = 0.004;
+  constexpr double kMostShift = 0.07;
+  constexpr double kMostEditedLevel = 0.35;
+  return (shift > kLeastShift && shift < kMostShift) || difference.level > kMostEditedLevel;
+}
+
 // The seniority is that of `first`, which is one of the two.
 Likeness ComparePlaced(const Picture& first, const Placed& roughly) {
   constexpr double kResizedShift = 0.015;
-  constexpr double kLeastRetakeShift = 0.004;
-  constexpr double kMostRetakeShift = 0.07;
   const std::optional<Placed> placed = PlaceFinely(roughly);
   if (!placed) return {};
   const auto& [inner, outer, alignment, side] = *placed;
@@ -187,8 +193,12 @@ Likeness ComparePlaced(const Picture& first, const Placed& roughly) {
     return {Relation::kSame, difference.blemish};
   const int seniority =
       SeniorityOf(*inner, *outer, alignment.map, relation == Relation::kOverlaid ? difference.owner : 0);
-  return {relation, difference.blemish, inner == &first ? seniority : -seniority, difference.area,
-          relation >= Relation::kOverlaid && shift > kLeastRetakeShift && shift < kMostRetakeShift};
+  return {relation,
+          difference.blemish,
+          inner == &first ? seniority : -seniority,
+          difference.area,
+          relation >= Relation::kOverlaid && MayBeRetake(shift, difference),
+          difference.level};
 }
 
 }  // namespace

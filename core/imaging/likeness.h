@@ -29,8 +29,9 @@ struct Likeness {
   // Positive if the second seems to have been made from the first, negative for the reverse, or else 0.
   int seniority = 0;
   double area = 0;  // the share of the picture in which they clearly differ
-  // They differ by a slight shift of the frame, as two shots of one thing do. An edit rarely does that.
+  // They pass for copies, but differ as two shots of one part, or of two parts that are alike, would.
   bool may_be_retake = false;
+  double level = 0;  // how much they differ all over, as a multiple of what compression may leave
 };
 
 // Looking for edits takes several times as long.

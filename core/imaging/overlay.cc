@@ -7,11 +7,24 @@
 #include <vector>
 
 namespace hack {
+namespace {
+
+cv::Mat3b PictureIn(std::string_view file) {
+  return cv::imdecode(std::vector<std::uint8_t>(file.begin(), file.end()), cv::IMREAD_COLOR);
+}
+
+std::string PngOf(const cv::Mat& picture) {
+  std::vector<std::uint8_t> file;
+  cv::imencode(".png", picture, file);
+  return {file.begin(), file.end()};
+}
+
+}  // namespace
 
 // Clear up to 0.4, amber at 0.8 and red from 1.2 on, as in server/app/page/heat.js.
 std::string DrawHeatMap(std::string_view picture, const HeatMap& map) {
   constexpr int kLeastSide = 512;
-  cv::Mat3b drawn = cv::imdecode(std::vector<std::uint8_t>(picture.begin(), picture.end()), cv::IMREAD_COLOR);
+  cv::Mat3b drawn = PictureIn(picture);
   if (const double scale = 1.0 * kLeastSide / std::max(drawn.cols, drawn.rows); scale > 1)
     cv::resize(drawn, drawn, {}, scale, scale, cv::INTER_CUBIC);
   cv::Mat1f heat;
@@ -31,9 +44,22 @@ std::string DrawHeatMap(std::string_view picture, const HeatMap& map) {
     cv::rectangle(drawn, corner(box.left, box.top), corner(box.left + box.width, box.top + box.height),
                   cv::Scalar::all(shade), thickness);
   }
-  std::vector<std::uint8_t> file;
-  cv::imencode(".png", drawn, file);
-  return {file.begin(), file.end()};
+  return PngOf(drawn);
+}
+
+std::string DrawCloseUp(std::string_view picture, const HeatMap& map) {
+  constexpr double kLargestShare = 0.125;  // of the picture's longer side
+  const PixelBox box = OddestBox(map);
+  const auto side = static_cast<double>(std::max(box.width, box.height));
+  if (side >= kLargestShare * static_cast<double>(std::max(map.picture.width, map.picture.height))) return "";
+  const cv::Mat3b whole = PictureIn(picture);
+  const double scale = whole.cols / static_cast<double>(map.picture.width);
+  const cv::Point middle(cvRound(scale * static_cast<double>(2 * box.left + box.width) / 2),
+                         cvRound(scale * static_cast<double>(2 * box.top + box.height) / 2));
+  const int reach = 2 + cvRound(1.5 * scale * side);
+  const cv::Rect place =
+      cv::Rect(middle.x - reach, middle.y - reach, 2 * reach, 2 * reach) & cv::Rect({}, whole.size());
+  return place.empty() ? "" : PngOf(whole(place));
 }
 
 }  // namespace hack

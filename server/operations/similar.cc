@@ -99,7 +99,7 @@ std::vector<NearImage> NeighboursOf(const Backend& backend, Call& call, const Mo
 
 // A thumbnail would not show a small flaw.
 std::string LargePicture(const Backend& backend, const ModelRecord& model, const std::string& file) {
-  constexpr int kSide = 1024;
+  constexpr int kSide = 2048;
   const DecodingRoom::Claim claim(backend.serving.decoding(), backend.limits.CheckFile(file).image);
   return PreviewOf(file, model.settings.training.encoder, kSide);
 }

@@ -171,6 +171,8 @@ std::string DrawExplanation(ModelStore& models, const Explanation& explanation, 
     subjects.push_back({DrawHeatMap(subjects.front().thumbnail, *image.heat),
                         {fmt::format("oddest region: norm {:.2f}", results.region_norm.value_or(0)),
                          "amber is near the threshold, and red is past it"}});
+    if (std::string close_up = DrawCloseUp(subjects.front().thumbnail, *image.heat); !close_up.empty())
+      subjects.push_back({std::move(close_up), {"the oddest region, from close by"}});
   }
   std::vector<ImageRecord> shown;
   std::vector<Exhibit> others;

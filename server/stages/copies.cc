@@ -22,7 +22,7 @@ struct CopySearch {
   int threads = 1;
   std::function<std::vector<std::string>(std::span<const std::int64_t> ids)> read_thumbnails;
   std::function<void(double)> report;
-  std::function<void(const PicturePair&)> on_retake;  // as in Comparer
+  std::function<void(const PicturePair&, const Likeness&)> on_retake;  // as in Comparer
 };
 
 std::vector<CopyLink> FindCopies(const CopySearch& search) {
@@ -94,7 +94,10 @@ TaskOutcome FindEditedCopies(DaemonLink& daemon, const TaskBrief& task, const De
 
   // Parts on a line look alike, and each needs the others to be compared with.
   std::set<std::uint32_t> retaken;
-  search.on_retake = [&](const PicturePair& pair) { retaken.insert({pair.first, pair.second}); };
+  search.on_retake = [&](const PicturePair& pair, const Likeness& likeness) {
+    constexpr double kMostLevelOfOnePart = 0.45;  // two parts that are alike differ by more
+    if (likeness.level < kMostLevelOfOnePart) retaken.insert({pair.first, pair.second});
+  };
   TaskOutcome outcome{.copies = FindCopies(search)};
   DissolveFixedViews(outcome.copies);
   outcome.numbers[kRetaken] = static_cast<double>(retaken.size());

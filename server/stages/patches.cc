@@ -96,6 +96,7 @@ class SampleReader {
     crew_.Finish();
     if (projection_) return *projection_;
     std::vector<Patches> all;
+    all.reserve(sample_.size());
     for (Sampled& sampled : sample_) all.push_back(std::move(sampled.picture.patches));
     const Projection& projection = projection_.emplace(all);
     for (std::size_t i = 0; i < all.size(); ++i) sample_[i].coded = projection.Code(all[i], 0);

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/imaging/decode.h"
 #include "core/neighbours/class_means.h"
 #include "core/scoring/bank.h"
 #include "core/screening/topic.h"
@@ -32,11 +33,29 @@ std::string FirstSkip(Store& store, const Draft& draft) {
   return fmt::format("'{}': {}", skip.path, skip.reason);
 }
 
-// Parts from one line lie far closer together than photos of one kind of thing do.
-bool LooksLikeParts(const Features& sample, const EncoderSpec& encoder) {
+// How far apart a class's images lie, as a share of what unrelated ones do.
+double VarietyOf(const Features& sample, const EncoderSpec& encoder) {
   constexpr std::size_t kFewestToTell = 8;
-  constexpr double kShareOfUnrelated = 0.35;
-  return sample.size() >= kFewestToTell && ExtentOf(sample, 0.5) < kShareOfUnrelated * encoder.Unrelated();
+  return sample.size() < kFewestToTell ? 1 : ExtentOf(sample, 0.5) / encoder.Unrelated();
+}
+
+// Parts from one line lie far closer together than most photos of one kind of thing do. Those that vary as
+// much as photos of trousers are told by their cameras, which are mostly grey.
+bool LooksLikeParts(Store& store, const Draft& draft, double variety) {
+  constexpr double kPlainlyParts = 0.17;
+  constexpr double kPerhapsParts = 0.35;
+  constexpr std::size_t kLookedAt = 16;
+  if (variety < kPlainlyParts || variety > kPerhapsParts) return variety < kPlainlyParts;
+  std::vector<std::int64_t> ids;
+  for (const StoredPicture& picture : store.copies().Pictures(draft)) {
+    if (ids.size() < kLookedAt) ids.push_back(picture.id);
+  }
+  const auto grey =
+      std::ranges::count_if(store.copies().Thumbnails(draft, ids), [](const std::string& thumbnail) {
+        return !thumbnail.empty() && LooksGrey(DecodeImage(thumbnail, ReadImageHeader(thumbnail, UINT64_MAX),
+                                                           {.channels = 3, .side = 32}));
+      });
+  return 2 * grey > std::ssize(ids);
 }
 
 void PlanClasses(Store& store, const Draft& draft, const JobLog& log, const std::stop_token& stop) {
@@ -54,7 +73,9 @@ void PlanClasses(Store& store, const Draft& draft, const JobLog& log, const std:
   std::vector<DraftClass> wanted;
   std::vector<std::string> empty;
   std::vector<std::string> small;
-  bool suits_details = encoder.IsScreened() && HasPatches(encoder.architecture) && !encoder.details;
+  const bool could_have_details =
+      encoder.IsScreened() && HasPatches(encoder.architecture) && !encoder.details;
+  double variety = 0;
   std::size_t number = 0;
   for (const DatasetClassRecord& listed : ClassesToPlan(store, draft.dataset_id, encoder)) {
     CheckNotStopped(stop);
@@ -70,7 +91,7 @@ void PlanClasses(Store& store, const Draft& draft, const JobLog& log, const std:
     store.drafts().AddClass(draft, planned, is_wanted, mean,
                             anchored && !encoder.IsScreened() ? SaveBank(bank) : "");
     if (is_wanted) wanted.push_back(planned);
-    if (is_wanted && suits_details) suits_details = LooksLikeParts(bank, encoder);
+    if (is_wanted && could_have_details) variety = std::max(variety, VarietyOf(bank, encoder));
     if (is_wanted && planned.distinct_count < kFewImages) small.push_back(planned.name);
   }
 
@@ -82,7 +103,7 @@ void PlanClasses(Store& store, const Draft& draft, const JobLog& log, const std:
     log.Write(Severity::kWarning, fmt::format("a ranking of under {} distinct images says little: {}",
                                               kFewImages, Listed(small)));
   }
-  if (suits_details) {
+  if (could_have_details && LooksLikeParts(store, draft, variety)) {
     log.Write(Severity::kNotice,
               "these images look like one kind of part or scene. To find small flaws in them, such as "
               "cracks, add --details");

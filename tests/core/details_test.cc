@@ -94,9 +94,9 @@ class PatchBankTest : public testing::Test {
   std::string Fit(bool trusts_flaws, int threads = 1) const {
     const Projection projection(pictures);
     PatchSample sample;
-    for (std::uint8_t i = 0; i < pictures.size(); ++i) {
+    for (int i = 0; i < std::ssize(pictures); ++i) {
       sample.pictures.push_back(projection.Code(pictures[i], i));
-      sample.owners.push_back({i});
+      sample.owners.push_back({static_cast<std::uint8_t>(i)});
       sample.is_trusted.push_back(trusts_flaws && i % 20 == 7);
     }
     return FitPatchBank(projection, sample, {}, threads, [](double /*done*/) {});

@@ -107,6 +107,19 @@ def test_copies_of_a_flawed_plate_do_not_vouch_for_it(client, tmp_path):
     assert (alone.findings, alone.outlier) == ("copy defect", True)
 
 
+def test_a_second_shot_of_a_part_is_no_copy_and_many_are_warned_of(daemon, client, tmp_path):
+    random = np.random.default_rng(11)
+    parts = [plate(random, (SIDE + 4, SIDE + 4)) for _ in range(10)]
+    shots = {
+        f"{i}-{at}.png": part.crop((at, at, at + SIDE, at + SIDE)) for i, part in enumerate(parts) for at in (0, 4)
+    }
+    shots["mirrored.png"] = ImageOps.mirror(shots["0-0.png"])
+    done = daemon.hackctl("rank", save(tmp_path / "shots", shots), "--out", tmp_path / "out", *FLAGS)
+    assert "may be two shots of one part" in done.stderr
+    assert len(client.model("shots").ranking(finding="copy")) == 1
+    assert client.model("shots").score_one(parts[3].crop((2, 2, SIDE + 2, SIDE + 2))).duplicate_of is None
+
+
 def test_a_fixed_cameras_all_but_equal_frames_are_compared_with_each_other(client, tmp_path):
     random = np.random.default_rng(4)
     view = np.asarray(plate(random))
@@ -150,6 +163,9 @@ def test_a_large_picture_keeps_its_small_flaw_and_tiles_are_bounded(daemon, clie
     row = client.model("sheet").score_one(flawed, heat_map=True)
     assert (row.findings, row.heat_map.values.shape) == ("defect", (24, 32))
     assert encloses(row.heat_map.box, 560, 330, most=120)
+    client.model("sheet").explain(flawed, tmp_path / "why.png")
+    close_up = np.asarray(Image.open(tmp_path / "why.png").convert("L"))[16:410, 836:1230]
+    assert (close_up < 90).sum() > 500  # the scratch itself has about 110 pixels
     done = daemon.hackctl("train", "sheet", *FLAGS, "--tiles", 6)
     assert "3 x 2 tiles; --tiles 12 would see smaller flaws" in done.stderr
     assert client.model("sheet").score_one(flawed, heat_map=True).heat_map.values.shape == (16, 24)

@@ -79,7 +79,7 @@ class KeptFeatures : public testing::Test {
   void CacheFeatures(const Draft& draft) {
     std::vector<FileFeatures> made;
     for (const StoredFile& file : store->features().Missing(draft.dataset_id, "", {}, kCount)) {
-      const auto [hash, row] = Prepare(store->features().Read(file).value_or(""), kEncoder);
+      const auto [hash, row, picture] = Prepare(store->features().Read(file).value_or(""), kEncoder);
       made.push_back({file.id, {hash.begin(), hash.end()}, {row.begin(), row.end()}});
     }
     store->features().Save(draft.settings.preprocessing, made);

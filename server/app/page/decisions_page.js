@@ -49,6 +49,7 @@ export function decisionsPage({ source, desk, pictures }, _route, signal) {
   const model = quoted(source.model.name);
   const [name, dataset] = [source.model.name, source.model.dataset].map((each) => quoted(each.split("@")[0]));
   const unlabelled = source.model.kindCount > 0 ? " --unlabelled" : "";
+  const details = source.model.options.some(([option]) => option === "details") ? " --details" : "";
   /** @param {string} title @param {string} about @param {string[]} lines */
   const step = (title, about, ...lines) =>
     make("section.panel.stack", {}, make("h3", {}, title), make("p.quiet", {}, about), commands(...lines));
@@ -77,7 +78,7 @@ export function decisionsPage({ source, desk, pictures }, _route, signal) {
     step(
       "Train again, and compare",
       "The new version leaves out what you dropped, and does not raise again what you kept. Add any options that you trained with.",
-      `${hackctl} train ${dataset}${name === dataset ? "" : ` --name ${name}`} --use-decisions${unlabelled}`,
+      `${hackctl} train ${dataset}${name === dataset ? "" : ` --name ${name}`} --use-decisions${unlabelled}${details}`,
       `${hackctl} diff ${model} ${name}`,
     ),
   ];
