@@ -144,11 +144,12 @@ double Yardstick::NormAt(double oddness) const {
                    (oddness - knot_oddness_[above - 1]) / (knot_oddness_[above] - knot_oddness_[above - 1]));
 }
 
-// Among parts that are all alike, one flaw can take a picture as far out as another thing would.
+// Among parts that are all alike, one flaw or another framing can take a picture as far out as another thing
+// would. So one whose patches are mostly usual is not off-topic.
 double Yardstick::NormOf(const Clues& image, double encoder_norm) const {
   constexpr double kRampSlope = 4;  // of the norm, in the last widths before an image is off-topic
   const double norm = NormAt(Oddness(image, encoder_norm));
-  if (HasLocalFlaw(image)) return norm;
+  if (regions_ && image.regions && RegionNorm(image.regions->usual) < kOutlierNorm) return norm;
   const double past_topic = topic_.Widths(image.from_all) - kOffTopicWidths;
   if (past_topic > 0) return kOffTopicNorm + std::log1p(past_topic);
   return std::max(norm, kOffTopicNorm + kRampSlope * past_topic);

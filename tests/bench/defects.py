@@ -2,6 +2,7 @@
 
 import json
 import multiprocessing
+import os
 import statistics
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -57,6 +58,7 @@ class Trial:
 
 
 def run_peer(training: list[Path], tested: list[Path], coreset: float) -> dict[str, object]:
+    os.environ["TQDM_DISABLE"] = "1"
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         outcome = pool.submit(patchcore.run, training, tested, coreset).result()
     return {
@@ -98,7 +100,28 @@ def run(trial: Trial, found: photos.Photos, draws: list[int], shrink: int, cores
         if len(each) > 1:
             means = {column: statistics.fmean(float(str(row[column])) for row in each) for column in each[0]}
             table.add({"draw": "mean", "trained on": training, "method": method, **means})
+    run_scoring(trial, parts.split(root, draws[0], shrink=shrink))
     run_growth(trial, root, shrink)
+
+
+def run_scoring(trial: Trial, split: parts.Split) -> None:
+    """The two take turns, since a shared machine's speed drifts."""
+    files = [file.read_bytes() for file in split.tested]
+    table = Table("Scoring, in ms for an image", ["round", "whole images", "--details", "ratio"])
+    with service.running(trial.device) as daemon, hack.Client(daemon.address) as client:
+        source = parts.copy_into(daemon.scratch / "tiles", split.good)
+        whole = client.model(daemon.train(source, *trial.flags, name="whole"))
+        detailed = client.model(daemon.train(source, *trial.flags, "--details", name="detailed"))
+
+        def time_of(model: hack.Model) -> float:
+            model.score_one(files[0])  # loads it
+            start = time.perf_counter()
+            model.score(files)
+            return 1000 * (time.perf_counter() - start) / len(files)
+
+        for number in range(1, 4):
+            without, within = time_of(whole), time_of(detailed)
+            table.add({"round": number, "whole images": without, "--details": within, "ratio": within / without})
 
 
 def run_growth(trial: Trial, root: Path, shrink: int) -> None:

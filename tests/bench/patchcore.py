@@ -28,7 +28,6 @@ class Outcome:
 
 def run(training: list[Path], tested: list[Path], coreset: float) -> Outcome:
     """With its defaults but for the coreset's share. Loading the network and Lightning's loop are not timed."""
-    os.environ["TQDM_DISABLE"] = "1"
     from anomalib.models import Patchcore
 
     torch.manual_seed(0)

@@ -133,8 +133,12 @@ def test_a_fixed_cameras_all_but_equal_frames_are_compared_with_each_other(clien
     assert "defect" in row.findings and "off-topic" not in row.findings and encloses(row.heat_map.box, 60, 110)
 
 
-def test_another_thing_is_off_topic_and_a_bad_shot_is_no_defect(model, fashion):
-    assert model.score_one(Image.fromarray(fashion[8][0]).resize((SIDE, SIDE))).findings.split()[0] != "defect"
+def test_only_another_thing_is_off_topic_and_a_bad_shot_is_no_defect(model):
+    random = np.random.default_rng(5)
+    confetti = Image.fromarray(random.integers(0, 256, (12, 12, 3), np.uint8)).resize((SIDE, SIDE), Image.NEAREST)
+    assert model.score_one(confetti).findings == "off-topic"
+    bare = plate(random, (SIDE, 2 * SIDE)).crop((0, SIDE, SIDE, 2 * SIDE))  # another framing, without the holes
+    assert model.score_one(bare).norm < 4
     dark = model.score_one(plate(np.random.default_rng(5)).point(lambda level: level // 14))
     assert dark.outlier and "dark" in dark.findings and "defect" not in dark.findings
 
