@@ -129,7 +129,7 @@ def test_an_id_names_a_training_image_unless_an_image_is_sent(model, photo):
         (":score", {"picture": 1}, 400, "INVALID_ARGUMENT", "picture"),
         (":score", {"model": "projects/x/models/y"}, 400, "INVALID_ARGUMENT", "the path names"),
         (":score?threshold=nan", b"x", 400, "INVALID_ARGUMENT", "threshold takes a number"),
-        (":score?class=a", b"x", 400, "INVALID_ARGUMENT", "this call has threshold, className, id"),
+        (":score?class=a", b"x", 400, "INVALID_ARGUMENT", "this call has threshold, withHeatMap, className, id"),
         (":setAlias", b'{"alias": "\xff"}', 400, "INVALID_ARGUMENT", "cannot be read"),
         ("/ranking?pageSize=1&page_size=2", None, 400, "INVALID_ARGUMENT", "given twice"),
         ("/ranking?pageSize=3000000000", None, 400, "INVALID_ARGUMENT", "to 2147483647"),

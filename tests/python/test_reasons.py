@@ -59,7 +59,12 @@ def paths(rows):
 
 def test_the_new_columns_follow_the_old_ones(model, hackctl):
     (row,) = hackctl("ranking", "planted", "--path", "sneaker/1.png", "--format", "csv")
-    assert list(row.items())[-3:] == [("findings", "mislabelled dark"), ("label_quality", "0.100000"), ("group", "")]
+    assert list(row.items())[-4:] == [
+        ("findings", "mislabelled dark"),
+        ("label_quality", "0.100000"),
+        ("group", ""),
+        ("region_norm", ""),
+    ]
     frame = model.ranking().to_pandas().set_index("path")
     assert list(frame.columns[-5:]) == ["error", "findings", "label_quality", "group", "region_norm"]
     assert (frame["group"]["trouser/10.png"], frame["duplicate_kind"]["trouser/4.png"]) == (2, "edited")
